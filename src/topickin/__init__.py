@@ -1,0 +1,1 @@
+"""Fast LDA topic models, and the recommendations built on them."""

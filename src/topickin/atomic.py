@@ -1,0 +1,49 @@
+"""Write a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from topickin.errors import OutputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` once the block ends without an error."""
+    with _draft_beside(path) as (target, draft, file):
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        file.close()
+        draft.replace(target)
+
+
+def check_writable(path: PathLike) -> None:
+    """Raise now what `replacing(path)` would raise after a long job."""
+    with _draft_beside(path):
+        pass
+
+
+@contextmanager
+def _draft_beside(path: PathLike) -> Iterator[tuple[Path, Path, BinaryIO]]:
+    target = Path(os.path.realpath(path))  # a link keeps pointing at the new file
+    draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise OutputError(f"Cannot write {path}: it is a folder or a device. Give a file name.")
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)  # a private model stays private
+            yield target, draft, file
+    except OSError as error:
+        cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
+        raise OutputError(f"Cannot write {path}: {cause or error}. Nothing was changed.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""What is modelled: ids, tokens, kinds, times, weights and the item table."""

@@ -1,0 +1,1 @@
+"""A corpus to a model: the loop, its checkpoints, and the choices made from the data."""
