@@ -1,0 +1,81 @@
+"""Chinese segmentation, and the discovery of names that rjieba's dictionary lacks.
+
+rjieba's hidden Markov model guesses such names, but differently in each context: it finds 抖音 in one
+sentence and 刷抖音 or 音号 in the next. So it only proposes names, once, from the training text. Those
+that the counts bear out join the dictionary, and all cutting is done by dictionary alone.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import lru_cache
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
+HAN_RUN = re.compile(f"[{HAN}]{{1,2000}}")  # bounded, since rjieba holds a graph of the whole run
+
+_ADDED_WORD_FREQUENCY = 5_000  # that of an everyday word, so that 微信号 is 微信 and 号, not 微 and 信号
+_LONGEST_NAME = 4
+_COHESION = 0.15
+"""A name's least share of the uses of its rarer part."""
+_FRAGMENT_SHARE = 0.7
+"""奇艺 is a fragment if this share of its uses lies inside one longer name, such as 爱奇艺."""
+
+
+@lru_cache(maxsize=4)
+def segmenter(words: tuple[str, ...]) -> Callable[[str, bool], list[str]]:
+    """rjieba's `cut` with `words` added, in an instance of its own so that no other model sees them."""
+    import rjieba  # loads its dictionary, which English text never needs
+
+    if not words:
+        return rjieba.cut
+    jieba = rjieba.Jieba()
+    for word in words:
+        jieba.add_word(word, max(_ADDED_WORD_FREQUENCY, 2 * jieba.suggest_freq(word)), None)
+    return jieba.cut
+
+
+def find_names(texts: Iterable[str], stop_words: Set[str]) -> list[str]:
+    """The names in cleaned `texts` that the dictionary would split into single characters."""
+    clauses = {clause for text in texts for clause in HAN_RUN.findall(text)}  # boilerplate counts once
+    if not clauses:
+        return []
+    cut = segmenter(())
+    words = (word for clause in clauses for word in (*cut(clause, False), " "))
+    loose = "".join([word if len(word) == 1 and word not in stop_words else " " for word in words])
+    runs = Counter(loose.split())
+    uses = Counter(piece for run in runs.elements() for _, piece in _pieces(run))
+    least_uses = 1 if len(clauses) < 500 else 2 if len(clauses) < 5_000 else 3
+
+    proposed = {word for run in runs if len(run) > 1 for word in cut(run, True)}
+    proposed |= {run for run, count in runs.items() if count > least_uses}
+    names = {name for name in proposed if len(name) > 1 and uses[name] >= least_uses and _coheres(name, uses)}
+    names -= {
+        piece
+        for name in names
+        for _, piece in _pieces(name)
+        if piece != name and uses[name] >= max(2, _FRAGMENT_SHARE * uses[piece])
+    }
+    wins = Counter(name for run in runs.elements() if len(run) > 1 for name in _winners(run, names, uses))
+    return sorted(name for name, count in wins.items() if count >= max(least_uses, uses[name] / 2))
+
+
+def _pieces(run: str) -> Iterator[tuple[int, str]]:
+    for start in range(len(run)):
+        for end in range(start + 1, min(start + _LONGEST_NAME, len(run)) + 1):
+            yield start, run[start:end]
+
+
+def _coheres(name: str, uses: Counter[str]) -> bool:
+    rarer_parts = (min(uses[name[:at]], uses[name[at:]]) for at in range(1, len(name)))
+    return uses[name] >= _COHESION * max(rarer_parts)
+
+
+def _winners(run: str, names: Set[str], uses: Counter[str]) -> Iterator[str]:
+    """Where names overlap, the most used takes the characters."""
+    found = sorted((-uses[name], -len(name), start, name) for start, name in _pieces(run) if name in names)
+    taken: set[int] = set()
+    for _, _, start, name in found:
+        span = range(start, start + len(name))
+        if taken.isdisjoint(span):
+            taken.update(span)
+            yield name
