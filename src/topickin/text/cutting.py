@@ -46,9 +46,8 @@ def cut(texts: pl.Series, settings: TextSettings) -> pl.Series:
     lists = pl.Series(texts.name, [], pl.List(pl.String))
     for batch in _batches(texts.cast(pl.String).fill_null("")):
         # Polars splits one string a text far faster than it converts lists of Python strings.
-        joined = pl.Series(["\0".join([*words_of(text), ""]) for text in batch], dtype=pl.String)
-        pieces = joined.str.split("\0")
-        lists.append(pieces.list.head(pieces.list.len() - 1))
+        joined = pl.Series(["\0".join(words_of(text)) for text in batch], dtype=pl.String)
+        lists.append(joined.replace("", None).str.split("\0").fill_null([]))
     return lists
 
 
