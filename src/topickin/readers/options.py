@@ -86,22 +86,23 @@ class ReadOptions:
 
     def _check_combinations(self) -> None:
         if self.items is None:
-            self._refuse(("items_sep", "items_encoding", "items_header"), "needs --items")
+            self.refuse(("items_sep", "items_encoding", "items_header"), "needs --items")
         if self.format in ("tokens", "ldac"):
             columns = ("user", "item", "text", "tags", "weight", "words", "min_users")
-            self._refuse(columns, f"has no meaning with --format {self.format}")
+            self.refuse(columns, f"has no meaning with --format {self.format}")
         if self.format in ("pairs", "tokens", "text"):
-            self._refuse(("vocab",), "goes with --format ldac or a matrix")
+            self.refuse(("vocab",), "goes with --format ldac or a matrix")
         if self.format == "text":
-            self._refuse(("user", "item", "min_users"), "is about a log, but --format text reads texts")
+            self.refuse(("user", "item", "min_users"), "is about a log, but --format text reads texts")
         if self.format == "pairs" and self.items is None:
-            self._refuse(("text", "tags"), "needs --items when DATA is a log")
+            self.refuse(("text", "tags"), "needs --items when DATA is a log")
         if self.user is not None and self.user == self.item:
             raise UsageError("--user and --item name the same column.")
         if both := set(self.text) & set(self.tags):
             raise UsageError(f"The column {both.pop()!r} is given to both --text and --tags.")
 
-    def _refuse(self, names: tuple[str, ...], reason: str) -> None:
+    def refuse(self, names: tuple[str, ...], reason: str) -> None:
+        """Raise if any of these options is given."""
         for name in names:
             given = getattr(self, name)
             if given is not None and not (isinstance(given, tuple) and not given):

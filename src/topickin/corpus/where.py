@@ -1,0 +1,89 @@
+"""`--where`: choose items by an SQL expression over the columns of their table."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from topickin.corpus.items import ItemTable
+from topickin.errors import UsageError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_CHARACTERS = 100_000
+_MOST_OPERATORS = 200  # Polars recurses over an expression, so a very deep one would overflow the stack
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
+_OPERATOR = re.compile(r"[-+*/%|&^(\[<>=!~:]|\b(?:and|or|xor|not|is|in|like|ilike|between)\b", re.IGNORECASE)
+
+
+def matching(items: ItemTable, expression: str) -> np.ndarray:
+    """Whether each item meets the condition. An item that lacks a value which it needs does not."""
+    import polars as pl
+
+    if items.columns is None:
+        raise UsageError("--where needs the columns of an item table. Give one with --items when training.")
+    return matching_rows(pl.read_parquet(items.columns), expression)
+
+
+def matching_rows(table: pl.DataFrame, expression: str) -> np.ndarray:
+    """Whether each row meets the condition."""
+    import polars as pl
+
+    condition = _parse(expression)
+    used = {name: _column(table, name) for name in condition.meta.root_names()}
+    try:
+        answer = table.with_columns(**used).with_columns(condition.alias("\0"))["\0"]
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        hints = "".join(_text_hint(name, column) for name, column in used.items())
+        raise UsageError(f"--where cannot be worked out: {_first_line(error)}{hints}") from None
+    if answer.dtype != pl.Boolean:
+        raise UsageError(f'--where needs a condition, such as "stars > 3", not {expression!r}.')
+    return answer.fill_null(False).to_numpy(writable=True)
+
+
+def _parse(expression: str) -> pl.Expr:
+    import polars as pl
+
+    code = _QUOTED.sub("", expression)
+    if len(expression) > _MOST_CHARACTERS or len(_OPERATOR.findall(code)) > _MOST_OPERATORS:
+        raise UsageError("--where is too long. For many values, write: column in ('a', 'b', ...).")
+    # Comments and other ways of quoting could hide a subquery from this check.
+    if re.search(r"\bselect\b|\bread_\w+\s*\(|--|/\*|[;$\\]", code, re.I) or ("\\'" in expression):
+        raise UsageError("--where takes one condition on the item table: no subquery, file or comment.")
+    try:
+        return pl.sql_expr(expression)
+    except (pl.exceptions.PolarsError, UnicodeError) as error:
+        raise UsageError(
+            f"--where is not an SQL condition: {_first_line(error)}\n"
+            "Write it like: stars > 3 and category = 'games'"
+        ) from None
+
+
+def _column(table: pl.DataFrame, name: str) -> pl.Series:
+    """As in SQL, neither case nor a table's prefix matters."""
+    plain = {heading.rpartition(".")[2].casefold(): heading for heading in table.columns}
+    heading = name if name in table.columns else plain.get(name.casefold())
+    if heading is None:
+        close = difflib.get_close_matches(name, table.columns, 1)
+        advice = f"Did you mean {close[0]!r}?" if close else "Put text values in single quotes."
+        raise UsageError(
+            f"--where names the column {name!r}, which the item table lacks. {advice}\n"
+            f"Its columns: {', '.join(table.columns)}."
+        )
+    return table[heading]
+
+
+def _text_hint(name: str, column: pl.Series) -> str:
+    if column.dtype.is_numeric() or column.dtype.to_python() is not str:
+        return ""
+    words = column.filter(column.cast(float, strict=False).is_null()).drop_nulls()
+    reason = f"it holds {words[0][:40]!r}, which is no plain number" if len(words) else "ids are text"
+    return f"\nThe column {name!r} is text ({reason}); compare it with a value in single quotes."
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).partition("\n")[0][:200]

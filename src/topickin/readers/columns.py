@@ -1,0 +1,98 @@
+"""Gather the columns of a long table, piece by piece, as compact arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from topickin.corpus.building import check_size
+from topickin.corpus.corpus import Clock
+from topickin.corpus.labels import Labels
+from topickin.corpus.numbering import Numbering
+from topickin.corpus.times import parse_times
+from topickin.notes import counted, note
+from topickin.readers.cells import Locate, refuse_mangled
+from topickin.readers.tables import Places, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column of text as its distinct values, and the uint32 number of each row's value."""
+
+    labels: Labels
+    numbers: np.ndarray
+
+    def keep(self, rows: np.ndarray) -> "Coded":
+        """The chosen rows, and only the labels that they use."""
+        numbers = self.numbers[rows]
+        used = np.zeros(len(self.labels), bool)
+        used[numbers] = True
+        return Coded(self.labels.keep(used), (np.cumsum(used, dtype=np.uint32) - np.uint32(1))[numbers])
+
+
+class Gatherer:
+    """Takes rows from one table after another. Text columns are coded; the others are kept as numbers."""
+
+    def __init__(self, keys: tuple[str, ...], missing: tuple[str, ...]) -> None:
+        """A row is skipped, and counted, if one of its `keys` is `missing`."""
+        self.places = Places()
+        self._keys, self._missing = keys, missing
+        self._numberings: dict[str, Numbering] = {}
+        self._arrays: dict[str, bytearray] = {}
+        self._skipped, self._first_skipped = 0, ""
+
+    def __contains__(self, column: str) -> bool:
+        return column in self._arrays
+
+    def add(
+        self, table: Table, columns: dict[str, int], prepare: Callable[[Table, pl.DataFrame], pl.DataFrame]
+    ) -> None:
+        """Read a table. `prepare` may drop rows of each piece and turn its columns into numbers."""
+        for whole in table.pieces(columns):
+            piece = prepare(table, self._usable(whole, table, columns))
+            self.places.add(table, piece["line"])
+            check_size(len(self.places))
+            for column in piece.drop("line"):
+                if column.dtype == pl.String:
+                    array = self._numberings.setdefault(column.name, Numbering()).number(column)
+                else:
+                    array = column.to_numpy()
+                self._arrays.setdefault(column.name, bytearray()).extend(array.data)
+
+    def report_skipped(self) -> None:
+        if self._skipped:
+            note(f"Skipped {counted(self._skipped, 'row')} with no id; the first is {self._first_skipped}.")
+
+    def numbers(self, column: str, dtype: type) -> np.ndarray:
+        return np.frombuffer(self._arrays.pop(column), dtype)
+
+    def coded(self, column: str) -> Coded:
+        return Coded(self._numberings.pop(column).labels(), self.numbers(column, np.uint32))
+
+    def ids(self, column: str) -> Coded:
+        ids = self.coded(column)
+        refuse_mangled(ids.labels, self.first_place(ids))
+        return ids
+
+    def times(self, written: Coded, clock: Clock | None) -> tuple[np.ndarray, Clock]:
+        """The time of each row. Each distinct value is parsed once."""
+        times, clock = parse_times(written.labels.to_series(), self.first_place(written), clock)
+        return times[written.numbers], clock
+
+    def first_place(self, column: Coded) -> Locate:
+        return lambda label: self.places(int(np.argmax(column.numbers == label)))
+
+    def _usable(self, piece: pl.DataFrame, table: Table, columns: dict[str, int]) -> pl.DataFrame:
+        absent = pl.any_horizontal(pl.col(self._keys).is_in(self._missing))
+        unusable = absent
+        if any(table.headings):  # files joined with `cat` repeat their header
+            unusable |= pl.all_horizontal(pl.col(key) == table.headings[columns[key]] for key in self._keys)
+        flags = piece.select(unusable).to_series()
+        if not flags.any():
+            return piece
+        lines = piece.filter(absent, pl.any_horizontal(pl.col(pl.String) != ""))["line"]
+        if len(lines) and not self._skipped:
+            self._first_skipped = table.place(lines[0])
+        self._skipped += len(lines)
+        return piece.filter(~flags)

@@ -1,0 +1,123 @@
+"""The input of the `lda` command: one token a line, `doc, word[, kind or time][, topic]`."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from topickin.corpus.building import check_lengths, group_by_document
+from topickin.corpus.corpus import Corpus, Kind
+from topickin.corpus.labels import Labels
+from topickin.errors import DataError
+from topickin.notes import note
+from topickin.readers import files
+from topickin.readers.cells import NULLS
+from topickin.readers.columns import Coded, Gatherer
+from topickin.readers.options import FilePath
+from topickin.readers.sources import Layout, open_tables
+from topickin.readers.tables import Table
+
+_COLUMNS = {1: ("doc", "word"), 2: ("doc", "word", "kind"), 3: ("doc", "word", "time")}
+_NO_TOPIC = -1
+
+
+@dataclass(frozen=True, eq=False)
+class LdaRows:
+    corpus: Corpus
+    order: np.ndarray
+    """uint32: the input row of each token of the corpus. Blank and skipped rows are not counted."""
+    start_topics: np.ndarray | None
+    """int32 for each token of the corpus, from 0; -1 where its row has none."""
+    written_times: Coded | None = None
+    """With `-t 3`: the time of each token of the corpus as the input spells it."""
+
+
+def read_lda_rows(
+    path: FilePath, mode: Literal[1, 2, 3], topics: int, resume: Literal[1, 2] | None
+) -> LdaRows:
+    """`mode` is `-t` and `resume` is `-r`."""
+    rows = _gather(path, _COLUMNS[mode], wants_topics=resume != 1)
+    documents, words = rows.ids("doc"), rows.ids("word")
+    starts, order = group_by_document(documents.numbers, len(documents.labels))
+    check_lengths(np.diff(starts), documents.labels)
+    kinds: tuple[Kind, ...] = (Kind("items", "items", words.labels),)
+    numbers = words.numbers
+    if mode == 2:
+        kinds, numbers = _split_by_kind(words, rows.coded("kind"))
+    corpus, written = Corpus(documents.labels, kinds, starts, numbers[order]), None
+    if mode == 3:
+        written = rows.coded("time")
+        times, clock = rows.times(written, None)
+        corpus, written = (
+            replace(corpus, times=times[order], clock=clock),
+            Coded(written.labels, written.numbers[order]),
+        )
+    start = None if resume == 1 else _start_topics(rows, files.name_of(path), topics, required=resume == 2)
+    return LdaRows(corpus, order, None if start is None else start[order], written)
+
+
+def _gather(path: FilePath, needed: tuple[str, ...], *, wants_topics: bool) -> Gatherer:
+    rows = Gatherer(("doc", "word"), NULLS)
+
+    def check(table: Table, piece: pl.DataFrame) -> pl.DataFrame:
+        for column in needed[2:]:
+            for line in piece.filter(pl.col(column).is_in(NULLS))["line"].head(1):
+                raise DataError(f"{table.place(line)}: the row has no {column}. Give it {', '.join(needed)}.")
+        return piece
+
+    names = (*needed, "topic") if wants_topics else needed
+    for table in open_tables(path, Layout(prefix=None, is_log=True)):
+        if len(table.headings) < len(needed):
+            raise DataError(f"{table.name}: each row needs {', '.join(needed)}, separated by tabs.")
+        rows.add(table, {name: at for at, name in enumerate(names)}, check)
+    rows.report_skipped()
+    if not len(rows.places):
+        raise files.no_rows(files.name_of(path))
+    return rows
+
+
+def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> np.ndarray | None:
+    written = rows.coded("topic")
+    text = written.labels.to_series()
+    absent = text.is_in(NULLS).to_numpy()
+    numbers = text.cast(pl.Int32, strict=False).fill_null(0).to_numpy()
+    wrong = ~absent & ((numbers < 1) | (numbers > topics))
+    if required and absent.all():
+        raise DataError(
+            f"{name}: -r 2 goes on from the topics in the last column, but no row has one. Use -r 1."
+        )
+    if required and wrong.any():
+        label = int(wrong.argmax())
+        raise DataError(
+            f"{rows.first_place(written)(label)}: the topic {text[label][:40]!r} is not from 1 to {topics}.\n"
+            "Give -k the number of topics that wrote this file, or start afresh with -r 1."
+        )
+    if absent.all():
+        return None
+    if not required:
+        if wrong.any() or absent.any():
+            note(
+                f"{name}: the extra column is ignored, as it is not a topic from 1 to {topics} in every row."
+            )
+            return None
+        note(
+            f"{name}: the extra column holds topics from 1 to {topics} and is the starting state; -r 1 ignores it."
+        )
+    return np.where(absent, _NO_TOPIC, numbers - 1).astype(np.int32)[written.numbers]
+
+
+def _split_by_kind(words: Coded, kinds: Coded) -> tuple[tuple[Kind, ...], np.ndarray]:
+    """A vocabulary for each kind, in order of first appearance, and each row's word among them all."""
+    pairs = kinds.numbers.astype(np.int64) << 32 | words.numbers
+    distinct, first_rows, rows = np.unique(pairs, return_index=True, return_inverse=True)
+    order = np.lexsort((first_rows, distinct >> 32))
+    spelled = words.labels.to_series().gather(distinct[order] & 0xFFFFFFFF)
+    sizes = np.bincount(distinct >> 32).tolist()
+    vocabularies = (
+        spelled.slice(end - size, size) for end, size in zip(np.cumsum(sizes), sizes, strict=True)
+    )
+    described = zip(kinds.labels, map(Labels.from_series, vocabularies), strict=True)
+    return tuple(Kind(name, "words", labels) for name, labels in described), np.argsort(order).astype(
+        np.uint32
+    )[rows]

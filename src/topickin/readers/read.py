@@ -1,0 +1,184 @@
+"""From what the user passes to a corpus: tell which shape it has, and call the readers for it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from topickin.corpus.corpus import Clock, Corpus, Kind
+from topickin.corpus.frequency import drop_rare_and_common
+from topickin.corpus.items import ItemTable
+from topickin.corpus.labels import Labels
+from topickin.errors import DataError, UsageError
+from topickin.notes import counted, note
+from topickin.readers import bags, files, filters, shapes, words
+from topickin.readers.bags import Bags
+from topickin.readers.catalogue import Catalogue, read_items, read_texts
+from topickin.readers.forms import as_documents, is_cut, is_matrix, is_text, is_texts_list
+from topickin.readers.like import likely_format, named_like, with_kinds
+from topickin.readers.logs import read_log
+from topickin.readers.options import ReadOptions
+
+Like = Sequence[Kind] | None
+"""The kinds of an existing corpus that the new one must match; None when training."""
+
+
+def read_corpus(data: Any, options: ReadOptions) -> Corpus:
+    """Read a path, "-", a frame, a list of texts or of token lists, or a matrix, and apply the filters."""
+    data = as_documents(data)
+    if options.where is not None and options.items is None and not is_text(data, options):
+        raise UsageError("--where needs the columns of an item table. Give one with --items.")
+    corpus = _read(data, options, None, None)
+    if not len(corpus.words):
+        raise DataError(
+            f"{files.name_of(data)}: no document has a word. Check the column and the stop words."
+        )
+    if options.min_docs is not None or any(kind.text for kind in corpus.kinds):
+        return drop_rare_and_common(corpus, options.min_docs)
+    return corpus
+
+
+def read_like(data: Any, kinds: tuple[Kind, ...], clock: Clock | None, options: ReadOptions) -> Corpus:
+    """Read more data for a model: the same kinds, cut the same way, but with vocabularies of its own.
+
+    A kind that the data lacks is empty. There are times only if `options.time` is given.
+    """
+    data = as_documents(data)
+    if options.time is not None and clock is None:
+        raise UsageError("The model was trained without --time, so it cannot take times.")
+    if kinds[0].role == "items":
+        if options.models_text or options.words is not None or is_texts_list(data):
+            raise UsageError("The model was trained on a log and knows no words. Give user_id, item_id rows.")
+        if not is_cut(data, options):
+            options = replace(options, format="pairs")
+    elif options.format is None and not is_cut(data, options) and not is_text(data, options):
+        options = replace(options, format=likely_format(data, kinds, options))
+    corpus = _read(data, options, kinds, clock)
+    return with_kinds(corpus, kinds)
+
+
+def read_item_table(options: ReadOptions, item_ids: Labels) -> ItemTable:
+    """The rows of `options.items` for these items."""
+    if options.items is None:
+        return ItemTable()
+    catalogue = read_items(options)
+    _check_overlap(catalogue.ids, catalogue.table.name, item_ids)
+    return catalogue.item_table(item_ids)
+
+
+def _read(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+    if is_cut(data, options):
+        return _read_cut(data, options, like, clock)
+    if options.vocab is not None:
+        raise UsageError("--vocab goes with --format ldac or a matrix.")
+    if is_text(data, options):
+        return _read_texts(data, options, like, clock)
+    return _read_log(data, options, like, clock)
+
+
+def _read_log(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+    is_collective = like[0].role == "users" if like else options.models_text or options.words is not None
+    if not is_collective:
+        options.refuse(("min_docs", "stop_words", "dictionary"), "is about text. For a log, see --min-users")
+    whole = None if options.items is None else read_items(options, like or ())
+    if whole is None and like is None:
+        options.refuse(
+            ("id", "name", "package"), "names a column of --items. For a log, see --user and --item"
+        )
+    catalogue = whole and filters.filter_items(whole, options.where)
+    log = read_log(data, options, clock, needs_time=catalogue is None)
+    if not len(log):
+        raise files.no_rows(files.name_of(data))
+    if like is None and len(log.users.labels) == len(log) > 1 and not is_collective:
+        note(
+            "Each user has only one row, so the log links no items. "
+            "If these are documents, add --text COLUMN or --format tokens."
+        )
+    if whole and like is None:
+        _check_overlap(whole.ids, whole.table.name, log.items.labels)
+    if catalogue and options.where is not None:
+        log = filters.keep_listed(log, catalogue.ids)
+    log = filters.keep_popular(log, options.min_users)
+    if not is_collective:
+        return shapes.log_corpus(log, catalogue, options, clock)
+    kinds = _word_kinds(catalogue, options, like, log.items.labels)
+    return shapes.collective_corpus(log, kinds, catalogue, options, clock)
+
+
+def _read_texts(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+    options.refuse(("user", "item", "min_users"), "is about a log. To join a log and texts, add --items")
+    if options.items is not None:
+        return _read_texts_and_items(data, options, like, clock)
+    catalogue = filters.filter_items(read_texts(data, options, like or ()), options.where)
+    if options.weight is not None:
+        catalogue = catalogue.without_weightless(options.weight)
+    kinds = _word_kinds(catalogue, options, like, catalogue.ids)
+    return shapes.text_corpus(catalogue.ids, kinds, catalogue, options, clock)
+
+
+def _read_texts_and_items(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+    """The texts are in DATA; names, times and the columns of `--where` are in `--items`."""
+    texts = read_texts(data, replace(options, name=None, package=None, time=None), like or ())
+    kinds = _word_kinds(texts, replace(options, where=None), like, texts.ids)
+    return _described(texts.ids, kinds, replace(options, format=None, text=(), tags=(), id=None), clock)
+
+
+def _read_cut(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+    unused = ("user", "item", "text", "tags", "weight", "words", "min_users", "stop_words", "dictionary")
+    options.refuse(unused, "has no meaning for documents that are already cut into words")
+    if isinstance(data, list):
+        ids, tokens = bags.read_token_lists(data)
+    elif is_matrix(data):
+        ids, tokens = bags.read_matrix(data, options)
+    else:
+        ids, tokens = (bags.read_ldac if options.format == "ldac" else bags.read_token_lines)(data, options)
+    if like:
+        return _described(ids, [named_like((ids, tokens), like)], options, clock)
+    return _described(ids, [(ids, tokens)], options, clock)
+
+
+def _described(ids: Labels, kinds: list[Bags], options: ReadOptions, clock: Clock | None) -> Corpus:
+    """Documents whose other columns, if any, are in `--items`."""
+    if options.items is None:
+        options.refuse(("time", "id", "name", "package"), "names a column of the table given by --items")
+        return shapes.text_corpus(ids, kinds, None, options, clock)
+    catalogue = read_items(options)
+    _check_overlap(catalogue.ids, catalogue.table.name, ids)
+    if options.where is not None:
+        catalogue = filters.filter_items(catalogue, options.where)
+        ids = ids.keep(catalogue.ids.positions(ids) >= 0)
+        if not len(ids):
+            raise DataError("--where leaves nothing: no item that it keeps is a document. Loosen it.")
+    return shapes.text_corpus(ids, kinds, catalogue, options, clock)
+
+
+def _word_kinds(catalogue: Catalogue | None, options: ReadOptions, like: Like, items: Labels) -> list[Bags]:
+    """The tokens of the catalogue's modelled columns, then those of `--words`."""
+    kinds: list[Bags] = []
+    if catalogue is not None:
+        cut = words.cut_columns_like(catalogue, like) if like else words.cut_columns(catalogue, options)
+        kinds = [(catalogue.ids, tokens) for tokens in cut]
+    if options.words is not None:
+        table = bags.read_word_table(options.words)
+        if like is None:
+            _check_overlap(table[0], "the --words table", items)
+        if catalogue is not None and options.where is not None:
+            table = shapes.keep_owners(table, catalogue.ids)
+        if like:
+            table = named_like(table, [kind for kind in like if kind.text is None])
+        kinds.append(table)
+    return kinds
+
+
+def _check_overlap(listed: Labels, name: str, items: Labels) -> None:
+    missing = np.flatnonzero(listed.positions(items) < 0)
+    if len(missing) == len(items) > 0:
+        raise DataError(
+            f"No id in {name} is an item of the data: it has ids like {listed[0][:50]!r}, "
+            f"the data like {items[0][:50]!r}.\nName the columns of ids with --id and --item."
+        )
+    if len(missing):
+        note(
+            f"{counted(len(missing), 'item')} of the data, such as {items[missing[0]]!r}, not found in {name}."
+        )
