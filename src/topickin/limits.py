@@ -1,7 +1,7 @@
 """The stated limits. Input beyond them is refused before any heavy work."""
 
 MAX_TOPICS = 20_000
-MAX_TOKENS = 2_000_000_000
+MAX_TOKENS = 1_000_000_000
 MAX_DOCUMENT_TOKENS = 50_000_000
 MAX_LINE_BYTES = 64 * 2**20
 MAX_SWEEPS = 10_000_000

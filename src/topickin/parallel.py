@@ -1,0 +1,72 @@
+"""Threads for work that releases the GIL, and how much of the machine there is to use."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def run_all(function: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
+    """`[function(task) for task in tasks]`. The caller works too: waking a thread is dear beside a block."""
+    results: list[Any] = [None] * len(tasks)
+    waiting = list(reversed(range(len(tasks))))
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    index = waiting.pop()
+                except IndexError:
+                    return
+                results[index] = function(tasks[index])
+        finally:
+            waiting.clear()  # after a failure the other threads take no more
+
+    helpers = [_pool(threads - 1).submit(drain) for _ in range(min(threads, len(tasks)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results
+
+
+@cache
+def _pool(size: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(size, "topickin")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def available_cores() -> int:
+    """The cores that this process may use, within its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quota = _cgroup_numbers("cpu.max") or _cgroup_numbers("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    return min(cores, -(-quota[0] // quota[1])) if quota else cores
+
+
+def available_memory() -> int:
+    """The bytes that this process may still take, within its container's limit."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    limit = _cgroup_numbers("memory.max") or _cgroup_numbers("memory/memory.limit_in_bytes")
+    return min(free, limit[0] - psutil.Process().memory_info().rss) if limit else free
+
+
+def _cgroup_numbers(*names: str) -> list[int]:
+    """The numbers in these control files; none where a file is absent or says that there is no limit."""
+    with suppress(OSError, ValueError):
+        numbers = [int(word) for name in names for word in (_CGROUP / name).read_text().split()]
+        if min(numbers) > 0:
+            return numbers
+    return []

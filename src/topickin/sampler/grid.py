@@ -1,0 +1,175 @@
+"""The block grid: a corpus cut into shards of rows, and each shard into one block per group of columns.
+
+Blocks on one diagonal share no row and no column, so they run on threads or machines with no locks.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus
+from topickin.parallel import run_all
+from topickin.sampler.plan import Plan, deal, stable_order
+
+_LONGEST_VISIT = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """What all shards have in common."""
+
+    plan: Plan
+    kind_starts: np.ndarray
+    documents: int
+    unit: float
+    """The integer count that stands for a weight of 1. Integers cannot drift."""
+    column_ids: np.ndarray
+    """The document or word behind each line of the table. A group's lines are adjacent."""
+    group_starts: np.ndarray
+
+    @property
+    def kinds(self) -> int:
+        return len(self.kind_starts) - 1
+
+    def lines(self, group: int) -> slice:
+        return slice(self.group_starts[group], self.group_starts[group + 1])
+
+    def kinds_of(self, ids: np.ndarray, are_documents: bool) -> np.ndarray:
+        """The kind of each word; 0 for documents."""
+        if are_documents or self.kinds == 1:
+            return np.zeros(len(ids), np.uint16)
+        return np.searchsorted(self.kind_starts[1:], ids, "right").astype(np.uint16)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The order in which one kind's tokens of a block are sampled. A visit is a run of one row's tokens."""
+
+    visit_rows: np.ndarray
+    visit_starts: np.ndarray
+    visit_sizes: np.ndarray
+    columns: np.ndarray
+    """The table line of each token, in sampling order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """A group of rows, longest first, with their tokens."""
+
+    row_ids: np.ndarray
+    row_starts: np.ndarray
+    origins: np.ndarray
+    """Each token's position in the corpus."""
+    columns: np.ndarray
+    weights: np.ndarray | None
+    time_bins: np.ndarray | None
+    blocks: list[Block]
+    """Indexed by `group * kinds + kind`."""
+
+
+def lay_out(
+    corpus: Corpus, plan: Plan, weights: np.ndarray | None, time_bins: np.ndarray | None, threads: int
+) -> tuple[Grid, list[Shard]]:
+    word_sizes = count_ids(corpus.words, corpus.kind_starts[-1])
+    if plan.rows_are_documents:
+        row_sizes, column_sizes = corpus.lengths, word_sizes
+        row_starts, by_row, token_columns = corpus.starts, None, corpus.words
+    else:
+        row_sizes, column_sizes = word_sizes, corpus.lengths
+        row_starts, by_row = np.r_[0, word_sizes.cumsum()], stable_order(corpus.words)
+        token_columns = corpus.token_documents()
+    unit = 1.0 if weights is None else choose_unit(float(weights.sum(dtype=np.float64)), len(weights))
+    grid = make_grid(plan, corpus, column_sizes, unit)
+
+    def build(row_ids: np.ndarray) -> Shard:
+        sizes = row_sizes[row_ids]
+        tokens = spans(row_starts[row_ids], sizes)
+        tokens = tokens if by_row is None else by_row[tokens]
+        optional = (None if values is None else values[tokens] for values in (weights, time_bins))
+        return make_shard(grid, row_ids, sizes, tokens, token_columns[tokens], *optional)
+
+    return grid, run_all(build, deal(row_sizes, plan.grid), threads)
+
+
+def make_grid(plan: Plan, corpus: Corpus, column_sizes: np.ndarray, unit: float) -> Grid:
+    groups = deal(column_sizes, plan.grid)
+    group_starts = np.cumsum([0, *map(len, groups)])
+    return Grid(plan, corpus.kind_starts, len(corpus.documents), unit, np.concatenate(groups), group_starts)
+
+
+def choose_unit(total_weight: float, tokens: int) -> float:
+    """A power of two that resolves a thousandth of the mean weight, unless the total would pass 31 bits."""
+    return float(2 ** np.floor(np.log2(min(2**30, 2048 * tokens) / total_weight)))
+
+
+def make_shard(
+    grid: Grid,
+    row_ids: np.ndarray,
+    row_sizes: np.ndarray,
+    origins: np.ndarray,
+    column_ids: np.ndarray,
+    weights: np.ndarray | None,
+    time_bins: np.ndarray | None,
+) -> Shard:
+    """Arrange the tokens of some rows, given row after row."""
+    plan, cell_count = grid.plan, grid.plan.grid * grid.kinds
+    line_of_id = stable_order(grid.column_ids)
+    group_of_line = np.arange(plan.grid, dtype=np.uint32).repeat(np.diff(grid.group_starts))
+    cell_of_line = group_of_line * grid.kinds + grid.kinds_of(grid.column_ids, not plan.rows_are_documents)
+    columns = line_of_id[column_ids]
+    rows = np.arange(len(row_ids), dtype=np.uint32).repeat(row_sizes)
+    cells = cell_of_line[columns] + grid.kinds_of(row_ids, plan.rows_are_documents).repeat(row_sizes)
+
+    order = stable_order(rows * np.uint32(cell_count) + cells)
+    columns, cells = columns[order], cells[order]
+    by_cell = np.split(stable_order(cells), np.bincount(cells, minlength=cell_count).cumsum()[:-1])
+    schedule = _column_by_column if plan.sparse else _tile_by_tile
+    return Shard(
+        row_ids,
+        np.r_[0, row_sizes.cumsum()].astype(np.uint32),
+        origins[order],
+        columns,
+        None if weights is None else np.maximum(np.rint(weights[order] * grid.unit), 1).astype(np.int32),
+        None if time_bins is None else time_bins[order],
+        [schedule(tokens, rows, columns, plan.batch) for tokens in by_cell],
+    )
+
+
+def _column_by_column(tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray, _: int) -> Block:
+    tokens = tokens[stable_order(columns[tokens])]
+    return Block(rows[tokens], tokens, np.ones(len(tokens), np.uint8), columns[tokens])
+
+
+def _tile_by_tile(tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray, batch: int) -> Block:
+    """Sort visits by size, so that a tile's rows run out together and its batches stay full."""
+    opens_visit = np.diff(rows[tokens], prepend=np.uint32(2**32 - 1)) != 0
+    run_firsts = np.flatnonzero(opens_visit)
+    run_sizes = np.diff(run_firsts, append=len(tokens))
+    for run in np.flatnonzero(run_sizes > _LONGEST_VISIT):
+        opens_visit[run_firsts[run] : run_firsts[run] + run_sizes[run] : _LONGEST_VISIT] = True
+    firsts = np.flatnonzero(opens_visit)
+    sizes = np.diff(firsts, append=len(tokens)).astype(np.uint8)
+    by_size = np.argsort(~sizes, kind="stable")
+    starts, sizes = tokens[firsts[by_size]], sizes[by_size]
+
+    visited = spans(starts, sizes)
+    tile_turns = sizes[::batch].astype(np.uint32)
+    first_batches = (tile_turns.cumsum(dtype=np.uint32) - tile_turns).repeat(batch)[: len(sizes)]
+    return Block(rows[starts], starts, sizes, columns[visited[stable_order(spans(first_batches, sizes))]])
+
+
+def spans(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The ranges `start:start + size`, one after another, as uint32."""
+    sizes = sizes.astype(np.int64)
+    positions = (starts - sizes.cumsum() + sizes).astype(np.uint32).repeat(sizes)
+    positions += np.arange(len(positions), dtype=np.uint32)
+    return positions
+
+
+def count_ids(ids: np.ndarray, count: int) -> np.ndarray:
+    """`np.bincount`, without its 64-bit copy of all the ids."""
+    step = max(2**18, count)
+    counts = np.zeros(count, np.int64)
+    for start in range(0, len(ids), step):
+        counts += np.bincount(ids[start : start + step], minlength=count)
+    return counts

@@ -1,0 +1,71 @@
+"""How a corpus is laid out for sampling. The plan and the seed decide the result; threads never do.
+
+One side of the corpus, documents or words, is the *columns*: its topic counts are held in a table.
+The other, larger side is the *rows*: its counts are rebuilt from its tokens when they are needed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus
+from topickin.sampler.dense import MAX_BATCH
+from topickin.sampler.sparse import BUNDLE
+from topickin.vectors import LANES, padded
+
+_MOST_DENSE_TOPICS = 256
+_GRID_FROM_TOKENS = ((20_000, 2), (1_000_000, 4), (5_000_000, 8), (12_000_000, 16), (200_000_000, 32))
+_BATCH_FROM_TOKENS = ((2_000, LANES), (20_000, MAX_BATCH))
+
+
+@dataclass(frozen=True)
+class Plan:
+    topics: int
+    grid: int
+    """Rows and columns are each dealt into this many groups. With `batch`, 1 gives exact Gibbs sampling."""
+    batch: int
+    sparse: bool
+    rows_are_documents: bool
+
+    @property
+    def width(self) -> int:
+        """Topics, padded to whole vectors."""
+        return padded(self.topics, BUNDLE if self.sparse else LANES)
+
+    @property
+    def long_row(self) -> int:
+        """Rows of this many tokens keep their counts between blocks, at a few bytes a token."""
+        return 16 if self.sparse else max(16, self.width // 4)
+
+
+def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
+    tokens = int(corpus.starts[-1])
+    sparse = topics > _MOST_DENSE_TOPICS and corpus.times is None  # time gives every token its own weights
+    return Plan(
+        topics,
+        grid or _by_size(_GRID_FROM_TOKENS, tokens),
+        1 if sparse else _by_size(_BATCH_FROM_TOKENS, tokens),
+        sparse,
+        rows_are_documents=len(corpus.documents) >= corpus.kind_starts[-1],
+    )
+
+
+def _by_size(steps: tuple[tuple[int, int], ...], tokens: int) -> int:
+    return max((value for least, value in steps if tokens >= least), default=1)
+
+
+def deal(sizes: np.ndarray, groups: int) -> list[np.ndarray]:
+    """Deal ids into groups of like total size. Each group lists its ids from the largest down."""
+    ranked = stable_order(sizes.max(initial=0) - sizes)
+    # Back and forth, as in picking teams, so that the first group does not win every round.
+    seats = np.resize(np.r_[:groups, groups - 1 : -1 : -1].astype(np.uint8), len(ranked))
+    return [ranked[seats == group] for group in range(groups)]
+
+
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """A stable argsort of keys below 2**32, as uint32. Sorting packed values is several times as fast."""
+    packed = keys.astype(np.uint64)
+    packed <<= np.uint64(32)
+    packed |= np.arange(len(keys), dtype=np.uint32)
+    packed.sort()
+    return packed.astype(np.uint32)

@@ -1,0 +1,125 @@
+"""The one sweep loop: every chain, diagonal by diagonal, over the shards that this process holds."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from topickin.parallel import run_all
+from topickin.sampler.chain import Chain
+from topickin.sampler.counting import Summary, add_lines, bins_up_to, summarise_rows, summarise_table, tally
+from topickin.sampler.grid import Grid, Shard
+from topickin.sampler.priors import Priors
+from topickin.sampler.timing import TIME_BINS
+
+Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
+"""Ends a diagonal among processes: given this one's change in totals, hand on a block and return everyone's."""
+
+
+class Sampler:
+    """Chains over some or all shards. What it reports covers its own rows and its own groups of columns."""
+
+    def __init__(
+        self, grid: Grid, shards: dict[int, Shard], seed: int, threads: int, exchange: Exchange | None = None
+    ) -> None:
+        self.grid, self.shards = grid, shards
+        self.chains: list[Chain] = []
+        self._seed, self._threads, self._exchange = seed, threads, exchange
+
+    def start(self, states: Sequence[dict[int, np.ndarray] | None]) -> None:
+        """Begin a chain from each state, given shard by shard. None is a random state."""
+
+        def begin(number: int) -> Chain:
+            state = states[number] or {group: self._random_state(number, group) for group in self.shards}
+            return Chain(self.grid, self.shards, state)
+
+        self.chains = run_all(begin, range(len(states)), self._threads)
+
+    def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
+        for chain, its_priors in zip(self.chains, priors, strict=True):
+            chain.set_priors(its_priors, temper)
+
+    def sweep(self, number: int) -> None:
+        """Resample every token once. The random numbers depend on the seed, chain, sweep, block and position."""
+        chains = range(len(self.chains))
+        if self._exchange is None and len(chains) % self._threads == 0:
+            # A thread with a chain of its own waits for nobody and keeps its table in cache.
+            run_all(lambda chain: self._sweep([chain], number, 1), chains, self._threads)
+        else:
+            self._sweep(chains, number, self._threads)
+
+    def summarise(self, longest: float) -> list[Summary]:
+        """Each chain's summary. No count is above `longest`."""
+        groups, bins = list(self.shards), bins_up_to(longest)
+        parts = max(1, min(len(groups), self._threads // len(self.chains)))
+        tasks = [(chain, groups[part::parts]) for chain in self.chains for part in range(parts)]
+        summaries = run_all(lambda task: self._summarise(*task, bins), tasks, self._threads)
+        return [reduce(add, summaries[first : first + parts]) for first in range(0, len(tasks), parts)]
+
+    def add_counts(self, sums: np.ndarray, of_documents: bool, first_id: int) -> None:
+        """Add each chain's counts of the documents, or of the words, from `first_id` on, to `sums[chain]`."""
+        grid, topics = self.grid, self.grid.plan.topics
+
+        def add_group(task: tuple[int, int]) -> None:
+            chain, group = self.chains[task[0]], task[1]
+            if of_documents != grid.plan.rows_are_documents:
+                ids, counts = grid.column_ids[grid.lines(group)], chain.table[grid.lines(group)]
+                wanted = ids >= first_id
+                counts = counts[wanted] if first_id else counts
+            else:
+                shard = self.shards[group]
+                ids, wanted = shard.row_ids, shard.row_ids >= first_id
+                lines = (wanted.cumsum(dtype=np.uint32) * wanted).repeat(np.diff(shard.row_starts))
+                counts = np.zeros((wanted.sum() + 1, topics), np.int32)  # line 0 takes the unwanted
+                tally(lines, chain.assignments[group], shard.weights, counts)
+                counts = counts[1:]
+            add_lines(counts, ids[wanted] - np.uint32(first_id), sums[task[0]])
+
+        run_all(
+            add_group, [(n, group) for n in range(len(self.chains)) for group in self.shards], self._threads
+        )
+
+    def _random_state(self, chain: int, group: int) -> np.ndarray:
+        generator = np.random.default_rng([self._seed, chain, group])
+        return generator.integers(
+            self.grid.plan.topics, size=len(self.shards[group].columns), dtype=np.uint16
+        )
+
+    def _sweep(self, numbers: Sequence[int], sweep: int, threads: int) -> None:
+        grid, size = self.grid, self.grid.plan.grid
+        chains = [self.chains[number] for number in numbers]
+        seeds = [np.random.SeedSequence([self._seed, number, sweep, 1]) for number in numbers]
+        keys = [
+            s.generate_state(size * size * grid.kinds, np.uint64).view(np.int64).reshape(size, size, -1)
+            for s in seeds
+        ]
+        for shift in range(size):
+            tasks = [
+                (c, group, shift, k[group, shift].tolist())
+                for c, k in zip(chains, keys, strict=True)
+                for group in self.shards
+            ]
+            changes = np.array(run_all(lambda task: Chain.sample(*task), tasks, threads))
+            change = changes.reshape(len(chains), -1, *changes.shape[1:]).sum(axis=1, dtype=np.int32)
+            if self._exchange is not None:
+                change = self._exchange(chains, shift, change)
+            for chain, its_change in zip(chains, change, strict=True):
+                chain.totals += its_change
+
+    def _summarise(self, chain: Chain, groups: list[int], bins: int) -> Summary:
+        grid, width, rows_are_documents = self.grid, self.grid.plan.width, self.grid.plan.rows_are_documents
+        documents, words = (np.zeros((kinds, bins, width, 2), np.int32) for kinds in (1, grid.kinds))
+        rows, columns = (documents, words) if rows_are_documents else (words, documents)
+        times = np.zeros((0 if self.shards[groups[0]].time_bins is None else TIME_BINS, width), np.int32)
+        for group in groups:
+            shard, z, lines = self.shards[group], chain.assignments[group], grid.lines(group)
+            row_kinds = grid.kinds_of(shard.row_ids, rows_are_documents)
+            summarise_rows(shard.row_starts, row_kinds, z, shard.weights, np.zeros(width, np.int32), rows)
+            summarise_table(
+                chain.table[lines], grid.kinds_of(grid.column_ids[lines], not rows_are_documents), columns
+            )
+            if shard.time_bins is not None:
+                tally(shard.time_bins, z, shard.weights, times)
+        topics = grid.plan.topics
+        return Summary(documents[:, :, :topics], words[:, :, :topics], times[:, :topics])
