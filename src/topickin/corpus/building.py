@@ -50,7 +50,7 @@ def group_by_document(owners: np.ndarray, documents: int) -> tuple[np.ndarray, n
     """A stable counting sort: each document's start, and the uint32 source of each sorted token."""
     starts = np.zeros(documents + 2, np.int64)
     order = np.empty(len(owners), np.uint32)
-    _counting_sort(np.require(owners, np.uint32, "CW"), starts, order)
+    _counting_sort(np.require(owners, np.uint32, ["C", "W"]), starts, order)
     return starts[:-1], order
 
 

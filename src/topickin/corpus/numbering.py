@@ -3,11 +3,14 @@
 import numpy as np
 import polars as pl
 
-from topickin.compiling import kernel
+from topickin.compiling import inlined, kernel
 from topickin.corpus.labels import Labels
+from topickin.errors import DataError
+from topickin.vectors import prefetch
 
 _BATCH = 100_000
 _FULLEST = 0.7
+_AHEAD = 8
 
 
 class Numbering:
@@ -30,7 +33,7 @@ class Numbering:
             text = np.frombuffer(Labels.from_series(strings.slice(at, _BATCH)).packed, np.uint8)
             ends = np.flatnonzero(text == 0)
             if len(ends) != len(batch):
-                raise ValueError("A label holds a NUL character.")
+                raise DataError("An id or a word holds a NUL character. Remove it.")
             self._make_room(len(batch), len(text))
             _hash(text, ends, batch)
             self._count = _look_up(text, ends, batch, self._slots, self._starts, self._packed, self._count)
@@ -75,6 +78,10 @@ def _look_up(
     """Replace each hash in `numbers` by its string's number. Returns how many strings are now known."""
     start, last_slot = 0, len(slots) - 1
     for string in range(len(ends)):
+        if string + 3 * _AHEAD < len(ends):  # a look-up is three cache misses, each needing the last
+            prefetch(slots, np.int64(numbers[string + 3 * _AHEAD]) & last_slot)
+            prefetch(starts, _likely_number(slots, numbers[string + 2 * _AHEAD]))
+            prefetch(packed, starts[_likely_number(slots, numbers[string + _AHEAD])])
         size = ends[string] + 1 - start
         tag = np.uint64(numbers[string])
         slot = np.int64(tag) & last_slot
@@ -97,6 +104,11 @@ def _look_up(
         numbers[string] = number
         start += size
     return count
+
+
+@inlined
+def _likely_number(slots: np.ndarray, tag: np.uint32) -> int:
+    return max(np.int64(slots[np.int64(tag) & (len(slots) - 1)] & np.uint64(0xFFFFFFFF)) - 1, 0)
 
 
 @kernel

@@ -16,8 +16,14 @@ if TYPE_CHECKING:
 
 _MOST_CHARACTERS = 100_000
 _MOST_OPERATORS = 200  # Polars recurses over an expression, so a very deep one would overflow the stack
+# None of these reads a file or makes a value much larger than its input.
+_FUNCTIONS = (
+    "abs|avg|cast|ceil|coalesce|date|ends_with|extract|floor|greatest|least|left|length|ln|log10|lower|"
+    "max|median|min|nullif|regexp_like|right|round|starts_with|strpos|substr|trim|upper"
+)
+_KEYWORDS = "and|between|case|else|ilike|in|like|not|or|then|when|xor"
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
-_OPERATOR = re.compile(r"[-+*/%|&^(\[<>=!~:]|\b(?:and|or|xor|not|is|in|like|ilike|between)\b", re.IGNORECASE)
+_OPERATOR = re.compile(rf"[-+*/%|&^(\[<>=!~:]|\b(?:is|{_KEYWORDS})\b")
 
 
 def matching(items: ItemTable, expression: str) -> np.ndarray:
@@ -48,12 +54,15 @@ def matching_rows(table: pl.DataFrame, expression: str) -> np.ndarray:
 def _parse(expression: str) -> pl.Expr:
     import polars as pl
 
-    code = _QUOTED.sub("", expression)
+    code = _QUOTED.sub(" quoted ", expression).lower()
     if len(expression) > _MOST_CHARACTERS or len(_OPERATOR.findall(code)) > _MOST_OPERATORS:
         raise UsageError("--where is too long. For many values, write: column in ('a', 'b', ...).")
-    # Comments and other ways of quoting could hide a subquery from this check.
-    if re.search(r"\bselect\b|\bread_\w+\s*\(|--|/\*|[;$\\]", code, re.I) or ("\\'" in expression):
+    # Comments and other ways of quoting could hide a call from the check below.
+    if re.search(r"\bselect\b|\(\s*from\b|--|/\*|[;$]", code) or "\\'" in expression:
         raise UsageError("--where takes one condition on the item table: no subquery, file or comment.")
+    for name in re.findall(r"\b(\w+)\s*\(", code):
+        if not re.fullmatch(f"{_FUNCTIONS}|{_KEYWORDS}", name):
+            raise UsageError(f"--where has no function {name}. It has {_FUNCTIONS.replace('|', ', ')}.")
     try:
         return pl.sql_expr(expression)
     except (pl.exceptions.PolarsError, UnicodeError) as error:
@@ -80,8 +89,11 @@ def _column(table: pl.DataFrame, name: str) -> pl.Series:
 def _text_hint(name: str, column: pl.Series) -> str:
     if column.dtype.is_numeric() or column.dtype.to_python() is not str:
         return ""
-    words = column.filter(column.cast(float, strict=False).is_null()).drop_nulls()
-    reason = f"it holds {words[0][:40]!r}, which is no plain number" if len(words) else "ids are text"
+    words = column.filter(column.cast(float, strict=False).is_null())
+    if not words.count():
+        words = column.filter(column.str.contains(r"^0\d|\.\d{3}$"))
+    odd = words.drop_nulls().first()
+    reason = "it holds the ids" if odd is None else f"it holds {str(odd)[:40]!r}, which is no plain number"
     return f"\nThe column {name!r} is text ({reason}); compare it with a value in single quotes."
 
 

@@ -109,7 +109,7 @@ def read_token_lists(documents: Sequence[Any]) -> Bags:
         raise UsageError("A list of documents holds either only strings or only lists of words.")
     owners = np.arange(len(documents), dtype=np.uint32).repeat([len(words) for words in documents])
     words = pl.Series(
-        [None if word is None else str(word) for words in documents for word in words], dtype=str
+        [None if word is None else str(word) for words in documents for word in words], dtype=pl.String
     )
     present = (words.fill_null("") != "").to_numpy()
     vocabulary = Numbering()

@@ -182,7 +182,8 @@ def _interpret(table: Table, cells: pl.DataFrame, places: Places, options: ReadO
     key = _id_column(table, options, set(texts))
     package, name = choose("package"), choose("name", key)
     second = 1 + (table.has_index and key != 0)
-    if name is None and second < len(table.headings) and second != key and not texts.get(second):
+    numbers = [table.position(column) for column in (options.time, options.weight) if isinstance(column, str)]
+    if name is None and second < len(table.headings) and not (second in (key, *numbers) or texts.get(second)):
         name = second
     names = _column_names(table)
     if key is None:

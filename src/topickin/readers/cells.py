@@ -13,11 +13,10 @@ Locate = Callable[[int], str]
 """From a row's position to "file, line N"."""
 
 NULLS = ("", "\\N", "NULL")
-MISSING = (*NULLS, "null", "NaN", "N/A", "#N/A")
+MISSING = (*NULLS, "null", "NaN", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?")
 """No id or number is written like this, though a word may be."""
 
 _SCIENTIFIC = re.compile(rb"(?<![^\0])\d(?:[.,]\d+)?[Ee]\+\d\d\0")
-_LARGEST_EXACT_FLOAT = {pl.Float32: 2**24, pl.Float64: 2**53}
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -33,23 +32,33 @@ def as_text(column: pl.Series) -> pl.Series:
         # go to scientific notation, which is refused as an id.
         column = column.fill_nan(None)
         text = column.cast(pl.String).str.strip_suffix(".0")
-        inexact = (column.abs() > _LARGEST_EXACT_FLOAT.get(type(column.dtype), 2**11)).arg_true()
+        inexact = (column.abs() > 2.0 ** (53 if column.dtype == pl.Float64 else 24)).arg_true()
         column = text.scatter(inexact, [f"{number:.16E}" for number in column.gather(inexact)])
     return column.cast(pl.String).fill_null("").str.strip_chars()
 
 
 def as_numbers(text: pl.Series) -> pl.Series:
-    """Float64, null where a cell is no number. Commas are read only where they can mean one thing."""
+    """Float64, null where a cell is no number, or might be either of two: `1,234`, or `1.500` beside `20`."""
     numbers = text.cast(pl.Float64, strict=False)
-    if not numbers.has_nulls():
-        return numbers
-    commas = text.filter(text.str.contains(",", literal=True))
-    grouped = commas.str.contains(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
-    if not grouped.all() and commas.str.contains(r"^-?\d+,\d+$").all():
-        return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    if grouped.all() and commas.str.contains(r",.*[,.]").any():
-        return text.str.replace_all(",", "", literal=True).cast(pl.Float64, strict=False)
+    if numbers.null_count() > text.null_count():
+        text = text.str.normalize("NFKC").str.replace_all(r"(\d) (\d{3})\b", "$1$2")
+        if _groups_thousands(text, ","):
+            text = text.str.replace_all(",", "", literal=True)
+        elif text.str.contains(r"^-?(0,\d+|\d{4,},\d+|\d+,(\d\d?|\d{4,}))$").any():
+            return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = text.cast(pl.Float64, strict=False)
+    if _groups_thousands(text, "."):
+        return numbers.set(text.str.contains(".", literal=True).fill_null(False), None)
     return numbers
+
+
+def _groups_thousands(text: pl.Series, mark: str) -> bool:
+    marked = text.filter(text.str.contains(mark, literal=True))
+    if not marked.str.contains(rf"^-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(\.\d+)?$").all():
+        return False
+    # Decimals end in 0 only where every number has the same count of them.
+    padded = len(marked) < text.count() and marked.str.ends_with("0").any()
+    return bool(padded or marked.str.contains(r"[,.].*[,.]").any())
 
 
 def as_weights(text: pl.Series, locate: Locate, noun: str = "weight") -> np.ndarray:
@@ -59,7 +68,7 @@ def as_weights(text: pl.Series, locate: Locate, noun: str = "weight") -> np.ndar
     if len(wrong):
         row = int(wrong[0])
         raise DataError(
-            f"{locate(row)}: the {noun} {text[row][:40]!r} is not a number of 0 or more.\n"
+            f"{locate(row)}: the {noun} {text[row][:40]!r} is not a plain number of 0 or more.\n"
             "Write it like 1234.5, or 0 to skip the row."
         )
     return weights

@@ -1,6 +1,7 @@
 """Gather the columns of a long table, piece by piece, as compact arrays."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,16 +50,15 @@ class Gatherer:
         self, table: Table, columns: dict[str, int], prepare: Callable[[Table, pl.DataFrame], pl.DataFrame]
     ) -> None:
         """Read a table. `prepare` may drop rows of each piece and turn its columns into numbers."""
-        for whole in table.pieces(columns):
-            piece = prepare(table, self._usable(whole, table, columns))
-            self.places.add(table, piece["line"])
-            check_size(len(self.places))
-            for column in piece.drop("line"):
-                if column.dtype == pl.String:
-                    array = self._numberings.setdefault(column.name, Numbering()).number(column)
-                else:
-                    array = column.to_numpy()
-                self._arrays.setdefault(column.name, bytearray()).extend(array.data)
+        with ThreadPoolExecutor(1) as pool:  # one piece is stored while the next is parsed
+            storing = pool.submit(lambda: None)
+            for whole in table.pieces(columns):
+                piece = prepare(table, self._usable(whole, table, columns))
+                self.places.add(table, piece["line"])
+                check_size(len(self.places))
+                storing.result()
+                storing = pool.submit(self._store, piece.drop("line"))
+            storing.result()
 
     def report_skipped(self) -> None:
         if self._skipped:
@@ -82,6 +82,14 @@ class Gatherer:
 
     def first_place(self, column: Coded) -> Locate:
         return lambda label: self.places(int(np.argmax(column.numbers == label)))
+
+    def _store(self, piece: pl.DataFrame) -> None:
+        for column in piece:
+            if column.dtype == pl.String:
+                array = self._numberings.setdefault(column.name, Numbering()).number(column)
+            else:
+                array = column.to_numpy()
+            self._arrays.setdefault(column.name, bytearray()).extend(array.data)
 
     def _usable(self, piece: pl.DataFrame, table: Table, columns: dict[str, int]) -> pl.DataFrame:
         absent = pl.any_horizontal(pl.col(self._keys).is_in(self._missing))

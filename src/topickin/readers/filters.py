@@ -13,9 +13,8 @@ def filter_items(catalogue: Catalogue, expression: str | None) -> Catalogue:
     if expression is None:
         return catalogue
     kept, before = catalogue.where(expression), len(catalogue.ids)
-    note(
-        f"--where removed {before - len(kept.ids):,} of the {counted(before, 'item')} in {catalogue.table.name}."
-    )
+    removed = before - len(kept.ids)
+    note(f"--where removed {removed:,} of the {counted(before, 'item')} in {catalogue.table.name}.")
     return kept
 
 

@@ -63,12 +63,18 @@ def stands_out(row: Row, below: Sequence[Row]) -> bool:
 def _is_header(row: Row, below: Sequence[Row], wanted: set[str], *, sure: bool) -> bool:
     if any(plain(cell) in wanted for cell in row if cell):
         return True
-    known = [at for at, cell in enumerate(row) if _is_known(cell)]
+    if re.search(r"\d", row[0]) and not _is_known(row[0]):
+        return False
+    # A usual word may be data: an item can be called "game". Then it tends to come again.
+    others = [other for other in below if other != row]
+    known = [
+        cell
+        for at, cell in enumerate(row)
+        if _is_known(cell) and not any(at < len(other) and other[at] == cell for other in others)
+    ]
     if len(known) > 1:
-        return not _NUMBER.fullmatch(row[0])
-    # One usual word may be an id: an item can be called "game". Then it tends to come again.
-    comes_again = any(list(other[at : at + 1]) == [row[at]] for at in known for other in below)
-    if comes_again or any(_NUMBER.fullmatch(cell) for cell in row):
+        return True
+    if any(_NUMBER.fullmatch(cell) for cell in row):
         return False
     if sure:
         return bool(known) and stands_out(row, below)

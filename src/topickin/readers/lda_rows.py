@@ -81,8 +81,8 @@ def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> 
     written = rows.coded("topic")
     text = written.labels.to_series()
     absent = text.is_in(NULLS).to_numpy()
-    numbers = text.cast(pl.Int32, strict=False).fill_null(0).to_numpy()
-    wrong = ~absent & ((numbers < 1) | (numbers > topics))
+    numbers = text.cast(pl.Float64, strict=False).to_numpy()
+    wrong = ~absent & ~np.isin(numbers, np.arange(1, topics + 1))
     if required and absent.all():
         raise DataError(
             f"{name}: -r 2 goes on from the topics in the last column, but no row has one. Use -r 1."
@@ -101,9 +101,7 @@ def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> 
                 f"{name}: the extra column is ignored, as it is not a topic from 1 to {topics} in every row."
             )
             return None
-        note(
-            f"{name}: the extra column holds topics from 1 to {topics} and is the starting state; -r 1 ignores it."
-        )
+        note(f"{name}: the extra column has topics from 1 to {topics} and is the starting state (see -r).")
     return np.where(absent, _NO_TOPIC, numbers - 1).astype(np.int32)[written.numbers]
 
 

@@ -16,7 +16,7 @@ from topickin.readers.sources import Layout, open_tables
 
 
 def named_like(cut: Bags, like: Sequence[Kind]) -> Bags:
-    """Words that come already cut stand for the kind that came so, or else for the first that is not users."""
+    """Words that come already cut stand for the kind that came so, or else the first that is not users."""
     choices = [kind for kind in like if kind.role != "users"]
     if not choices:
         raise UsageError("The model was trained without --words, so it cannot take them.")

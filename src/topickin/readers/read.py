@@ -34,8 +34,14 @@ def read_corpus(data: Any, options: ReadOptions) -> Corpus:
         raise DataError(
             f"{files.name_of(data)}: no document has a word. Check the column and the stop words."
         )
-    if options.min_docs is not None or any(kind.text for kind in corpus.kinds):
-        return drop_rare_and_common(corpus, options.min_docs)
+    has_raw_text = any(kind.text and kind.text.separator is None for kind in corpus.kinds)
+    if has_raw_text or options.min_docs is not None:
+        corpus = drop_rare_and_common(corpus, options.min_docs)
+    if len(empty := np.flatnonzero(corpus.lengths == 0)):
+        note(
+            f"Found {counted(len(empty), 'empty document')}, such as {corpus.documents[empty[0]]!r}. "
+            "An empty document keeps its row but is nobody's neighbour."
+        )
     return corpus
 
 
@@ -162,7 +168,7 @@ def _word_kinds(catalogue: Catalogue | None, options: ReadOptions, like: Like, i
     if options.words is not None:
         table = bags.read_word_table(options.words)
         if like is None:
-            _check_overlap(table[0], "the --words table", items)
+            _check_overlap(table[0], "the table of --words", items)
         if catalogue is not None and options.where is not None:
             table = shapes.keep_owners(table, catalogue.ids)
         if like:
@@ -179,6 +185,4 @@ def _check_overlap(listed: Labels, name: str, items: Labels) -> None:
             f"the data like {items[0][:50]!r}.\nName the columns of ids with --id and --item."
         )
     if len(missing):
-        note(
-            f"{counted(len(missing), 'item')} of the data, such as {items[missing[0]]!r}, not found in {name}."
-        )
+        note(f"{name} lacks {counted(len(missing), 'item')} of the data, such as {items[missing[0]]!r}.")

@@ -100,11 +100,16 @@ def _delimited_table(records: Iterator[Records], name: str, layout: Layout) -> T
     longer = layout.is_log and read[0].separator in UNAMBIGUOUS_SEPARATORS
 
     def pieces() -> Iterator[pl.DataFrame]:
+        mind_short_rows = not layout.is_log  # a line break inside an unquoted text leaves two short rows
         for block in chain(read, records):
             columns = block.full_columns(len(headings))
             if columns is None:
                 rows = _not_blank(block.fields()).filter(pl.col("line") >= first_line)
                 _check_widths(rows, len(headings), name, layout, longer=longer)
+                short = rows.filter(pl.col("fields").list.len() < len(headings))["line"]
+                if mind_short_rows and len(short):
+                    note(f"{name}, line {short[0]}: the row ends early. Missing fields are read as empty.")
+                    mind_short_rows = False
                 columns = _spread(rows, len(headings) + longer)
             yield columns if block.line >= first_line else columns.filter(pl.col("line") >= first_line)
 
@@ -192,7 +197,7 @@ def _json_frame(blocks: Iterator[Block], name: str) -> pl.DataFrame:
             for line, record in enumerate(text.split("\n"), first_line):
                 if record.strip() and not _is_json_object(record):
                     raise DataError(
-                        f"{name}, line {line}: not a JSON object. JSON Lines has one whole object on each line."
+                        f"{name}, line {line}: not a JSON object. JSON Lines has one on each line."
                     ) from None
             raise unreadable(name, "JSON Lines", error) from None
     try:
@@ -222,7 +227,7 @@ def _as_frame(data: Any) -> pl.LazyFrame:
 
 def _from_pandas(column: Any) -> pl.Series:
     try:
-        return pl.from_pandas(column)
+        return pl.Series(column)
     except (ImportError, TypeError, ValueError, OverflowError):  # no pyarrow, or cells of mixed types
         cells = zip(column.tolist(), column.isna().tolist(), strict=True)
         return pl.Series([None if missing else str(cell) for cell, missing in cells], dtype=pl.String)
