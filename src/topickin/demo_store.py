@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-EXAMPLE_TEXTS = ("用狙击枪瞄准敌人", "扔出手雷解救人质")
+EXAMPLE_TEXTS = ("用狙击枪瞄准敌人", "投掷手雷解救人质")
 """Two texts that share a topic but no word."""
 EXAMPLE_WORD = "dragon"
 

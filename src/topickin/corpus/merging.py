@@ -49,7 +49,7 @@ def merge(old: Corpus, new: Corpus, keep_repeats: bool) -> tuple[Corpus, np.ndar
     was_known[old_word_places] = True
 
     is_text = np.repeat([kind.text is not None for kind in kinds], np.diff(base.kind_starts))
-    stays, skipped = _compare_texts(base, owners, words, was_known | _is_unfiltered(old))
+    stays, skipped = _compare_texts(base, owners, words, was_known | (is_text.any() and _is_unfiltered(old)))
     if not keep_repeats:
         repeats = _held_pairs(base, owners, words) & ~is_text[words]
         if repeats.any():
@@ -210,9 +210,7 @@ def _compare_texts(
         same_texts += int(same.sum())
         changed_texts += len(before) - int(same.sum())
     if same_texts or changed_texts:
-        note(
-            f"Skipped {counted(same_texts, 'text')} that the model already holds, and replaced {changed_texts:,}."
-        )
+        note(f"Skipped {counted(same_texts, 'unchanged text')} and replaced {changed_texts:,} changed.")
     return stays, unchanged
 
 

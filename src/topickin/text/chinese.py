@@ -7,31 +7,40 @@ that the counts bear out join the dictionary, and all cutting is done by diction
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
+from typing import Any
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
-HAN_RUN = re.compile(f"[{HAN}]{{1,2000}}")  # bounded, since rjieba holds a graph of the whole run
+HAN_RUN = re.compile(f"([{HAN}][{HAN}]{{0,1999}})")  # bounded, since rjieba holds a graph of the whole run
 
 _ADDED_WORD_FREQUENCY = 5_000  # that of an everyday word, so that 微信号 is 微信 and 号, not 微 and 信号
 _LONGEST_NAME = 4
-_COHESION = 0.15
-"""A name's least share of the uses of its rarer part."""
+_COHESION, _COHESION_IF_FREQUENT, _FREQUENT = 0.15, 0.03, 8
+"""A name's least share of the uses of its rarer part. Many uses make up for a smaller share."""
 _FRAGMENT_SHARE = 0.7
 """奇艺 is a fragment if this share of its uses lies inside one longer name, such as 爱奇艺."""
 
 
+def mark_words(text: str, added_words: tuple[str, ...]) -> str:
+    """`text` with a NUL on each side of each Chinese word. Nothing else goes through rjieba."""
+    parts = HAN_RUN.split(text)
+    if len(parts) > 1:
+        words = _segmenter(added_words).cut("\n".join(parts[1::2]), False)
+        parts[1::2] = "\0".join(words).split("\0\n\0")
+    return "\0".join(parts)
+
+
 @lru_cache(maxsize=4)
-def segmenter(words: tuple[str, ...]) -> Callable[[str, bool], list[str]]:
-    """rjieba's `cut` with `words` added, in an instance of its own so that no other model sees them."""
+def _segmenter(added_words: tuple[str, ...]) -> Any:
     import rjieba  # loads its dictionary, which English text never needs
 
-    if not words:
-        return rjieba.cut
-    jieba = rjieba.Jieba()
-    for word in words:
+    if not added_words:
+        return rjieba
+    jieba = rjieba.Jieba()  # an instance of its own, so that no other model sees the words
+    for word in added_words:
         jieba.add_word(word, max(_ADDED_WORD_FREQUENCY, 2 * jieba.suggest_freq(word)), None)
-    return jieba.cut
+    return jieba
 
 
 def find_names(texts: Iterable[str], stop_words: Set[str]) -> list[str]:
@@ -39,14 +48,16 @@ def find_names(texts: Iterable[str], stop_words: Set[str]) -> list[str]:
     clauses = {clause for text in texts for clause in HAN_RUN.findall(text)}  # boilerplate counts once
     if not clauses:
         return []
-    cut = segmenter(())
-    words = (word for clause in clauses for word in (*cut(clause, False), " "))
-    loose = "".join([word if len(word) == 1 and word not in stop_words else " " for word in words])
-    runs = Counter(loose.split())
-    uses = Counter(piece for run in runs.elements() for _, piece in _pieces(run))
+    cut = _segmenter(()).cut
+    loose = "".join(
+        [" " if word[1:] or word in stop_words else word for c in clauses for word in cut(f"{c} ", False)]
+    )
+    runs = Counter(run for run in loose.split() if len(run) > 1)
+    uses = Counter(loose)
+    uses.update(piece for run in runs.elements() for _, piece in _pieces(run))
     least_uses = 1 if len(clauses) < 500 else 2 if len(clauses) < 5_000 else 3
 
-    proposed = {word for run in runs if len(run) > 1 for word in cut(run, True)}
+    proposed = {word for run in runs for word in cut(run, True)}
     proposed |= {run for run, count in runs.items() if count > least_uses}
     names = {name for name in proposed if len(name) > 1 and uses[name] >= least_uses and _coheres(name, uses)}
     names -= {
@@ -55,19 +66,23 @@ def find_names(texts: Iterable[str], stop_words: Set[str]) -> list[str]:
         for _, piece in _pieces(name)
         if piece != name and uses[name] >= max(2, _FRAGMENT_SHARE * uses[piece])
     }
-    wins = Counter(name for run in runs.elements() if len(run) > 1 for name in _winners(run, names, uses))
+    wins = Counter(name for run in runs.elements() for name in _winners(run, names, uses))
     return sorted(name for name, count in wins.items() if count >= max(least_uses, uses[name] / 2))
 
 
 def _pieces(run: str) -> Iterator[tuple[int, str]]:
-    for start in range(len(run)):
-        for end in range(start + 1, min(start + _LONGEST_NAME, len(run)) + 1):
+    """Every stretch of `run` that could be a name, and where it starts."""
+    for start in range(len(run) - 1):
+        for end in range(start + 2, min(start + _LONGEST_NAME, len(run)) + 1):
             yield start, run[start:end]
 
 
 def _coheres(name: str, uses: Counter[str]) -> bool:
+    if uses[name] == 1:  # one use is evidence only if its characters have no other
+        return all(uses[character] == 1 for character in name)
     rarer_parts = (min(uses[name[:at]], uses[name[at:]]) for at in range(1, len(name)))
-    return uses[name] >= _COHESION * max(rarer_parts)
+    share = _COHESION_IF_FREQUENT if uses[name] >= _FREQUENT else _COHESION
+    return uses[name] >= share * max(rarer_parts)
 
 
 def _winners(run: str, names: Set[str], uses: Counter[str]) -> Iterator[str]:

@@ -7,8 +7,8 @@ import unicodedata
 MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark)[0] == "M")
 """Accents and vowel signs: part of a word, though `\\w` does not match them."""
 
-# Normalising sorts a pile of accents in quadratic time, and no script piles up thirty.
-_INVISIBLE = re.compile(f"[\u00ad\u200c\u200d\u2060\ufeff]|[{MARKS}]{{30,}}")
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060\ufeff"))
+_UNSPACED = re.compile(f"[{''.join(map(chr, _INVISIBLE))}{MARKS}][{MARKS}]*+")
 _ENTITY = re.compile(r"&(?:amp;)?(#?[0-9A-Za-z]{1,10};)")
 _MARKUP = re.compile(
     r"""<(?: (script|style)\b (?:(?!<script|<style).)*? </\1>
@@ -20,7 +20,7 @@ _MARKUP = re.compile(
 _FORUM_MARKUP = re.compile(r"\[/?(?:h\d|url|img|color|size|font|quote|list|code)(?:=[^\[\]]*+)?\]")
 _PATH = r"[a-z0-9._~:/?#@!$&*+;=%-]*+"
 _ENDING = r"\.(?:com|net|org|edu|gov|cn|io)(?![a-z0-9])"
-_ADDRESS_HINT = re.compile(rf"://|@|www\.|{_ENDING}")
+_DOMAIN_HINT = re.compile(_ENDING)
 _ADDRESS = re.compile(
     rf"""(?:https?|ftp)://{_PATH}
        | (?<![a-z0-9]) www\.{_PATH}
@@ -35,7 +35,9 @@ def normalise(text: str) -> str:
     """NFKC with case folding: `ＳＰＡ`, `SPA` and `spa` are one word."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", _INVISIBLE.sub("", text)).casefold())
+    # Python sorts a pile of accents in quadratic time, and no script piles up thirty.
+    text = _UNSPACED.sub(lambda marks: marks[0][:30].translate(_INVISIBLE), text)
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold())
 
 
 def normalise_phrase(phrase: str) -> str:
@@ -47,7 +49,12 @@ def clean(text: str) -> str:
     """Normalised text without HTML, forum markup, URLs or e-mail addresses."""
     text = normalise(_ENTITY.sub(_decode_entity, text))
     text = _FORUM_MARKUP.sub(" ", _MARKUP.sub(" ", text))
-    return _ADDRESS.sub(" ", text) if _ADDRESS_HINT.search(text) else text
+    return _ADDRESS.sub(" ", text) if _may_hold_address(text) else text
+
+
+def _may_hold_address(text: str) -> bool:
+    """A quick test that spares most text the slow pattern."""
+    return "@" in text or "://" in text or "www." in text or _DOMAIN_HINT.search(text) is not None
 
 
 def _decode_entity(entity: re.Match[str]) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, lru_cache, partial
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from topickin.text.chinese import HAN, HAN_RUN, find_names, segmenter
+from topickin.text.chinese import HAN, HAN_RUN, find_names, mark_words
 from topickin.text.cleaning import MARKS, clean, normalise_phrase
 from topickin.text.settings import TextSettings
 
@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     import polars as pl
 
 _LETTER = rf"[^\W_{HAN}]"
-_WORD = rf"{_LETTER}++(?:[{MARKS}]++{_LETTER}*+)*+"
-_ASCII_SPACING = {code: chr(code) if chr(code).isalnum() else " " for code in range(128)}
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
+_ASCII_SIGNS_TO_NUL = bytes.maketrans(_ASCII_SIGNS, bytes(len(_ASCII_SIGNS)))
+_OTHER_SIGN = re.compile(rf"[^\x00-\x7f\u4e00-\u9fff\w{MARKS}]")
 _FIRST_IDEOGRAPH = "\u3400"  # a lone letter from any script before this one is no word
 _LONGEST_WORD = 50
-_BATCH_BYTES = 2**21
-_SAMPLE_BYTES = 2**23
+_BATCH_BYTES = 2**22
+_SAMPLE_BYTES = 2**22
 """Names are learned from about this much text, spread evenly over the documents."""
 
 
@@ -34,7 +35,7 @@ def learn_settings(
     dropped = (_built_in_stop_words() - wanted) | unwanted
     names = find_names(map(clean, _chinese_sample(texts)), dropped)
     # A stop word can be dropped only if it is first cut out whole.
-    unwanted_phrases = {word for word in unwanted if len(word) > 1 and not re.fullmatch(_WORD, word)}
+    unwanted_phrases = {word for word in unwanted if len(word) > 1 and not re.fullmatch(f"{_LETTER}+", word)}
     return TextSettings(tuple(sorted(dropped)), tuple(sorted(wanted.union(names, unwanted_phrases))))
 
 
@@ -42,74 +43,67 @@ def cut(texts: pl.Series, settings: TextSettings) -> pl.Series:
     """A list of words for each text. A missing text has none."""
     import polars as pl
 
-    words_of = _cutter(settings)
+    cutter = _cutter(settings)
     lists = pl.Series(texts.name, [], pl.List(pl.String))
     for batch in _batches(texts.cast(pl.String).fill_null("")):
-        # Polars splits one string a text far faster than it converts lists of Python strings.
-        joined = pl.Series(["\0".join(words_of(text)) for text in batch], dtype=pl.String)
-        lists.append(joined.replace("", None).str.split("\0").fill_null([]))
+        pieces = pl.Series([cutter.mark(text) for text in batch]).str.split("\0")
+        # Python sees each text and each distinct piece; only Polars sees each token.
+        words = pl.Series(filter(cutter.is_word, pieces.explode().unique().to_list()), dtype=pl.String)
+        lists.append(pieces.list.filter(pl.element().is_in(words.implode())))
     return lists
 
 
 def cut_text(text: str, settings: TextSettings) -> list[str]:
     """The words of one text, exactly as `cut` gives them."""
-    return _cutter(settings)(text)
+    cutter = _cutter(settings)
+    return list(filter(cutter.is_word, cutter.mark(text).split("\0")))
 
 
 @lru_cache(maxsize=16)
-def _cutter(settings: TextSettings) -> Callable[[str], list[str]]:
+def _cutter(settings: TextSettings) -> _TagCutter | _ProseCutter:
     if settings.separator:
-        return partial(_tags, separator=settings.separator, stop_words=frozenset(settings.stop_words))
-    return _ProseCutter(settings).words
+        return _TagCutter(settings.separator, settings.stop_words)
+    return _ProseCutter(settings)
 
 
-def _tags(text: str, separator: str, stop_words: frozenset[str]) -> list[str]:
-    return [tag for tag in map(normalise_phrase, text.split(separator)) if tag and tag not in stop_words]
+class _TagCutter:
+    def __init__(self, separator: str, stop_words: Iterable[str]) -> None:
+        self._separator = separator
+        self._dropped = {"", *stop_words}
+
+    def mark(self, text: str) -> str:
+        return "\0".join(map(normalise_phrase, text.split(self._separator)))
+
+    def is_word(self, piece: str) -> bool:
+        return piece not in self._dropped
 
 
 class _ProseCutter:
     def __init__(self, settings: TextSettings) -> None:
-        self._stop_words = frozenset(settings.stop_words)
+        self._dropped = {"", *settings.stop_words}
         self._chinese_words = tuple(word for word in settings.dictionary if HAN_RUN.fullmatch(word))
-        self._phrases = _phrase_pattern(set(settings.dictionary).difference(self._chinese_words))
-        self._runs = re.compile(f"({HAN_RUN.pattern})|({_WORD})")
+        self._phrases = set(settings.dictionary).difference(self._chinese_words)
+        self._phrase_pattern = _phrase_pattern(self._phrases)
 
-    @cached_property
-    def _segment(self) -> Callable[[str, bool], list[str]]:
-        return segmenter(self._chinese_words)
-
-    def words(self, text: str) -> list[str]:
+    def mark(self, text: str) -> str:
+        """The cleaned text, with NUL between the pieces that may be words."""
         text = clean(text)
-        if self._phrases is None:
-            return self._plain_words(text)
-        words = []
-        for position, part in enumerate(self._phrases.split(" ".join(text.split()))):
-            if position % 2 == 0:
-                words += self._plain_words(part)
-            elif part not in self._stop_words:
-                words.append(part)
-        return words
+        if self._phrase_pattern is None:
+            return self._mark_plain(text)
+        parts = self._phrase_pattern.split(" ".join(text.split()))
+        parts[::2] = map(self._mark_plain, parts[::2])
+        return "\0".join(parts)
 
-    def _plain_words(self, text: str) -> list[str]:
-        stop_words = self._stop_words
-        return [
-            word
-            for word in self._split(text)
-            if word not in stop_words
-            and (1 < len(word) <= _LONGEST_WORD or (len(word) == 1 and word >= _FIRST_IDEOGRAPH))
-            and not word.isdecimal()
-        ]
+    def is_word(self, piece: str) -> bool:
+        if piece in self._dropped:
+            return False
+        long_enough = len(piece) > 1 or piece >= _FIRST_IDEOGRAPH
+        has_letter = piece.isalpha() or any(map(str.isalpha, piece))
+        return (long_enough and has_letter and len(piece) <= _LONGEST_WORD) or piece in self._phrases
 
-    def _split(self, text: str) -> list[str]:
-        if text.isascii():  # the same words as below, several times as fast
-            return text.translate(_ASCII_SPACING).split()
-        words: list[str] = []
-        for chinese, other in self._runs.findall(text):
-            if chinese:
-                words += self._segment(chinese, False)
-            else:
-                words.append(other)
-        return words
+    def _mark_plain(self, text: str) -> str:
+        text = text.encode(errors="replace").translate(_ASCII_SIGNS_TO_NUL).decode()
+        return text if text.isascii() else mark_words(_OTHER_SIGN.sub("\0", text), self._chinese_words)
 
 
 def _phrase_pattern(phrases: set[str]) -> re.Pattern[str] | None:
