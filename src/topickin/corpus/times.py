@@ -38,7 +38,7 @@ _OTHER_FORMS = {
     r"^([0-9]{4})([0-9]{2})$": "$1-$2",
     r"^([0-9]{1,2})[ -]([a-z]{3})[a-z]*[ ,-]+([0-9]{4})": "$3-$2-$1",
     r"^([a-z]{3})[a-z]*\.? ([0-9]{1,2}),? ([0-9]{4})": "$3-$1-$2",
-    r" ?([年月]) ?": "$1",
+    r" ?([年月]) ?| ([日号])": "$1$2",
 }
 
 
@@ -78,6 +78,8 @@ def convert_times(times: np.ndarray, source: Clock, target: Clock) -> np.ndarray
 
 
 def _read(values: pl.Series, locate: Locate, expected: Clock | None) -> tuple[np.ndarray, Clock]:
+    if values.dtype == pl.String:
+        values = _typed_if_standard(values)
     if values.dtype in (pl.Date, pl.Datetime):
         return _with_date_clock(values.dt.epoch("ms").to_numpy() / 1000)
     if not values.dtype.is_numeric():
@@ -94,6 +96,15 @@ def _read(values: pl.Series, locate: Locate, expected: Clock | None) -> tuple[np
         seconds = _read_dates(numbers.cast(pl.Int64, strict=False).cast(pl.String), locate)
         return (seconds, "compact_date") if digits == 8 else _with_date_clock(seconds)
     return times, _number_clock(times, values, locate)
+
+
+def _typed_if_standard(values: pl.Series) -> pl.Series:
+    """Hive's timestamps are nearly all distinct, and Polars reads them far faster than the patterns do."""
+    if values.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:.]+$").all():
+        typed = values.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False)
+        if not typed.has_nulls():
+            return typed
+    return values
 
 
 def _as_text(values: pl.Series, locate: Locate) -> pl.Series:
