@@ -155,3 +155,8 @@ def test_more_data_for_a_log_and_for_cut_documents(saved):
     cut = read([["a"]])
     assert documents_of(like(cut, saved("d\tA\tb\n"))) == {"d": ["A", "b"]}
     assert documents_of(like(cut, ["A b"])) == {"1": ["A", "b"]}
+
+
+def test_records_with_lists_and_nested_columns():
+    records = [{"id": 1, "tags": ["war", "retro"], "shots": [{"url": "a"}], "icon": b"\xff"}, {"id": 2}]
+    assert documents_of(read(records, tags="tags")) == {"1": ["war", "retro"], "2": []}

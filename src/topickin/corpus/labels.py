@@ -27,8 +27,10 @@ class Labels:
 
     @classmethod
     def from_series(cls, strings: pl.Series) -> Labels:
+        import polars as pl
+
         pieces = (strings.slice(at, 500_000).fill_null("") for at in range(0, len(strings), 500_000))
-        return cls(b"".join(piece.str.join("\0").cast(bytes).item() + b"\0" for piece in pieces))
+        return cls(b"".join(piece.str.join("\0").cast(pl.Binary).item() + b"\0" for piece in pieces))
 
     def __len__(self) -> int:
         return self._length

@@ -107,8 +107,9 @@ def _look_up(
 
 
 @inlined
-def _likely_number(slots: np.ndarray, tag: np.uint32) -> int:
-    return max(np.int64(slots[np.int64(tag) & (len(slots) - 1)] & np.uint64(0xFFFFFFFF)) - 1, 0)
+def _likely_number(slots: np.ndarray, tag: np.uint32) -> np.int64:
+    entry = slots[np.int64(tag) & (len(slots) - 1)]
+    return np.int64(entry & np.uint64(0xFFFFFFFF)) - 1 if entry else np.int64(0)
 
 
 @kernel

@@ -108,9 +108,11 @@ def read_token_lists(documents: Sequence[Any]) -> Bags:
     if any(isinstance(words, str | bytes) or not hasattr(words, "__len__") for words in documents):
         raise UsageError("A list of documents holds either only strings or only lists of words.")
     owners = np.arange(len(documents), dtype=np.uint32).repeat([len(words) for words in documents])
-    words = pl.Series(
-        [None if word is None else str(word) for words in documents for word in words], dtype=pl.String
-    )
+    spelled = [None if word is None else str(word) for words in documents for word in words]
+    try:
+        words = pl.Series(spelled, dtype=pl.String)
+    except UnicodeError as error:
+        raise DataError(f"A word is not valid Unicode: {error}. Decode its source again.") from None
     present = (words.fill_null("") != "").to_numpy()
     vocabulary = Numbering()
     numbers = vocabulary.number(words.filter(present))

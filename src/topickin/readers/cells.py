@@ -21,12 +21,16 @@ _SCIENTIFIC = re.compile(rb"(?<![^\0])\d(?:[.,]\d+)?[Ee]\+\d\d\0")
 
 def as_text(column: pl.Series) -> pl.Series:
     """Any column as a file would hold it, with "" for a missing value. Lists are joined by `|`."""
-    if isinstance(column.dtype, pl.List | pl.Array):
+    if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_nested():
         column = column.cast(pl.List(pl.String), strict=False).list.join("|")
-    elif isinstance(column.dtype, pl.Struct):
-        column = column.struct.json_encode()
-    elif column.dtype == pl.Object or column.dtype == pl.Duration:
-        column = pl.Series(column.name, [None if cell is None else str(cell) for cell in column], pl.String)
+    elif column.dtype == pl.Binary:
+        column = pl.Series(
+            [(cell or b"").decode(errors="backslashreplace") for cell in column], dtype=pl.String
+        )
+    elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
+        column = pl.Series(
+            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
+        )
     elif column.dtype.is_float():
         # pandas turns whole numbers into floats as soon as one is missing. Those too large to be exact
         # go to scientific notation, which is refused as an id.

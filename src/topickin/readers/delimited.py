@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from topickin.limits import MAX_LINE_BYTES
 from topickin.readers.files import Block, check_line_length
 
 _SEPARATORS = ("::", ";", ",", "|")
@@ -85,18 +86,22 @@ class Records:
 
 def records_of(blocks: Iterator[Block], separator: str, name: str) -> Iterator[Records]:
     """Regroup blocks so that no quoted field is cut in two."""
-    held = Block(0, "")
+    held, enough = Block(0, ""), 0
     for line, text in blocks:
         if separator == " ":
             text = pl.Series([text]).str.replace_all(r"(?m)^ +| +$", "").str.replace_all(" +", " ").item()
         text = held.text + text.replace(separator, "\0")
         line = held.line if held.text else line
+        if len(text) < enough:  # look again at a long row only when it has doubled, so time stays linear
+            held = Block(line, text)
+            continue
         if '"' not in text or pl.Series([text]).str.contains(_NEEDLESS_QUOTES).item():
-            held = Block(0, "")
+            held, enough = Block(0, ""), 0
             yield Records(line, text.replace('"', ""), separator)
             continue
         rows = _quoted_rows(text, separator, more_follows=True)
         held = Block(line + text.count("\n") - rows[-1].count("\n"), rows[-1])  # it may go on
+        enough = min(2 * len(held.text), MAX_LINE_BYTES + 1)
         check_line_length(held.text, name, held.line)
         if len(rows) > 1:
             yield Records(line, "", separator, rows.head(-1))

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from topickin.errors import DataError
+from topickin.errors import DataError, UsageError
 from topickin.limits import MAX_LINE_BYTES
 from topickin.readers.options import FilePath
 
@@ -45,8 +45,12 @@ def name_of(data: Any) -> str:
 def parts_of(path: FilePath) -> list[FilePath]:
     """The file itself, or a folder's files in order, without Hive's markers and checksums."""
     folder = Path(path)
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise UsageError(
+            f"{os.fspath(path)!r} is not a path. Name a file, a folder, or - for standard input."
+        )
     with explaining(path):
-        if path == "-" or not os.fspath(path) or not folder.is_dir():
+        if path == "-" or not folder.is_dir():
             return [path]
         return [
             part

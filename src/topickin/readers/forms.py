@@ -19,6 +19,8 @@ def as_documents(data: Any) -> Any:
         data = list(data)
     if isinstance(data, list) and not data:
         raise DataError("The list of documents is empty.")
+    if isinstance(data, list) and all(isinstance(record, dict) for record in data):
+        return pl.DataFrame(data, infer_schema_length=None, strict=False)
     if is_texts_list(data):
         return [
             text.replace("\0", " ").encode(errors="replace").decode() if isinstance(text, str) else ""
