@@ -1,1 +1,45 @@
 """Fast LDA topic models, and the recommendations built on them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from topickin.errors import DataError, ModelFileError, OutputError, TopickinError, UnknownIdError, UsageError
+
+if TYPE_CHECKING:
+    from topickin.api.evaluating import evaluate
+    from topickin.api.importing import import_lda
+    from topickin.api.model import Model, load
+    from topickin.api.training import train
+
+__all__ = [
+    "DataError",
+    "Model",
+    "ModelFileError",
+    "OutputError",
+    "TopickinError",
+    "UnknownIdError",
+    "UsageError",
+    "evaluate",
+    "import_lda",
+    "load",
+    "train",
+]
+
+_HOMES = {
+    "Model": "model",
+    "load": "model",
+    "train": "training",
+    "evaluate": "evaluating",
+    "import_lda": "importing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `topickin --help` loads no NumPy and a query loads no sampler.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'topickin' has no attribute {name!r}")
+    return getattr(import_module(f"topickin.api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -24,8 +24,12 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         draft.replace(target)
 
 
-def check_writable(path: PathLike) -> None:
-    """Raise now what `replacing(path)` would raise after a long job."""
+def check_writable(path: PathLike, inputs: Iterable[object] = ()) -> None:
+    """Raise now what `replacing(path)` would raise after a long job, or if `path` is one of `inputs`."""
+    for source in inputs:
+        with suppress(OSError, ValueError):
+            if isinstance(source, str | os.PathLike) and Path(path).samefile(source):
+                raise OutputError(f"Cannot write {path}: it is an input of this command. Give another name.")
     with _draft_beside(path):
         pass
 

@@ -17,6 +17,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 8
 
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""Any integer as int64. Numba makes a float of a signed and an unsigned 64-bit number."""
+
 _I32 = ir.IntType(32)
 _INTS, _FLOATS = ir.VectorType(_I32, LANES), ir.VectorType(ir.FloatType(), LANES)
 

@@ -10,6 +10,7 @@ from topickin.corpus.labels import Labels
 from topickin.text.settings import TextSettings
 
 Role = Literal["items", "users", "words"]
+Weighting = Literal["none", "binary", "log", "tfidf"]
 Clock = Literal["number", "year", "seconds", "milliseconds", "date", "compact_date", "datetime"]
 
 

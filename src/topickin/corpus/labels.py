@@ -72,6 +72,9 @@ class Labels:
         found = wanted.to_series().to_frame("label").join(known, "label", "left", maintain_order="left")
         return found["index"].cast(int).fill_null(-1).to_numpy(writable=True)
 
+    def between(self, first: int, end: int) -> Labels:
+        return Labels(self.packed[self._starts[first] : self._starts[end]])
+
     def keep(self, wanted: np.ndarray) -> Labels:
         """The labels at which the boolean array `wanted` is true."""
         return Labels(np.frombuffer(self.packed, np.uint8)[wanted.repeat(np.diff(self._starts))].tobytes())

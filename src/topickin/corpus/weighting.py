@@ -1,14 +1,10 @@
 """How much each token counts. Tokens are never merged or multiplied, so a weight costs no time."""
 
-from typing import Literal
-
 import numpy as np
 
 from topickin.compiling import kernel
-from topickin.corpus.corpus import Corpus
+from topickin.corpus.corpus import Corpus, Weighting
 from topickin.corpus.frequency import word_frequencies
-
-Weighting = Literal["none", "binary", "log", "tfidf"]
 
 _LARGEST_CORRECTION = 16
 """Balancing changes the ratio of two kinds by at most this, so one tag never outweighs a whole text."""
@@ -38,6 +34,11 @@ def token_weights(corpus: Corpus, weighting: Weighting, balance_kinds: bool) -> 
         _scale_words(corpus, weights, _balancing_factors(corpus, weights))
     np.clip(weights, _FLOAT32.tiny, _FLOAT32.max, out=weights)
     return None if weights.min() == weights.max() == 1 else weights
+
+
+def pair_weighting(weighting: Weighting) -> Weighting:
+    """The part of a weighting that looks at one document alone."""
+    return "log" if weighting == "tfidf" else weighting
 
 
 def _balancing_factors(corpus: Corpus, weights: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from topickin.compiling import inlined, kernel
-from topickin.vectors import at, float_bits
+from topickin.vectors import at, float_bits, wide
 
 _BIN_SHIFT = 19  # keeps four bits of the mantissa: counts up to 32 have a bin each
 _FIRST_BIN = 127 << 4
@@ -61,7 +61,7 @@ def summarise_rows(
     z, width = at(assignments, 0), len(counts)
     for row in range(len(row_kinds)):
         cells = at(histogram, row_kinds[row] * histogram.shape[1] * width * 2)
-        start, end = np.int64(row_starts[row]), np.int64(row_starts[row + 1])
+        start, end = wide(row_starts[row]), wide(row_starts[row + 1])
         for token in range(start, end):
             counts[z[token]] += 1 if weights is None else at(weights, token)[0]
         for token in range(start, end):

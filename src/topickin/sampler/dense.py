@@ -21,6 +21,7 @@ from topickin.vectors import (
     transposed,
     uniforms,
     where,
+    wide,
 )
 
 MAX_BATCH = 32
@@ -73,20 +74,20 @@ def sample_dense(
     for first in range(0, visits, batch):
         size = min(batch, visits - first)
         for ahead in range(first + size, min(first + 2 * size, visits)):
-            prefetch(starts, np.int64(rows[ahead]))
-            prefetch(z, np.int64(firsts[ahead]))
+            prefetch(starts, wide(rows[ahead]))
+            prefetch(z, wide(firsts[ahead]))
         for slot in range(size):
-            row = np.int64(rows[first + slot])
+            row = wide(rows[first + slot])
             if row < len(long_rows):
                 row_counts[slot] = at(long_rows, row * width)
             else:
                 counts = row_counts[slot] = at(tile, slot * width)
                 for k in range(0, width, LANES):
                     store(counts, k, splat(np.int32(0)))
-                for token in range(np.int64(starts[row]), np.int64(starts[row + 1])):
+                for token in range(wide(starts[row]), wide(starts[row + 1])):
                     counts[z[token]] += 1 if weights is None else at(weights, token)[0]
 
-        for turn in range(np.int64(sizes[first])):
+        for turn in range(wide(sizes[first])):
             while sizes[first + size - 1] <= turn:  # visits come longest first
                 size -= 1
             for slot in range(size):

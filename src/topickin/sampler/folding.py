@@ -4,12 +4,10 @@ The update is collapsed variational Bayes (CVB0). It uses no random numbers and 
 at a time, so the answer is the same on every call, in any batch.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from topickin.compiling import kernel
-from topickin.parallel import run_all
+from topickin.corpus.sparse_rows import SparseRows
 from topickin.vectors import (
     LANES,
     aligned_zeros,
@@ -25,35 +23,6 @@ from topickin.vectors import (
 
 _MOST_PASSES = 30
 _SETTLED = 1e-5  # squared change of the mixture in one pass
-_WORDS_PER_TASK = 20_000
-
-
-class Bags(NamedTuple):
-    """Documents as distinct words, in ascending order."""
-
-    starts: np.ndarray
-    words: np.ndarray
-    amounts: np.ndarray
-    """The word's whole weight in the document."""
-    singles: np.ndarray
-    """The weight of one of its tokens: a token must not vote for its own topic."""
-
-
-def make_bags(starts: np.ndarray, words: np.ndarray, weights: np.ndarray | None = None) -> Bags:
-    """Merge the repeats among each document's tokens."""
-    documents = np.arange(len(starts) - 1, dtype=np.int64).repeat(np.diff(starts))
-    keys = documents << 32 | words
-    order = None if weights is None else np.argsort(keys, kind="stable")
-    keys = np.sort(keys) if order is None else keys[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    repeats = np.diff(firsts, append=len(keys)).astype(np.float32)
-    amounts = repeats if weights is None or not len(keys) else np.add.reduceat(weights[order], firsts)
-    return Bags(
-        np.searchsorted(firsts, starts - starts[0]),
-        keys[firsts].astype(np.uint32),
-        amounts,
-        amounts / repeats,
-    )
 
 
 def widen(by_topic: np.ndarray) -> np.ndarray:
@@ -63,21 +32,15 @@ def widen(by_topic: np.ndarray) -> np.ndarray:
     return wide
 
 
-def fold_in(bags: Bags, word_fit: np.ndarray, alpha: np.ndarray, threads: int = 1) -> np.ndarray:
-    """Expected counts, documents x topics. `word_fit` is `widen` of p(word | topic), words x topics."""
-    prior, starts = widen(alpha), bags.starts
-    counts = aligned_zeros((len(starts) - 1, len(prior)), np.float32)
-    cuts = np.unique(
-        np.r_[0, np.searchsorted(starts, np.arange(0, starts[-1], _WORDS_PER_TASK)), len(counts)]
-    )
+def fold_in(bags: SparseRows, word_fit: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """Expected counts, documents x topics. `word_fit` is `widen` of p(word | topic), words x topics.
 
-    def fold_some(task: int) -> None:
-        first, end = cuts[task], cuts[task + 1]
-        its_starts = starts[first : end + 1]
-        shares = aligned_zeros((np.diff(its_starts).max() + 2, len(prior)), np.float32)
-        _fold(its_starts, *bags[1:], word_fit, prior, shares, counts[first:end])
-
-    run_all(fold_some, range(len(cuts) - 1), threads)
+    A token must not vote for its own topic, so one unit of a word's weight is left out of its update.
+    """
+    prior = widen(alpha)
+    counts = aligned_zeros((len(bags), len(prior)), np.float32)
+    shares = aligned_zeros((bags.sizes.max(initial=0) + 2, len(prior)), np.float32)
+    _fold(*bags.arrays, word_fit, prior, shares, counts)
     return counts[:, : len(alpha)]
 
 
@@ -86,7 +49,6 @@ def _fold(
     starts: np.ndarray,
     words: np.ndarray,
     amounts: np.ndarray,
-    singles: np.ndarray,
     word_fit: np.ndarray,
     alpha: np.ndarray,
     shares: np.ndarray,
@@ -112,7 +74,7 @@ def _fold(
             seen = counts if turn else before
             for index in range(size):
                 fit, share = at(word_fit, words[first + index] * width), at(shares, (index + 2) * width)
-                own, mass = splat(-singles[first + index]), zero
+                own, mass = splat(-min(amounts[first + index], np.float32(1))), zero
                 for k in range(0, width, LANES):
                     others = multiply_add(own, load(share, k), load(seen, k))
                     weight = (largest(others, zero) + load(alpha, k)) * load(fit, k)
@@ -128,5 +90,5 @@ def _fold(
                 store(counts, k, largest(load(counts, k), zero))
                 step = load(counts, k) - load(before, k)
                 moved = multiply_add(step, step, moved)
-            if total(moved) <= _SETTLED * length * length or (size == 1 and length == singles[first]):
+            if total(moved) <= _SETTLED * length * length or (size == 1 and length <= 1):
                 break

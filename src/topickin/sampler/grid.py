@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from topickin.corpus.arrays import count_ids, spans, stable_order, starts_of
 from topickin.corpus.corpus import Corpus
 from topickin.parallel import run_all
-from topickin.sampler.plan import Plan, deal, stable_order
+from topickin.sampler.plan import Plan, deal
 
 _LONGEST_VISIT = 255
 
@@ -76,10 +77,9 @@ def lay_out(
         row_starts, by_row, token_columns = corpus.starts, None, corpus.words
     else:
         row_sizes, column_sizes = word_sizes, corpus.lengths
-        row_starts, by_row = np.r_[0, word_sizes.cumsum()], stable_order(corpus.words)
+        row_starts, by_row = starts_of(word_sizes), stable_order(corpus.words)
         token_columns = corpus.token_documents()
-    unit = 1.0 if weights is None else choose_unit(float(weights.sum(dtype=np.float64)), len(weights))
-    grid = make_grid(plan, corpus, column_sizes, unit)
+    grid = make_grid(plan, corpus, column_sizes, choose_unit(weights))
 
     def build(row_ids: np.ndarray) -> Shard:
         sizes = row_sizes[row_ids]
@@ -97,9 +97,15 @@ def make_grid(plan: Plan, corpus: Corpus, column_sizes: np.ndarray, unit: float)
     return Grid(plan, corpus.kind_starts, len(corpus.documents), unit, np.concatenate(groups), group_starts)
 
 
-def choose_unit(total_weight: float, tokens: int) -> float:
+def choose_unit(weights: np.ndarray | None) -> float:
     """A power of two that resolves a thousandth of the mean weight, unless the total would pass 31 bits."""
-    return float(2 ** np.floor(np.log2(min(2**30, 2048 * tokens) / total_weight)))
+    if weights is None:
+        return 1.0
+    return float(2 ** np.floor(np.log2(min(2**30, 2048 * len(weights)) / weights.sum(dtype=np.float64))))
+
+
+def in_units(weights: np.ndarray, unit: float) -> np.ndarray:
+    return np.maximum(np.rint(weights * unit), 1).astype(np.int32)
 
 
 def make_shard(
@@ -126,10 +132,10 @@ def make_shard(
     schedule = _column_by_column if plan.sparse else _tile_by_tile
     return Shard(
         row_ids,
-        np.r_[0, row_sizes.cumsum()].astype(np.uint32),
+        starts_of(row_sizes).astype(np.uint32),
         origins[order],
         columns,
-        None if weights is None else np.maximum(np.rint(weights[order] * grid.unit), 1).astype(np.int32),
+        None if weights is None else in_units(weights[order], grid.unit),
         None if time_bins is None else time_bins[order],
         [schedule(tokens, rows, columns, plan.batch) for tokens in by_cell],
     )
@@ -156,20 +162,3 @@ def _tile_by_tile(tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray, bat
     tile_turns = sizes[::batch].astype(np.uint32)
     first_batches = (tile_turns.cumsum(dtype=np.uint32) - tile_turns).repeat(batch)[: len(sizes)]
     return Block(rows[starts], starts, sizes, columns[visited[stable_order(spans(first_batches, sizes))]])
-
-
-def spans(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The ranges `start:start + size`, one after another, as uint32."""
-    sizes = sizes.astype(np.int64)
-    positions = (starts - sizes.cumsum() + sizes).astype(np.uint32).repeat(sizes)
-    positions += np.arange(len(positions), dtype=np.uint32)
-    return positions
-
-
-def count_ids(ids: np.ndarray, count: int) -> np.ndarray:
-    """`np.bincount`, without its 64-bit copy of all the ids."""
-    step = max(2**18, count)
-    counts = np.zeros(count, np.int64)
-    for start in range(0, len(ids), step):
-        counts += np.bincount(ids[start : start + step], minlength=count)
-    return counts

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from topickin.corpus.arrays import stable_order
 from topickin.corpus.corpus import Corpus
 from topickin.sampler.dense import MAX_BATCH
 from topickin.sampler.sparse import BUNDLE
@@ -60,12 +61,3 @@ def deal(sizes: np.ndarray, groups: int) -> list[np.ndarray]:
     # Back and forth, as in picking teams, so that the first group does not win every round.
     seats = np.resize(np.r_[:groups, groups - 1 : -1 : -1].astype(np.uint8), len(ranked))
     return [ranked[seats == group] for group in range(groups)]
-
-
-def stable_order(keys: np.ndarray) -> np.ndarray:
-    """A stable argsort of keys below 2**32, as uint32. Sorting packed values is several times as fast."""
-    packed = keys.astype(np.uint64)
-    packed <<= np.uint64(32)
-    packed |= np.arange(len(keys), dtype=np.uint32)
-    packed.sort()
-    return packed.astype(np.uint32)

@@ -14,7 +14,7 @@ from topickin.sampler.priors import Priors
 from topickin.sampler.timing import TIME_BINS
 
 Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
-"""Ends a diagonal among processes: given this one's change in totals, hand on a block and return everyone's."""
+"""Ends a diagonal among processes: hand on a block, and turn this one's change in totals into everyone's."""
 
 
 class Sampler:
@@ -27,21 +27,29 @@ class Sampler:
         self.chains: list[Chain] = []
         self._seed, self._threads, self._exchange = seed, threads, exchange
 
-    def start(self, states: Sequence[dict[int, np.ndarray] | None]) -> None:
-        """Begin a chain from each state, given shard by shard. None is a random state."""
+    def start(self, states: Sequence[np.ndarray | None]) -> None:
+        """Begin a chain from each state: a topic for every token of the corpus, or None for a random one."""
 
         def begin(number: int) -> Chain:
-            state = states[number] or {group: self._random_state(number, group) for group in self.shards}
-            return Chain(self.grid, self.shards, state)
+            state = states[number]
+            assignments = {
+                group: self._random_state(number, group) if state is None else state[shard.origins]
+                for group, shard in self.shards.items()
+            }
+            return Chain(self.grid, self.shards, assignments)
 
         self.chains = run_all(begin, range(len(states)), self._threads)
+
+    def state(self, chain: int, group: int) -> tuple[np.ndarray, np.ndarray]:
+        """A shard's tokens, as positions in the corpus, and their topics."""
+        return self.shards[group].origins, self.chains[chain].assignments[group]
 
     def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
         for chain, its_priors in zip(self.chains, priors, strict=True):
             chain.set_priors(its_priors, temper)
 
     def sweep(self, number: int) -> None:
-        """Resample every token once. The random numbers depend on the seed, chain, sweep, block and position."""
+        """Resample every token once. Draws depend on the seed, chain, sweep, block and position."""
         chains = range(len(self.chains))
         if self._exchange is None and len(chains) % self._threads == 0:
             # A thread with a chain of its own waits for nobody and keeps its table in cache.

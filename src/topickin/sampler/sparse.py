@@ -24,6 +24,7 @@ from topickin.vectors import (
     store,
     total,
     uniforms,
+    wide,
 )
 
 BUNDLE = 32
@@ -48,9 +49,9 @@ def list_topics(
         for entry in range(0, list_sizes[row], LANES):
             store(counts, entry, splat(np.int32(0)))
         size = 0
-        for token in range(np.int64(row_starts[row]), np.int64(row_starts[row + 1])):
+        for token in range(wide(row_starts[row]), wide(row_starts[row + 1])):
             topic = assignments[token]
-            entry = np.int64(entry_of_topic[topic])
+            entry = wide(entry_of_topic[topic])
             fresh = entry == 0
             size += fresh
             entry_of_topic[topic] = entry = entry + size * fresh
@@ -98,26 +99,26 @@ def sample_sparse(
     column, prior_mass, counts = -1, np.float32(0), at(table, 0)
     for visit in range(visits):
         if visit + _LOOKAHEAD < visits:
-            prefetch(starts, np.int64(rows[visit + _LOOKAHEAD]))
-            prefetch(z, np.int64(tokens[visit + _LOOKAHEAD]))
+            prefetch(starts, wide(rows[visit + _LOOKAHEAD]))
+            prefetch(z, wide(tokens[visit + _LOOKAHEAD]))
         if at(columns, visit)[0] != column:
-            column = np.int64(at(columns, visit)[0])
+            column = wide(at(columns, visit)[0])
             counts = at(table, column * width)
             prior_mass = _enter_column(counts, column_prior_of, row_prior_of, inverse, width, fit, bundles)
         if visit % (LANES // 2) == 0:
             store(draws, 0, uniforms(key, 2 * visit))
         first_draw, second_draw = draws[2 * visit % LANES], draws[2 * visit % LANES + 1]
 
-        row, token = np.int64(rows[visit]), np.int64(tokens[visit])
+        row, token = wide(rows[visit]), wide(tokens[visit])
         weight = 1 if weights is None else at(weights, token)[0]
         state = counts, total_of, column_prior_of, row_prior_of, fit, inverse, bundles, smoothing
-        prior_mass += _move(state, np.int64(z[token]), -weight)
+        prior_mass += _move(state, wide(z[token]), -weight)
 
         topic = -1
         if row < len(list_sizes):
-            start, size = at(list_starts, row)[0], np.int64(at(list_sizes, row)[0])
+            start, size = at(list_starts, row)[0], wide(at(list_sizes, row)[0])
             listed, amounts = at(listed_topics, start), at(listed_counts, start)
-            entry = np.int64(at(entries, token)[0])
+            entry = wide(at(entries, token)[0])
             amounts[entry] -= weight
             by_lane = splat(np.float32(0))
             for k in range(0, size, LANES):
@@ -127,7 +128,7 @@ def sample_sparse(
             target = first_draw * (row_mass + prior_mass)
             if target < row_mass:
                 entry = min(_pick(sums, size, by_lane, target), size - 1)
-                topic = np.int64(listed[entry])
+                topic = wide(listed[entry])
             else:
                 topic = _pick_by_prior(state, width, topics, target - row_mass, second_draw, prior_sums)
                 if amounts[entry] != 0:
@@ -136,7 +137,7 @@ def sample_sparse(
                 listed[entry] = topic
             amounts[entry] += weight
         else:
-            start, size = np.int64(starts[row]), np.int64(starts[row + 1]) - np.int64(starts[row])
+            start, size = wide(starts[row]), wide(starts[row + 1]) - wide(starts[row])
             row_mass = np.float32(0)
             for k in range(size):
                 other = np.float32(1 if weights is None else at(weights, start + k)[0])
@@ -147,7 +148,7 @@ def sample_sparse(
                 passed = 0
                 for k in range(size - 1):
                     passed += sums[k] <= target
-                topic = np.int64(z[start + passed])
+                topic = wide(z[start + passed])
             else:
                 topic = _pick_by_prior(state, width, topics, target - row_mass, second_draw, prior_sums)
         z[token] = topic

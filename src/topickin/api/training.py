@@ -1,0 +1,65 @@
+"""`topickin.train`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from topickin.api.model import Model
+from topickin.api.options import split_options, thread_count
+from topickin.atomic import PathLike, check_writable
+from topickin.errors import UsageError
+from topickin.model.trained import Trained
+from topickin.training.watching import Step, Watch, run_watched
+
+
+def train(
+    data: Any,
+    *,
+    output: PathLike | None = None,
+    resume: bool = False,
+    threads: int | None = None,
+    scheduler: Any = None,
+    progress: Callable[[Step], None] | None = None,
+    **options: Any,
+) -> Model:
+    """Train a model on a log, on texts, or on both.
+
+    Args:
+        data: A path, "-" for standard input, a Polars or pandas frame, a list of texts or of token lists,
+            or a SciPy matrix of counts.
+        output: Where to save the model. Checkpoints are kept beside it while training runs.
+        resume: Go on from the checkpoint beside `output`.
+        threads: All cores by default. The result never depends on it.
+        scheduler: A Dask scheduler's address, or a `distributed.Client`.
+        progress: Called with a `Step` after each sweep.
+        **options: The options of `topickin train`, with `_` for `-`: `topics`, `items`, `text`, `where`...
+
+    Example:
+        >>> model = train([["tank", "gun"], ["gun", "plane"], ["doll", "dress"]], topics=2)
+        >>> model.info()["topics"]
+        2
+    """
+    reading, training = split_options(options)
+    cores = thread_count(threads)
+    if resume and output is None:
+        raise UsageError("resume needs output: the checkpoint is kept beside it.")
+    if output is not None:
+        check_writable(output, inputs=(data, reading.items, reading.words, reading.vocab))
+    checkpoint = None if output is None else Path(output).with_name(f"{Path(output).name}.checkpoint")
+
+    def job(watch: Watch) -> Trained:
+        from topickin.readers.read import read_corpus
+        from topickin.training.trainer import Trainer
+
+        watch.report("Reading")
+        if scheduler is not None:
+            from topickin.cluster.job import train_on_cluster
+
+            return train_on_cluster(scheduler, data, reading, training, cores, watch, checkpoint, resume)
+        return Trainer(read_corpus(data, reading), training, cores, watch).train(checkpoint, resume)
+
+    model = Model(run_watched(job, progress), cores)
+    if output is not None and checkpoint is not None:
+        model.save(output)
+        checkpoint.unlink(missing_ok=True)
+    return model

@@ -1,0 +1,151 @@
+"""A compressed sparse row matrix on NumPy alone: importing SciPy would cost more than a query does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from topickin.corpus.arrays import count_ids, pieces, spans, stable_order, starts_of
+
+_CELLS_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    starts: np.ndarray
+    """int64, one more than there are rows."""
+    columns: np.ndarray
+    """uint32."""
+    values: np.ndarray
+    """float32."""
+    width: int
+
+    @classmethod
+    def empty(cls, rows: int, width: int) -> SparseRows:
+        return cls(np.zeros(rows + 1, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.float32), width)
+
+    @classmethod
+    def singles(cls, columns: np.ndarray, width: int) -> SparseRows:
+        """A row for each of `columns`, with a 1 there."""
+        return cls(
+            np.arange(len(columns) + 1), columns.astype(np.uint32), np.ones(len(columns), np.float32), width
+        )
+
+    @classmethod
+    def from_dense(cls, table: np.ndarray, least_share: float = 0.0) -> SparseRows:
+        """The cells that hold more than `least_share` of their row."""
+        parts, step = [], max(1, _CELLS_AT_ONCE // table.shape[1])
+        for first in range(0, max(1, len(table)), step):
+            part = table[first : first + step]
+            kept = part > (least_share * part.sum(axis=1, keepdims=True) if least_share else 0)
+            columns = (np.flatnonzero(kept) % table.shape[1]).astype(np.uint32)
+            parts.append(
+                cls(starts_of(kept.sum(axis=1)), columns, part[kept].astype(np.float32), table.shape[1])
+            )
+        return cls.stacked(parts)
+
+    @classmethod
+    def summed(
+        cls, starts: np.ndarray, columns: np.ndarray, values: np.ndarray | None, width: int
+    ) -> SparseRows:
+        """Rows whose columns may repeat and come in any order. Each entry is 1 where there are no values."""
+        parts = []
+        for rows in pieces(starts, _CELLS_AT_ONCE) or [slice(0, 0)]:
+            its_starts = starts[rows.start : rows.stop + 1]
+            entries = slice(its_starts[0], its_starts[-1])
+            keys = np.arange(len(its_starts) - 1, dtype=np.int64).repeat(np.diff(its_starts)) << 32
+            keys |= columns[entries]
+            order = None if values is None else np.argsort(keys, kind="stable")
+            keys = np.sort(keys) if order is None else keys[order]
+            firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+            if values is None or not len(keys):
+                sums = np.diff(firsts, append=len(keys))
+            else:
+                sums = np.add.reduceat(values[entries][order], firsts)
+            new_starts = np.searchsorted(firsts, its_starts - its_starts[0])
+            parts.append(cls(new_starts, keys[firsts].astype(np.uint32), sums.astype(np.float32), width))
+        return cls.stacked(parts)
+
+    @classmethod
+    def stacked(cls, parts: Sequence[SparseRows]) -> SparseRows:
+        if len(parts) == 1:
+            return parts[0]
+        sizes, columns, values = (
+            np.concatenate([getattr(part, name) for part in parts]) for name in ("sizes", "columns", "values")
+        )
+        return cls(starts_of(sizes), columns, values, parts[0].width)
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence[SparseRows]) -> SparseRows:
+        if len(parts) == 1:
+            return parts[0]
+        starts = np.sum([part.starts for part in parts], axis=0)
+        columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+        free, width = starts[:-1], 0
+        for part in parts:
+            places = spans(free, part.sizes)
+            columns[places], values[places] = part.columns + np.uint32(width), part.values
+            free, width = free + part.sizes, width + part.width
+        return cls(starts, columns, values, width)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.starts, self.columns, self.values
+
+    def row(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        entries = slice(self.starts[row], self.starts[row + 1])
+        return self.columns[entries], self.values[entries]
+
+    def entry_rows(self) -> np.ndarray:
+        return np.arange(len(self), dtype=np.uint32).repeat(self.sizes)
+
+    def ranks(self) -> np.ndarray:
+        """Each entry's place in its row, from 1."""
+        return np.arange(1, len(self.columns) + 1) - self.starts[:-1].repeat(self.sizes)
+
+    def row_sums(self) -> np.ndarray:
+        sums, filled = np.zeros(len(self)), self.sizes > 0
+        sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled])
+        return sums
+
+    def column_sums(self) -> np.ndarray:
+        return count_ids(self.columns, self.width, self.values)
+
+    def with_values(self, values: np.ndarray) -> SparseRows:
+        return replace(self, values=values.astype(np.float32, copy=False))
+
+    def scaled(self, by_row: np.ndarray) -> SparseRows:
+        return self.with_values(self.values * by_row.astype(np.float32).repeat(self.sizes))
+
+    def unit_rows(self) -> SparseRows:
+        return self.scaled(1 / np.sqrt(np.maximum(self.with_values(self.values**2).row_sums(), 1e-30)))
+
+    def take(self, rows: np.ndarray | slice) -> SparseRows:
+        firsts = self.starts[:-1][rows]
+        sizes = self.starts[1:][rows] - firsts
+        entries = spans(firsts, sizes)
+        return SparseRows(starts_of(sizes), self.columns[entries], self.values[entries], self.width)
+
+    def keep(self, entries: np.ndarray) -> SparseRows:
+        """The entries at which the mask is true."""
+        starts = np.searchsorted(np.flatnonzero(entries), self.starts)
+        return SparseRows(starts, self.columns[entries], self.values[entries], self.width)
+
+    def transposed(self) -> SparseRows:
+        order = stable_order(self.columns)
+        starts = starts_of(count_ids(self.columns, self.width))
+        return SparseRows(starts, self.entry_rows()[order], self.values[order], len(self))
+
+    def dense(self) -> np.ndarray:
+        table = np.zeros((len(self), self.width), np.float32)
+        table[self.entry_rows(), self.columns] = self.values
+        return table

@@ -1,0 +1,71 @@
+"""Item to items, by four measures."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.errors import UsageError
+from topickin.model.options import checked
+from topickin.queries.table import Lookup, Table
+from topickin.queries.view import View
+from topickin.ranking.best import best
+
+Measure = Literal["alike", "also", "dot", "l1"]
+
+_SCORES_AT_ONCE = 2**20
+_LEAST_BATCH = 64  # with fewer queries the product waits for memory
+
+
+def similar(
+    view: View, ids: Sequence[str] | None, n: int = 10, by: Measure = "alike", where: str | None = None
+) -> Iterator[Table]:
+    """The nearest items to each of `ids`, or to every item if None, a piece at a time."""
+    n, labels = checked("n", n), view.corpus.item_ids
+    if by not in get_args(Measure):
+        raise UsageError(f"--by is one of {', '.join(get_args(Measure))}, not {by!r}.")
+    rank = _ranking(view, by, min(n, len(labels)), view.allowed(where))
+    items = np.arange(len(labels)) if ids is None else view.find_items(ids)
+    size = max(_SCORES_AT_ONCE // len(labels), _LEAST_BATCH)
+    return view.in_pieces(lambda some: view.lists(Lookup(labels, some), rank(some)), items, size)
+
+
+def _ranking(
+    view: View, by: Measure, n: int, allowed: np.ndarray | None
+) -> Callable[[np.ndarray], SparseRows]:
+    if by == "alike":
+        return lambda items: view.neighbours.of_items(items, n, allowed)
+    if by == "also":
+        view.require_users("cannot tell what an item's users also have")
+        recommender, ranker, width = (
+            view.recommender(True),
+            view.trained.blend.for_also,
+            len(view.corpus.item_ids),
+        )
+        return lambda items: recommender.recommend(SparseRows.singles(items, width), n, ranker, allowed)
+    return lambda items: _by_last_sample(view, items, n, by, allowed)
+
+
+def _by_last_sample(
+    view: View, items: np.ndarray, n: int, by: Measure, allowed: np.ndarray | None
+) -> SparseRows:
+    """The reference job's measures, on rows of topic shares in percent."""
+    rows, by_topic = view.percentages
+    sums = np.zeros((len(items), len(rows)))
+    for query, item in enumerate(items.tolist()):
+        topics, own = rows.row(item)
+        others = by_topic.take(topics)
+        combine = np.multiply if by == "dot" else np.minimum
+        sums[query] = np.bincount(
+            others.columns, combine(own.repeat(others.sizes), others.values, dtype=float), len(rows)
+        )
+    # Both rows sum to 100, so the sum of 100 - |a - b| is 100 K - 200 + 2 * the sum of min(a, b).
+    scores = sums.astype(np.float32) + np.float32(1e-30)  # an item that shares no topic still has a rank
+    scores *= (rows.sizes > 0) if allowed is None else (rows.sizes > 0) & allowed
+    scores[rows.sizes[items] == 0] = 0
+    scores[np.arange(len(items)), items] = 0
+    ranked = best(scores, n)
+    exact = sums[ranked.entry_rows(), ranked.columns]
+    exact = exact if by == "dot" else 100 * rows.width - 200 + 2 * exact
+    return SparseRows(ranked.starts, ranked.columns, exact.round(3), ranked.width)

@@ -1,0 +1,93 @@
+"""An answer as named columns. It becomes plain rows, or a Polars frame only if one is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from topickin.corpus.labels import Labels
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_FEW_ROWS = 200
+_DECIMALS = 8
+
+
+class Lookup(NamedTuple):
+    """A column of labels, by position."""
+
+    labels: Labels
+    positions: np.ndarray
+
+
+Column = np.ndarray | list[str] | Lookup
+
+
+class Table:
+    def __init__(self, columns: dict[str, Column]) -> None:
+        self.columns = columns
+
+    def __len__(self) -> int:
+        first = next(iter(self.columns.values()))
+        return len(first.positions if isinstance(first, Lookup) else first)
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """Python strings and numbers, in the order of `columns`."""
+        return zip(*map(_as_list, self.columns.values()), strict=True)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows()]
+
+    def sorted_by(self, name: str) -> Table:
+        order = np.argsort(_as_list(self.columns[name]), kind="stable")
+        return Table({heading: _reordered(column, order) for heading, column in self.columns.items()})
+
+    def to_polars(self) -> pl.DataFrame:
+        import polars as pl
+
+        return pl.DataFrame([_as_series(name, column) for name, column in self.columns.items()])
+
+
+def rounded(scores: np.ndarray) -> np.ndarray:
+    """float32 scores as float64 without the digits that they never had."""
+    return scores.astype(np.float64).round(_DECIMALS)
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """Tables with the same columns, one below the other."""
+    columns: dict[str, Column] = {}
+    for name, first in tables[0].columns.items():
+        parts: list[Any] = [table.columns[name] for table in tables]
+        if isinstance(first, np.ndarray):
+            columns[name] = np.concatenate(parts)
+        else:
+            columns[name] = [value for part in parts for value in _as_list(part)]
+    return Table(columns)
+
+
+def _reordered(column: Column, order: np.ndarray) -> Column:
+    return (
+        column[order]
+        if isinstance(column, np.ndarray)
+        else np.array(_as_list(column), object)[order].tolist()
+    )
+
+
+def _as_list(column: Column) -> list[Any]:
+    if isinstance(column, Lookup):
+        return column.labels.take(column.positions)
+    return column if isinstance(column, list) else column.tolist()
+
+
+def _as_series(name: str, column: Column) -> pl.Series:
+    import polars as pl
+
+    if isinstance(column, np.ndarray):
+        return pl.Series(name, column)
+    if isinstance(column, Lookup) and len(column.positions) > _FEW_ROWS:
+        first, last = column.positions.min(), column.positions.max()
+        return column.labels.between(first, last + 1).to_series(name).gather(column.positions - first)
+    return pl.Series(name, _as_list(column), pl.String)

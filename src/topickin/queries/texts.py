@@ -1,0 +1,142 @@
+"""Queries in words: text to items, text to text, and word to topics to items."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from topickin.corpus.corpus import Kind
+from topickin.corpus.labels import Labels
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.errors import UnknownIdError
+from topickin.model.estimates import tfidf, word_lines
+from topickin.model.options import checked
+from topickin.notes import counted, note
+from topickin.queries.table import Lookup, Table, joined, rounded
+from topickin.queries.topics import top_items, top_words, word_labels
+from topickin.queries.view import View
+from topickin.ranking.alike import profiles
+
+_LEAST_WORD_SHARE, _MOST_WORD_TOPICS = 0.05, 5
+_LINKS, _LINKING_WORDS = 3, 8
+_LEAST_LINK = 0.1  # of the strongest
+
+
+def search(view: View, text: str, n: int = 10, where: str | None = None) -> Table:
+    """The items closest to a text."""
+    view.require_words("search")
+    n, bag = checked("n", n), _bag(view, text)
+    ranked = view.neighbours.of_text(_profile(view, bag), tfidf(bag, view.idf), n, view.allowed(where))
+    return view.lists(Lookup(Labels.of([text.replace("\0", "")]), np.zeros(1, int)), ranked)
+
+
+def relate(view: View, first: str, second: str) -> Table:
+    """How close two texts are by their topics, and the topics and words that link them."""
+    view.require_words("relate")
+    bags = SparseRows.stacked([_bag(view, first), _bag(view, second)])
+    pair, everything = _profile(view, bags), view.neighbours
+    one, other = pair.dense()
+    score = float((one * other).sum())
+    scores = everything.affinities(pair.take(slice(1)))[0][everything.profiles.sizes > 0]
+
+    counts = view.fold_in(bags)
+    overlap = np.sqrt(counts[0] * counts[1])
+    links = np.argsort(-overlap, kind="stable")[:_LINKS]
+    links = links[overlap[links] >= _LEAST_LINK * overlap.max()]
+    leading = [top_words(view, kind, _LINKING_WORDS, links) for kind in word_lines(view.corpus)]
+    shared = [
+        words.row(link)[0][rank]
+        for rank in range(_LINKING_WORDS)
+        for words in leading
+        for link in range(len(links))
+        if rank < words.sizes[link]
+    ]
+    words = dict.fromkeys(word_labels(view.corpus).take(np.array(shared, int)))
+    return Table(
+        {
+            "score": rounded(np.array([min(score, 1)])),
+            "percentile": np.array([100 * np.mean(scores < score)]).round(2),
+            "topics": [", ".join(str(link + 1) for link in links)],
+            "words": [", ".join(list(words)[:_LINKING_WORDS])],
+        }
+    )
+
+
+def word(view: View, words: Sequence[str], n: int = 10) -> Table:
+    """Each word's main topics, with the top `n` items of each. In a log, a word is an item."""
+    n, tables = checked("n", n), []
+    for given in words:
+        lines = view.find_items([given]) if view.corpus.is_log else _lines_of_word(view, given)
+        counts = view.shown.word_counts.take(lines).column_sums()
+        shares = counts / max(counts.sum(), 1e-30)
+        topics = np.argsort(-shares, kind="stable")[:_MOST_WORD_TOPICS]
+        topics = topics[shares[topics] >= min(_LEAST_WORD_SHARE, shares.max())]
+        items = top_items(view, n, topics)
+        columns = {
+            "word": [given] * len(items.columns),
+            "topic": topics.repeat(items.sizes) + 1,
+            "share": rounded(shares[topics].repeat(items.sizes)),
+            "rank": items.ranks(),
+        }
+        tables.append(Table({**columns, **view.item_columns(items.columns, items.values)}))
+    return joined(tables)
+
+
+def _lines_of_word(view: View, given: str) -> np.ndarray:
+    """The word's line in each kind that has it, as typed or as training would have normalised it."""
+    lines = []
+    for number, span in word_lines(view.corpus).items():
+        kind = view.corpus.kinds[number]
+        spellings = [given] if kind.text is None else [given, _normalised(given)]
+        found = max(kind.vocabulary.find(spelling) for spelling in spellings)
+        lines += [span.start + found] * (found >= 0)
+    if not lines:
+        raise UnknownIdError(
+            f"The model has no word {given!r}. It may be rare, a stop word or several words: try search."
+        )
+    return np.array(lines)
+
+
+def _normalised(word: str) -> str:
+    from topickin.text.cleaning import normalise_phrase
+
+    return normalise_phrase(word)
+
+
+def _cut(kind: Kind, text: str) -> list[str]:
+    from topickin.text.cutting import cut_text
+
+    if kind.text is None:
+        return text.split()
+    words = cut_text(text, kind.text)
+    if kind.text.separator is None:
+        return words
+    # A query seldom has the column's separator: a tag counts wherever the text spells it out.
+    return [
+        part
+        for tag in words
+        for part in ([tag] if kind.vocabulary.find(tag) >= 0 else tag.replace(",", " ").split())
+    ]
+
+
+def _bag(view: View, text: str) -> SparseRows:
+    lines = []
+    known: set[str] = set()
+    seen: set[str] = set()
+    for number, span in word_lines(view.corpus).items():
+        words = _cut(view.corpus.kinds[number], text)
+        positions = view.corpus.kinds[number].vocabulary.positions(words)
+        lines.append(span.start + positions[positions >= 0])
+        known.update(word for word, position in zip(words, positions, strict=True) if position >= 0)
+        seen = seen or set(words)
+    if not known:
+        raise UnknownIdError(f"The model knows no word of {text[:80]!r}. Try other words.")
+    if unknown := sorted(seen - known):
+        note(f"Skipped {counted(len(unknown), 'unknown word')}: {', '.join(unknown[:8])[:200]}.")
+    words_found = np.concatenate(lines).astype(np.uint32)
+    return SparseRows.summed(np.array([0, len(words_found)]), words_found, None, len(view.shown.word_counts))
+
+
+def _profile(view: View, bags: SparseRows) -> SparseRows:
+    return profiles(
+        [SparseRows.from_dense(view.fold_in(bags, chain)) for chain in range(len(view.trained.chains))]
+    )

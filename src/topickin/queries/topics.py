@@ -1,0 +1,114 @@
+"""Topic to words and items, and what else is known about each topic."""
+
+import numpy as np
+
+from topickin.corpus.clock import format_time
+from topickin.corpus.corpus import Corpus
+from topickin.corpus.labels import Labels
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.errors import UsageError
+from topickin.model.estimates import topic_shares, word_lines
+from topickin.model.options import checked
+from topickin.queries.table import Column, Lookup, Table, joined, rounded
+from topickin.queries.view import View
+from topickin.ranking.best import best_entries
+
+RELEVANCE = 0.6
+"""The weight of a word's probability against its lift (Sievert and Shirley, 2014)."""
+
+_ITEMS = "item"
+_SPAN = (0.1, 0.9)
+
+
+def topics(view: View, n: int = 10, kind: str | None = None) -> Table:
+    """Each topic's top `n` of every kind of word, then of the items. `kind` picks one of these lists."""
+    n, corpus, every = checked("n", n), view.corpus, np.arange(view.trained.topics)
+    lists: list[tuple[str, SparseRows, Labels]] = []
+    if not corpus.is_log:
+        words = word_labels(corpus)
+        lists += [
+            (corpus.kinds[number].name, top_words(view, number, n, every), words)
+            for number in word_lines(corpus)
+        ]
+    lists.append((_ITEMS, top_items(view, n, every), corpus.item_ids))
+    if kind is not None and kind not in (names := [name for name, _, _ in lists]):
+        raise UsageError(f"--kind is one of {', '.join(names)}, not {kind!r}.")
+
+    tables, periods = [], _periods(view)
+    for name, rows, labels in (entry for entry in lists if kind in (None, entry[0])):
+        owners = rows.entry_rows().astype(np.int64)
+        columns: dict[str, Column] = {
+            "topic": owners + 1,
+            "rank": rows.ranks(),
+            "word": Lookup(labels, rows.columns),
+            "name": view.names(rows.columns) if labels is corpus.item_ids else [""] * len(owners),
+            "probability": rounded(rows.values),
+        }
+        if not corpus.is_log:
+            columns["kind"] = [name] * len(owners)
+        tables.append(Table(columns | {heading: Lookup(times, owners) for heading, times in periods.items()}))
+    return joined(tables).sorted_by("topic")
+
+
+def topic_summary(view: View) -> Table:
+    """A row for each topic: its share of the tokens, its stability over chains, and its time."""
+    every = np.arange(view.trained.topics)
+    columns: dict[str, Column] = {"topic": every + 1, "share": rounded(topic_shares(view.shown))}
+    if len(view.trained.chains) > 1:
+        columns["stability"] = _stabilities(view).round(3)
+    return Table(columns | {heading: Lookup(times, every) for heading, times in _periods(view).items()})
+
+
+def top_words(view: View, kind: int, n: int, which: np.ndarray) -> SparseRows:
+    """The most relevant words of some topics, as lines of the word table, with p(word | topic)."""
+    lines, counts = word_lines(view.corpus)[kind], view.topic_words.take(which)
+    counts = counts.keep((counts.columns >= lines.start) & (counts.columns < lines.stop))
+    ranked = best_entries(
+        counts.with_values(counts.values / view.word_totals[counts.columns] ** (1 - RELEVANCE)), n
+    )
+    return ranked.with_values(view.word_probabilities[ranked.columns, which[ranked.entry_rows()]])
+
+
+def top_items(view: View, n: int, which: np.ndarray) -> SparseRows:
+    return best_entries(view.topic_items.take(which), n)
+
+
+def word_labels(corpus: Corpus) -> Labels:
+    """The label of each line of a table of words."""
+    vocabularies = [corpus.kinds[kind].vocabulary for kind in word_lines(corpus)]
+    return (
+        vocabularies[0] if len(vocabularies) == 1 else Labels(b"".join(each.packed for each in vocabularies))
+    )
+
+
+def _stabilities(view: View) -> np.ndarray:
+    """The Hellinger affinity of each topic to its best match in another chain, averaged over those chains."""
+    from scipy.sparse import csr_array
+
+    def roots(counts: SparseRows) -> csr_array:
+        shares = counts.values / counts.column_sums()[counts.columns]
+        return csr_array((np.sqrt(shares), counts.columns, counts.starts), (len(counts), counts.width))
+
+    shown, *others = (roots(chain.word_counts) for chain in view.trained.chains)
+    return np.mean([(shown.T @ other).max(axis=1).toarray().ravel() for other in others], axis=0)
+
+
+def _periods(view: View) -> dict[str, Labels]:
+    """Each topic's peak, and the span that holds the middle 80% of it, in the user's own units."""
+    shapes, span, clock = view.shown.priors.time_shapes, view.trained.record.time_span, view.corpus.clock
+    if shapes is None or span is None or clock is None:
+        return {}
+    from scipy.special import betaincinv
+
+    from topickin.sampler.timing import real_times
+
+    a, b = shapes.T
+    start, end = (betaincinv(a, b, share) for share in _SPAN)
+    # A density that rises to an end of the data has no mode inside it: its median says more.
+    has_mode = (a > 1) & (b > 1)
+    peak = np.where(has_mode, (a - 1) / np.where(has_mode, a + b - 2, 1), betaincinv(a, b, 0.5))
+    units = {"peak": np.clip(peak, start, end), "start": start, "end": end}
+    return {
+        name: Labels.of(format_time(time, clock) for time in real_times(unit, span))
+        for name, unit in units.items()
+    }

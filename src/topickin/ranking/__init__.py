@@ -1,0 +1,1 @@
+"""Scoring items for a history: topics, direct evidence, and the ranker that blends them."""

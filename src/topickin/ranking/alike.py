@@ -1,0 +1,93 @@
+"""Items of the same sort: the Hellinger affinity of their topics, averaged over chains, and their text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.ranking.best import best, best_entries
+
+LEAST_SHARE = 0.002
+"""Smaller shares of an item's topics are dropped."""
+
+_STEPS = 2**11  # on this grid products and their sums are exact in float32, in whatever order BLAS adds them
+_MOST_DENSE_CELLS = 2**26
+_SHORTLIST = 100
+
+
+def profiles(chains: Sequence[SparseRows], doubt: float = 0.0) -> SparseRows:
+    """Square roots of topic shares, chain after chain. `doubt` shortens the profiles of little-used items."""
+    roots = []
+    for counts in chains:
+        shares = counts.scaled(1 / np.maximum(counts.row_sums() + doubt, 1e-30))
+        shares = shares.keep(shares.values > LEAST_SHARE)
+        roots.append(shares.with_values(np.floor(np.sqrt(shares.values / len(chains)) * _STEPS) / _STEPS))
+    return SparseRows.side_by_side(roots)
+
+
+@dataclass(eq=False)
+class Neighbours:
+    profiles: SparseRows
+    texts: SparseRows | None = None
+    """TF-IDF rows of unit length."""
+    text_weight: float = 0.0
+
+    def affinities(self, queries: SparseRows) -> np.ndarray:
+        """Queries x items, by topics alone."""
+        table = self._by_topic
+        if not isinstance(table, np.ndarray):
+            return (_to_scipy(queries) @ table).toarray()
+        if len(queries) == 1:
+            return (queries.values @ table[queries.columns])[None]
+        return queries.dense() @ table
+
+    def of_items(self, items: np.ndarray, n: int, allowed: np.ndarray | None = None) -> SparseRows:
+        scores = self.affinities(self.profiles.take(items))
+        scores[np.arange(len(items)), items] = 0
+        if allowed is not None:
+            scores *= allowed
+        if self.texts is None or not self.text_weight:
+            return best(scores, n)
+        return self._reranked(best(scores, max(n, _SHORTLIST)), self.texts.take(items), n)
+
+    def of_text(
+        self, profile: SparseRows, text: SparseRows, n: int, allowed: np.ndarray | None
+    ) -> SparseRows:
+        """Every item's text is compared: a rare word of a short query may say little about its topics."""
+        scores = self.affinities(profile)
+        if self.texts is not None:
+            shared = self.texts.with_values(self.texts.values * text.dense()[0][self.texts.columns])
+            scores = self._blended(scores, shared.row_sums())
+        return best(scores if allowed is None else scores * allowed, n)
+
+    def _reranked(self, shortlist: SparseRows, queries: SparseRows, n: int) -> SparseRows:
+        assert self.texts is not None
+        query, cosines = np.zeros(queries.width, np.float32), np.zeros(len(shortlist.columns))
+        for row in range(len(shortlist)):
+            (words, weights), texts = queries.row(row), self.texts.take(shortlist.row(row)[0])
+            query[words] = weights
+            shared = texts.with_values(query.take(texts.columns) * texts.values)
+            cosines[shortlist.starts[row] : shortlist.starts[row + 1]] = shared.row_sums()
+            query[words] = 0
+        return best_entries(shortlist.with_values(self._blended(shortlist.values, cosines)), n)
+
+    def _blended(self, affinities: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+        return ((1 - self.text_weight) * affinities + self.text_weight * cosines).astype(np.float32)
+
+    @cached_property
+    def _by_topic(self) -> Any:
+        rows = self.profiles
+        if len(rows) * rows.width > _MOST_DENSE_CELLS:
+            return _to_scipy(rows.transposed())
+        table = np.zeros((rows.width, len(rows)), np.float32)
+        table[rows.columns, rows.entry_rows()] = rows.values
+        return table
+
+
+def _to_scipy(rows: SparseRows) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array((rows.values, rows.columns, rows.starts), (len(rows), rows.width))

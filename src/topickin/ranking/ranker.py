@@ -1,0 +1,124 @@
+"""The ranker: a small network that reorders a shortlist, fitted to put held-out items first.
+
+Its output is added to the log of the shortlist's rough score, so with little data it changes little.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topickin.compiling import inlined, kernel
+from topickin.model.trained import Ranker
+from topickin.vectors import LANES, at, largest, load, multiply_add, splat, store, total, where
+
+_HIDDEN = 2 * LANES
+_LEAST_HITS = 100
+_PENALTY = 3.0  # in hits: the pull of the parameters towards zero
+_STEPS = 60
+
+
+class Shortlists(NamedTuple):
+    items: np.ndarray
+    """Queries x places."""
+    rough: np.ndarray
+    """Queries x places: the score that chose the items. 0 in an unfilled place."""
+    features: np.ndarray
+    """Features x queries x places."""
+
+
+def chances(lists: Shortlists, ranker: Ranker | None) -> np.ndarray:
+    """Queries x places: each item's share of the chance to be the one that is taken next."""
+    if ranker is None:
+        weights = lists.rough
+    else:
+        weights = _softmax_weights(_corrections(_standardised(lists, ranker), ranker.parameters), lists.rough)
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+
+
+def fit_ranker(lists: Shortlists, gains: np.ndarray) -> Ranker | None:
+    """Minimise the cross-entropy of the held-out items, each weighing its `gains`. None if they are few."""
+    from scipy.optimize import minimize
+
+    useful = gains.any(axis=1)
+    lists, gains = (
+        Shortlists(lists.items[useful], lists.rough[useful], lists.features[:, useful]),
+        gains[useful],
+    )
+    hits = np.count_nonzero(gains)
+    if hits < _LEAST_HITS:
+        return None
+    filled = lists.features[:, lists.rough > 0]
+    start = np.random.default_rng(0).normal(0, 0.3, (len(filled) + 2, _HIDDEN))
+    start[-1] /= 10
+    ranker = Ranker(filled.mean(axis=1), filled.std(axis=1) + np.float32(1e-2), start)
+    inputs, gains = _standardised(lists, ranker), (gains * (hits / gains.sum())).astype(np.float32)
+    wanted, query_gains = gains > 0, gains.sum(axis=1, keepdims=True)
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        parameters = flat.reshape(start.shape).astype(np.float32)
+        shares = _softmax_weights(_corrections(inputs, parameters), lists.rough)
+        shares /= shares.sum(axis=1, keepdims=True)
+        gradient = np.zeros_like(parameters)
+        _backward(inputs, parameters, (shares * query_gains - gains).ravel(), gradient)
+        entropy = -(gains[wanted] * np.log(shares[wanted])).sum(dtype=float)
+        return (entropy + _PENALTY * (flat**2).sum() / 2) / hits, (gradient.ravel() + _PENALTY * flat) / hits
+
+    fitted = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
+    return Ranker(ranker.centre, ranker.spread, fitted.reshape(start.shape).astype(np.float32))
+
+
+def _standardised(lists: Shortlists, ranker: Ranker) -> np.ndarray:
+    inputs = lists.features.reshape(len(lists.features), -1) - ranker.centre[:, None]
+    inputs /= ranker.spread[:, None]
+    return np.ascontiguousarray(inputs)
+
+
+def _corrections(inputs: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    outputs = np.empty(inputs.shape[1], np.float32)
+    _forward(inputs, parameters, outputs)
+    return outputs
+
+
+def _softmax_weights(corrections: np.ndarray, rough: np.ndarray) -> np.ndarray:
+    corrections = corrections.reshape(rough.shape)
+    return rough * np.exp(np.maximum(corrections - corrections.max(axis=1, keepdims=True), -40))
+
+
+# Parameters are rows of `_HIDDEN`: one for each feature, then the biases, then the output weights.
+# The kernels add in a fixed order, so a score is the same in any batch; BLAS would not promise that.
+
+
+@inlined
+def _hidden(inputs: np.ndarray, parameters: np.ndarray, case: int) -> tuple[Any, Any]:
+    features, cases = inputs.shape
+    low, high = load(parameters, features * _HIDDEN), load(parameters, features * _HIDDEN + LANES)
+    for feature in range(features):
+        value = splat(at(inputs, feature * cases + case)[0])
+        low = multiply_add(value, load(parameters, feature * _HIDDEN), low)
+        high = multiply_add(value, load(parameters, feature * _HIDDEN + LANES), high)
+    return largest(low, splat(np.float32(0))), largest(high, splat(np.float32(0)))
+
+
+@kernel
+def _forward(inputs: np.ndarray, parameters: np.ndarray, outputs: np.ndarray) -> None:
+    last = at(parameters, (len(inputs) + 1) * _HIDDEN)
+    for case in range(len(outputs)):
+        low, high = _hidden(inputs, parameters, case)
+        outputs[case] = total(multiply_add(low, load(last, 0), high * load(last, LANES)))
+
+
+@kernel
+def _backward(inputs: np.ndarray, parameters: np.ndarray, errors: np.ndarray, gradient: np.ndarray) -> None:
+    features, cases = inputs.shape
+    zero = splat(np.float32(0))
+    for case in range(cases):
+        error, half = splat(errors[case]), 0
+        for active in _hidden(inputs, parameters, case):
+            bias, last = features * _HIDDEN + half, (features + 1) * _HIDDEN + half
+            back = where(zero < active, error * load(parameters, last), zero)
+            store(gradient, last, multiply_add(error, active, load(gradient, last)))
+            store(gradient, bias, load(gradient, bias) + back)
+            for feature in range(features):
+                value, cell = splat(at(inputs, feature * cases + case)[0]), feature * _HIDDEN + half
+                store(gradient, cell, multiply_add(value, back, load(gradient, cell)))
+            half += LANES

@@ -1,0 +1,135 @@
+"""Items for a history, in two stages: a rough score picks a shortlist, and the ranker orders it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.model.estimates import inverse_frequencies, item_probabilities, tfidf, word_bags
+from topickin.model.trained import Estimate, Evidence, Ranker
+from topickin.ranking.best import best
+from topickin.ranking.ranker import Shortlists, chances
+from topickin.ranking.scanning import RIDGE, SHARE, SIGNALS, TEXT, TOPIC, WALK, shortlist
+from topickin.sampler.folding import fold_in, widen
+from topickin.vectors import aligned_zeros
+
+SHORTLIST = 100
+RIDGE_FEATURE = 3
+
+_LEAST_TASTE = 0.004  # a smaller share of a user's mixture is counted as prior
+
+
+class Recommender:
+    """With no `evidence`, an item's score is `sum_k p(k | history) p(item | k)`, averaged over chains."""
+
+    def __init__(
+        self, corpus: Corpus, chains: Sequence[Estimate], item_users: np.ndarray, evidence: Evidence | None
+    ) -> None:
+        self._items = len(item_users)
+        self._alphas = [chain.priors.alpha for chain in chains]
+        self._item_fits = [widen(item_probabilities(corpus, chain, item_users)) for chain in chains]
+        lines = []
+        for fit, alpha in zip(self._item_fits, self._alphas, strict=True):
+            by_topic = fit[:, : len(alpha)].T
+            lines += [
+                by_topic,
+                (by_topic * (alpha / alpha.sum()).astype(np.float32)[:, None]).sum(axis=0)[None],
+            ]
+        self._topic_items = widen(np.concatenate(lines))
+        self._log_popularity = np.log((item_users + 0.5) / max(1, item_users.sum())).astype(np.float32)
+        self._is_new = (item_users == 0).astype(np.float32)
+        self._texts = self._word_items = None
+        self.evidence = evidence
+        if corpus.is_collective:
+            bags = word_bags(corpus)
+            self._texts = tfidf(bags, inverse_frequencies(bags))
+            self._word_items = self._texts.transposed()
+
+    def recommend(
+        self,
+        histories: SparseRows,
+        n: int,
+        ranker: Ranker | None,
+        allowed: np.ndarray | None = None,
+        owned: SparseRows | None = None,
+    ) -> SparseRows:
+        """Each history's best items. `owned` are the items to leave out, by default the history itself."""
+        lists = self.shortlists(histories, max(n, SHORTLIST), allowed, owned)
+        scores = lists.rough if self.evidence is None else chances(lists, ranker)
+        by_item = np.argsort(lists.items, axis=1, kind="stable")  # ties go to the lower item
+        ranked = best(np.take_along_axis(scores, by_item, axis=1), n)
+        rows = ranked.entry_rows()
+        return SparseRows(
+            ranked.starts, lists.items[rows, by_item[rows, ranked.columns]], ranked.values, self._items
+        )
+
+    def shortlists(
+        self, histories: SparseRows, size: int, allowed: np.ndarray | None, owned: SparseRows | None
+    ) -> Shortlists:
+        size, width = min(size, self._items), self._topic_items.shape[1]
+        nothing = SparseRows.empty(max(self._items, len(histories)), self._items)
+        evidence = self.evidence or Evidence(nothing, nothing.values, nothing)
+        words = word_items = nothing
+        if self.evidence is not None and self._word_items is not None:
+            words, word_items = self._word_profiles(histories), self._word_items
+        items = np.zeros((len(histories), size), np.uint32)
+        signals = np.zeros((SIGNALS + 1, *items.shape), np.float32)
+        shortlist(
+            histories.arrays, (histories if owned is None else owned).arrays,
+            self._tastes(histories).arrays, self._topic_items,
+            evidence.walk.arrays, evidence.share, evidence.ridge.arrays, words.arrays, word_items.arrays,
+            widen(np.ones(self._items) if allowed is None else allowed),
+            aligned_zeros(((SIGNALS + 1) * width,), np.float32), np.empty(size, np.int64), items, signals,
+        )  # fmt: skip
+        return Shortlists(items, signals[-1], self._features(histories, items, signals))
+
+    def topic_terms(self, history: SparseRows, items: np.ndarray) -> np.ndarray:
+        """Items x topics: what each topic of the first chain adds to the items' scores for one history."""
+        alpha = self._alphas[0]
+        return (fold_in(history, self._item_fits[0], alpha) + alpha) * self._item_fits[0][items, : len(alpha)]
+
+    def item_terms(self, history: SparseRows, items: np.ndarray) -> np.ndarray:
+        """Items x the history's items: the rough score that each of the latter would give alone."""
+        if not len(items):
+            return np.zeros((0, len(history.columns)))
+        allowed = np.zeros(self._items, bool)
+        allowed[items] = True
+        lists = self.shortlists(SparseRows.singles(history.columns, self._items), len(items), allowed, None)
+        return np.array([(lists.rough * (lists.items == item)).sum(axis=1) for item in items])
+
+    def _tastes(self, histories: SparseRows) -> SparseRows:
+        """Each history's weights on the lines of `_topic_items`: a chain's topics, then its prior."""
+        parts = []
+        for fit, alpha in zip(self._item_fits, self._alphas, strict=True):
+            counts = fold_in(histories, fit, alpha)
+            shares = counts / (counts.sum(axis=1, keepdims=True) + np.float32(alpha.sum()))
+            shares *= shares > min(_LEAST_TASTE, 0.5 / len(alpha))
+            parts += [shares, 1 - shares.sum(axis=1, keepdims=True)]
+        tastes = SparseRows.from_dense(np.hstack(parts))
+        return tastes.with_values(tastes.values / len(self._alphas))
+
+    def _word_profiles(self, histories: SparseRows) -> SparseRows:
+        assert self._texts is not None
+        texts = self._texts.take(histories.columns)
+        return SparseRows.summed(
+            texts.starts[histories.starts], texts.columns, texts.values, texts.width
+        ).unit_rows()
+
+    def _features(self, histories: SparseRows, items: np.ndarray, signals: np.ndarray) -> np.ndarray:
+        lengths = np.maximum(histories.sizes, 1)
+        usual_popularity = histories.with_values(self._log_popularity[histories.columns]).row_sums() / lengths
+        features = [
+            np.log(signals[TOPIC] + 1e-9),
+            np.log(signals[WALK] + 1e-4),
+            np.log(signals[SHARE] + 1e-2),
+            signals[RIDGE],
+            signals[RIDGE] / (np.abs(signals[RIDGE]) + 0.05),
+            np.log(signals[-1] + 1e-9),
+            self._log_popularity[items],
+            np.log(lengths)[:, None],
+            usual_popularity[:, None],
+        ]
+        if self._texts is not None:
+            features += [signals[TEXT], np.log(signals[TEXT] + 1e-2), self._is_new[items]]
+        return np.array(np.broadcast_arrays(*features), np.float32)

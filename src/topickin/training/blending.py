@@ -1,0 +1,103 @@
+"""Fitting how far direct evidence counts beside the topics, on held-out parts of the user's own data."""
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.model.estimates import histories, inverse_frequencies, tfidf, word_bags, word_probabilities
+from topickin.model.trained import Blend, Estimate, Evidence, Ranker
+from topickin.parallel import run_all
+from topickin.ranking.alike import Neighbours, profiles
+from topickin.ranking.evidence import gather_evidence
+from topickin.ranking.ranker import Shortlists, fit_ranker
+from topickin.ranking.recommender import RIDGE_FEATURE, SHORTLIST, Recommender
+from topickin.sampler.folding import fold_in, widen
+from topickin.training.estimating import count_item_users
+from topickin.training.pilots import Split, sample_users
+
+_PENALTIES = (30.0, 120.0, 500.0)
+_ITEMS_TO_CHOOSE_PENALTY = 1_200
+_EVIDENCE_TOKENS = 3_000_000
+_TEXT_WEIGHTS = (0.0, 0.2, 0.35, 0.5)  # words predict words, so the test flatters them: they get half at most
+_TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 5_000, 0.25
+_TOP = 10
+
+
+def evidence_of(corpus: Corpus, penalty: float, seed: int, threads: int) -> Evidence:
+    tokens = max(_EVIDENCE_TOKENS, 30 * len(corpus.item_ids))
+    return gather_evidence(
+        histories(sample_users(corpus, tokens, np.random.default_rng([seed, 3]))), penalty, threads
+    )
+
+
+def fit_rankers(split: Split, chains: tuple[Estimate, ...], seed: int, threads: int) -> Blend:
+    """Choose the ridge penalty, then fit one ranker for whole histories and one for single items."""
+    known, hidden, users = split.known, split.hidden, count_item_users(split.corpus)
+    assert users is not None
+    if not len(known):
+        return Blend(ridge_penalty=_PENALTIES[0])
+    log, recommender = histories(split.corpus), Recommender(split.corpus, chains, users, None)
+
+    def ridge_gain(penalty: float) -> float:
+        recommender.evidence = gather_evidence(log, penalty, threads, _ITEMS_TO_CHOOSE_PENALTY)
+        some = slice(0, 2_000)
+        lists = recommender.shortlists(known.take(some), SHORTLIST, None, None)
+        top = np.argsort(-lists.features[RIDGE_FEATURE], axis=1, kind="stable")[:, :_TOP]
+        gains = np.take_along_axis(_gains(lists, hidden.take(some)), top, axis=1)
+        return float((gains / np.log2(2 + np.arange(top.shape[1]))).sum())
+
+    penalty = max(_PENALTIES, key=ridge_gain)
+    recommender.evidence = gather_evidence(log, penalty, threads)
+    picks = known.starts[:-1] + np.random.default_rng([seed, 4]).integers(known.sizes)
+    single = SparseRows.singles(known.columns[picks], known.width)
+    # A list of new items alone teaches their order, which they would seldom show among the others.
+    offers = [None, users == 0] if split.corpus.is_collective else [None]
+
+    def fit(queries: SparseRows) -> Ranker | None:
+        parts = [recommender.shortlists(queries, SHORTLIST, allowed, known) for allowed in offers]
+        lists = Shortlists(*(np.concatenate(field, axis=-2) for field in zip(*parts, strict=True)))
+        return fit_ranker(lists, np.concatenate([_gains(part, hidden) for part in parts]))
+
+    for_users, for_also = run_all(fit, [known, single], threads)
+    return Blend(ridge_penalty=penalty, for_users=for_users, for_also=for_also)
+
+
+def _gains(lists: Shortlists, hidden: SparseRows) -> np.ndarray:
+    """Where a shortlist holds a hidden item: its share of the query's ideal list."""
+    listed = np.arange(len(hidden))[:, None] << 32 | lists.items
+    hits = np.isin(listed, hidden.entry_rows().astype(np.int64) << 32 | hidden.columns) & (lists.rough > 0)
+    return hits / np.minimum(hidden.sizes, _TOP)[:, None].astype(np.float32)
+
+
+def fit_text_weight(corpus: Corpus, chains: tuple[Estimate, ...], seed: int) -> float:
+    """Hide some words of some documents, and take the weight whose neighbours have most of them."""
+    generator = np.random.default_rng([seed, 5])
+    bags = word_bags(corpus)
+    idf, chosen = (
+        inverse_frequencies(bags),
+        generator.permutation(np.flatnonzero(bags.sizes > 1))[:_TEXT_POOL],
+    )
+    queries = min(_TEXT_QUERIES, len(chosen) // 2)
+    if queries < _TOP:
+        return _TEXT_WEIGHTS[1]
+    asked, others = bags.take(chosen[:queries]), bags.take(chosen[queries:])
+    hides = generator.random(len(asked.columns)) < _HIDDEN_WORDS
+    known, hidden = asked.keep(~hides), asked.keep(hides)
+    counts = []
+    for chain in chains:
+        fit = widen(word_probabilities(corpus, chain.word_counts, chain.priors.beta))
+        folded = SparseRows.from_dense(fold_in(known, fit, chain.priors.alpha))
+        counts.append(SparseRows.stacked([folded, chain.item_counts.take(chosen[queries:])]))
+    pool = SparseRows.stacked([known, others])
+    neighbours = Neighbours(profiles(counts), tfidf(pool, idf))
+    wanted = hidden.entry_rows().astype(np.int64) << 32 | hidden.columns
+
+    def recovered(weight: float) -> float:
+        neighbours.text_weight = weight
+        nearest = neighbours.of_items(np.arange(queries), _TOP)
+        texts = pool.take(nearest.columns)
+        offered = np.sort(nearest.entry_rows().astype(np.int64).repeat(texts.sizes) << 32 | texts.columns)
+        holders = np.searchsorted(offered, wanted, "right") - np.searchsorted(offered, wanted)
+        return float(np.log1p(holders).sum())
+
+    return max(_TEXT_WEIGHTS, key=recovered)

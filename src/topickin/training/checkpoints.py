@@ -1,0 +1,81 @@
+"""Checkpoints: a run's state on disk, tied to its input and options."""
+
+import time
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus
+from topickin.errors import ModelFileError
+from topickin.model.archive import read_archive, write_archive
+from topickin.model.options import TrainOptions
+from topickin.notes import note
+from topickin.training.run import Run, State
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
+_PAUSE_PER_WRITE = 20  # writing takes at most a twentieth of the time
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    fingerprint: int
+    state: State | None = None
+    """None before the first sweep."""
+    assignments: tuple[np.ndarray, ...] = ()
+    topic_trials: tuple[tuple[int, float], ...] = ()
+
+
+class Checkpoints:
+    def __init__(self, path: Path | None, corpus: Corpus, options: TrainOptions) -> None:
+        self._path, self._fingerprint = path, 0 if path is None else _fingerprint(corpus, options)
+        self._pause, self._due = _FIRST_PAUSE, time.monotonic() + _FIRST_PAUSE
+
+    def begin(self, resume: bool) -> Checkpoint:
+        """The checkpoint to go on from. One that fits is used even unasked: the result is the same."""
+        found = None
+        if self._path is not None and self._path.exists():
+            try:
+                found = self.read()
+            except ModelFileError:
+                if resume:
+                    raise
+        if found is not None:
+            note(f"Resuming from sweep {found.state.sweep if found.state else 0:,} of {self._path}.")
+            return found
+        if resume:
+            note(f"There is no checkpoint at {self._path}, so training starts from the beginning.")
+        return self._write(Checkpoint(self._fingerprint))
+
+    def read(self) -> Checkpoint:
+        if self._path is None:
+            return Checkpoint(self._fingerprint)
+        checkpoint = read_archive(self._path, Checkpoint, (State,))
+        if checkpoint.fingerprint != self._fingerprint:
+            raise ModelFileError(
+                f"{self._path} belongs to a run with other data or options.\n"
+                "Repeat that run's command with --resume, or leave --resume out to start afresh."
+            )
+        return checkpoint
+
+    def keep(self, run: Run, topic_trials: tuple[tuple[int, float], ...], now: bool = False) -> None:
+        """Write one if it is due."""
+        began = time.monotonic()
+        if self._path is not None and (now or began >= self._due):
+            self._write(Checkpoint(self._fingerprint, run.state, run.assignments(), topic_trials))
+            self._pause, ended = min(2 * self._pause, _LONGEST_PAUSE), time.monotonic()
+            self._due = ended + max(self._pause, _PAUSE_PER_WRITE * (ended - began))
+
+    def _write(self, checkpoint: Checkpoint) -> Checkpoint:
+        if self._path is not None:
+            write_archive(self._path, checkpoint)
+        return checkpoint
+
+
+def _fingerprint(corpus: Corpus, options: TrainOptions) -> int:
+    digest = zlib.crc32(repr(options).encode())
+    for part in (corpus.kind_starts, corpus.starts, corpus.words, corpus.values, corpus.times):
+        if part is not None:
+            digest = zlib.crc32(np.ascontiguousarray(part).data, digest)
+    return digest

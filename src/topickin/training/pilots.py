@@ -1,0 +1,145 @@
+"""Pilot runs: small models of a sample with some pairs held out. They choose K and teach the ranker."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus, Weighting
+from topickin.corpus.editing import keep_documents, keep_tokens, keep_words
+from topickin.corpus.items import ItemTable
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.corpus.weighting import token_weights
+from topickin.model.estimates import histories, item_probabilities, mixtures, word_bags, word_probabilities
+from topickin.model.options import TrainOptions
+from topickin.model.trained import Estimate, first_public_word
+from topickin.sampler.folding import fold_in, widen
+from topickin.sampler.plan import choose_plan
+from topickin.training.crew import local_crew
+from topickin.training.estimating import count_item_users, estimate_chains
+from topickin.training.run import Run, first_state
+from topickin.training.watching import Watch
+
+_TOPIC_LADDER = (2, 3, 5, 8, 12, 25, 50, 100, 200)
+_USER_TOKENS, _TEXT_TOKENS = 300_000, 600_000
+_HELD_OUT, _NEW_ITEMS = 0.15, 0.1
+_SWEEPS, _CHAINS = 100, 2
+_MOST_QUERIES = 5_000
+_WORTHWHILE_GAIN = 0.995  # of perplexity, for twice the topics
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    corpus: Corpus
+    weights: np.ndarray | None
+    known: SparseRows
+    """Some users with their items, or where there are no users, some documents with their words."""
+    hidden: SparseRows
+    """What was held out of those rows."""
+
+
+class Pilots:
+    def __init__(
+        self, corpus: Corpus, weighting: Weighting, options: TrainOptions, threads: int, watch: Watch
+    ) -> None:
+        self.split = _hold_out(corpus, weighting, options.seed)
+        self._options, self._threads, self._watch = replace(options, sweeps=_SWEEPS), threads, watch
+        self._estimates: dict[int, tuple[Estimate, ...]] = {}
+
+    def choose_topics(self) -> tuple[int, tuple[tuple[int, float], ...]]:
+        """Climb the ladder from a guess while held-out perplexity gains. Return K and the trials."""
+        if not len(self.split.hidden):
+            return _TOPIC_LADDER[0], ()
+        trials: dict[int, float] = {}
+
+        def higher_pays(rung: int) -> bool:
+            lower, higher = _TOPIC_LADDER[rung : rung + 2]
+            trials.update(
+                {topics: self._perplexity(topics) for topics in (lower, higher) if topics not in trials}
+            )
+            return trials[higher] < _WORTHWHILE_GAIN * trials[lower]
+
+        guess = len(self.split.corpus.words) ** 0.5 / 8
+        first = rung = int(np.abs(np.log(np.array(_TOPIC_LADDER[:-1]) / guess)).argmin())
+        while rung + 1 < len(_TOPIC_LADDER) and higher_pays(rung):
+            rung += 1
+        while 0 < rung <= first and not higher_pays(rung - 1):
+            rung -= 1
+        return _TOPIC_LADDER[rung], tuple(sorted(trials.items()))
+
+    def estimates(self, topics: int, stage: str) -> tuple[Estimate, ...]:
+        if topics not in self._estimates:
+            corpus, weights, options = self.split.corpus, self.split.weights, self._options
+            crew = local_crew(corpus, weights, choose_plan(corpus, topics), options.seed, self._threads)
+            crew.start([None] * _CHAINS)
+            run = Run(crew, corpus, weights, options, first_state(corpus, topics, _CHAINS, options))
+            while not run.finished:
+                run.advance()
+                self._watch.report(stage, run.state.sweep, _SWEEPS, _CHAINS * len(corpus.words))
+            self._estimates[topics] = estimate_chains(
+                corpus, weights, run.state, run.assignments(), crew.grid.unit, self._threads
+            )
+        return self._estimates[topics]
+
+    def _perplexity(self, topics: int) -> float:
+        """Of the held-out pairs, among those that a row does not already have."""
+        corpus, known, hidden = self.split.corpus, self.split.known, self.split.hidden
+        users, chances = count_item_users(corpus), np.zeros(len(hidden.columns))
+        for chain in self.estimates(topics, f"Trying {topics} topics"):
+            if users is None:
+                fit = word_probabilities(corpus, chain.word_counts, chain.priors.beta) / len(corpus.kinds)
+            else:
+                fit = item_probabilities(corpus, chain, users)
+            mixed = mixtures(fold_in(known, widen(fit), chain.priors.alpha), chain.priors.alpha)
+            left = 1 - known.with_values(chances_of(known, mixed, fit)).row_sums()
+            chances += chances_of(hidden, mixed, fit) / np.maximum(left, 1e-6).repeat(hidden.sizes) / _CHAINS
+        return round(float(np.exp(-np.log(chances).mean())), 3)
+
+
+def chances_of(pairs: SparseRows, mixed: np.ndarray, fit: np.ndarray) -> np.ndarray:
+    """p(word | document) for each entry."""
+    rows, step = pairs.entry_rows(), 2**20 // fit.shape[1]
+    parts = (slice(first, first + step) for first in range(0, len(rows) + 1, step))
+    return np.concatenate(
+        [np.einsum("ij,ij->i", mixed[rows[part]], fit[pairs.columns[part]]) for part in parts]
+    )
+
+
+def sample_users(corpus: Corpus, tokens: int, generator: np.random.Generator) -> Corpus:
+    """About so many rows of the log, user by user. Every item stays."""
+    if corpus.is_log:
+        return _sample_documents(corpus, tokens, generator)
+    users = first_public_word(corpus)
+    wanted = generator.random(corpus.kind_starts[-1]) * np.count_nonzero(corpus.words < users) < tokens
+    wanted[users:] = True
+    return keep_words(corpus, wanted)
+
+
+def _sample_documents(corpus: Corpus, tokens: int, generator: np.random.Generator) -> Corpus:
+    wanted = generator.random(len(corpus.documents), np.float32) < tokens / len(corpus.words)
+    wanted[(corpus.lengths > 0).argmax()] = True
+    return keep_documents(corpus, wanted)
+
+
+def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> Split:
+    generator = np.random.default_rng([seed, 2])
+    corpus = replace(corpus, items=ItemTable(), times=None, clock=None)
+    has_users = corpus.user_ids is not None
+    if has_users:
+        corpus = sample_users(
+            corpus, int(np.clip(20 * len(corpus.item_ids), _USER_TOKENS, 10 * _USER_TOKENS)), generator
+        )
+    if not corpus.is_log:
+        corpus = _sample_documents(corpus, _TEXT_TOKENS + has_users * 2 * _USER_TOKENS, generator)
+    documents = corpus.token_documents()
+    pairs, pair_of_token = np.unique(documents.astype(np.int64) << 32 | corpus.words, return_inverse=True)
+    hides = (generator.random(len(pairs)) < _HELD_OUT)[pair_of_token]
+    if corpus.is_collective:  # some items lose all their users, as if they were new
+        hides |= (generator.random(len(corpus.documents)) < _NEW_ITEMS)[documents]
+        hides &= corpus.words < first_public_word(corpus)
+    hides[0] = False
+    kept, rows_of = keep_tokens(corpus, ~hides), histories if has_users else word_bags
+    weights = token_weights(kept, weighting, balance_kinds=True)
+    known = rows_of(kept, None if corpus.is_collective else weights)
+    hidden = rows_of(keep_tokens(corpus, hides))
+    queries = generator.permutation(np.flatnonzero((known.sizes > 0) & (hidden.sizes > 0)))[:_MOST_QUERIES]
+    return Split(kept, weights, known.take(queries), hidden.take(queries))

@@ -1,0 +1,62 @@
+"""Plain LDA as the `lda` command runs it: one chain, fixed priors, no weights, and single samples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus
+from topickin.model.options import TrainOptions
+from topickin.model.trained import Trained
+from topickin.sampler.plan import choose_plan
+from topickin.training.budget import check_memory
+from topickin.training.crew import local_crew
+from topickin.training.run import Run, first_state
+from topickin.training.trainer import Trainer
+from topickin.training.warm_start import complete
+from topickin.training.watching import Watch
+
+
+class Snapshot(NamedTuple):
+    sweep: int
+    assignments: np.ndarray
+    """uint16 for each token of the corpus, counting from 0."""
+    time_shapes: np.ndarray | None
+
+
+def snapshots(
+    corpus: Corpus, options: TrainOptions, every: int, start: np.ndarray | None, threads: int, watch: Watch
+) -> Iterator[Snapshot]:
+    """The starting state, one after every so many sweeps, and the last. `start` is -1 where it has no topic.
+
+    With no sweeps, the starting state comes once.
+    """
+    assert options.topics is not None
+    plan, state = (
+        choose_plan(corpus, options.topics, options.grid),
+        first_state(corpus, options.topics, 1, options),
+    )
+    check_memory(corpus, plan, 1)
+    crew = local_crew(corpus, None, plan, options.seed, threads)
+    crew.start([None if start is None else complete(corpus, start, state.priors[0], options.seed)])
+    run = Run(crew, corpus, None, options, state)
+    if corpus.times is not None:
+        run.check()
+    while True:
+        if state.sweep % every == 0 or run.finished:
+            yield Snapshot(state.sweep, run.assignments()[0], state.priors[0].time_shapes)
+        if run.finished:
+            return
+        run.advance(averaging=False)
+        watch.report("Sampling", state.sweep, options.sweeps, len(corpus.words))
+
+
+def adopt(
+    corpus: Corpus, assignments: np.ndarray, options: TrainOptions, threads: int, watch: Watch
+) -> Trained:
+    """A model of exactly this state."""
+    assert options.topics is not None
+    trainer = Trainer(corpus, replace(options, sweeps=0, chains=1), threads, watch)
+    state = first_state(corpus, options.topics, 1, trainer.options)
+    return trainer.blended(trainer.sample(state, [assignments.astype(np.uint16)]))

@@ -1,0 +1,135 @@
+"""One run of the chains: sweep, refit the priors, notice convergence, and average the last samples."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from topickin.corpus.arrays import count_ids, pieces, starts_of
+from topickin.corpus.corpus import Corpus
+from topickin.model.options import TrainOptions
+from topickin.model.trained import first_public_word
+from topickin.sampler import timing
+from topickin.sampler.counting import bins_up_to, summarise_table
+from topickin.sampler.fitting import CountSizes
+from topickin.sampler.grid import in_units
+from topickin.sampler.priors import Priors
+from topickin.training.crew import Crew, assignments_of
+
+MOST_SWEEPS = 450
+"""Where convergence decides."""
+
+_CHECK_EVERY = 10
+_LEAST_BURN_IN = 100
+_SETTLED_GAIN = 0.005  # log-likelihood per token, between one span of checks and the next
+_CHECKS_IN_A_SPAN = 3
+_AVERAGED_SWEEPS, _SAMPLES = 150, 15
+
+
+@dataclass(eq=False)
+class State:
+    """With the assignments, all that a run needs in order to go on."""
+
+    priors: tuple[Priors, ...]
+    last_sweep: int | None
+    """None until the chains have converged."""
+    sweep: int = 0
+    checks: tuple[tuple[int, tuple[float, ...]], ...] = ()
+    """Sweeps, each with every chain's log-likelihood per token."""
+    samples: int = 0
+    word_sums: np.ndarray | None = None
+    document_sums: np.ndarray | None = None
+
+    @property
+    def converged(self) -> bool:
+        recent = [np.mean(chains) for _, chains in self.checks[-2 * _CHECKS_IN_A_SPAN :]]
+        if len(recent) < 2 * _CHECKS_IN_A_SPAN:
+            return False
+        return bool(np.mean(recent[_CHECKS_IN_A_SPAN:]) - np.mean(recent[:_CHECKS_IN_A_SPAN]) < _SETTLED_GAIN)
+
+
+def first_state(corpus: Corpus, topics: int, chains: int, options: TrainOptions) -> State:
+    alpha = np.full(topics, options.alpha or min(0.1, 5 / topics))
+    beta = np.full(len(corpus.kinds), options.beta or 0.02)
+    shapes = None if corpus.times is None else np.ones((topics, 2))
+    return State((Priors(alpha, beta, shapes),) * chains, options.sweeps)
+
+
+class Run:
+    """Call `advance` until `finished`. The crew's chains must have been started."""
+
+    def __init__(
+        self, crew: Crew, corpus: Corpus, weights: np.ndarray | None, options: TrainOptions, state: State
+    ) -> None:
+        self.crew, self.state, self._corpus = crew, state, corpus
+        self._fit_alpha, self._fit_beta = options.alpha is None, options.beta is None
+        self._temper = 1.0 if corpus.times is None else timing.choose_temper(corpus)
+        self._length_sizes, self._largest_count = _measure(corpus, weights, crew.grid.unit)
+        fits = self._fit_alpha or self._fit_beta or corpus.times is not None
+        self._check_every = max(_CHECK_EVERY, (options.sweeps or 0) // (200 if fits else 20))
+        crew.set_priors(state.priors, self._temper)
+
+    @property
+    def finished(self) -> bool:
+        return self.state.sweep == self.state.last_sweep
+
+    def advance(self, averaging: bool = True) -> None:
+        state = self.state
+        self.crew.sweep(state.sweep)
+        state.sweep += 1
+        if state.sweep % self._check_every == 0 or self.finished:
+            self.check()
+        if state.last_sweep is None:
+            if state.sweep >= MOST_SWEEPS - _AVERAGED_SWEEPS or (
+                state.sweep >= _LEAST_BURN_IN and state.converged
+            ):
+                state.last_sweep = state.sweep + min(state.sweep, _AVERAGED_SWEEPS)
+        elif averaging:
+            span, left = min(-(-state.last_sweep // 2), _AVERAGED_SWEEPS), state.last_sweep - state.sweep
+            if left < span and left % max(1, span // _SAMPLES) == 0:
+                self.add_sample()
+
+    def check(self) -> None:
+        """Refit whatever is not fixed, and note the likelihood."""
+        state, grid = self.state, self.crew.grid
+        fitted, likelihoods = [], []
+        for priors, summary in zip(state.priors, self.crew.summarise(self._largest_count), strict=True):
+            sizes = CountSizes(summary, self._length_sizes, np.diff(grid.kind_starts), grid.unit)
+            if state.sweep > _CHECK_EVERY:  # nearly random counts would ask for huge priors
+                priors = sizes.refit(priors, self._fit_alpha, self._fit_beta)
+            if priors.time_shapes is not None:
+                priors = replace(priors, time_shapes=timing.fit_shapes(summary.times))
+            fitted.append(priors)
+            likelihoods.append(round(sizes.log_likelihood(priors), 6))
+        state.priors, state.checks = tuple(fitted), (*state.checks, (state.sweep, tuple(likelihoods)))
+        self.crew.set_priors(state.priors, self._temper)
+
+    def add_sample(self) -> None:
+        state, corpus = self.state, self._corpus
+        first = first_public_word(corpus)
+        if state.word_sums is None:
+            chains, topics = len(state.priors), self.crew.grid.plan.topics
+            state.word_sums = np.zeros((chains, corpus.kind_starts[-1] - first, topics), np.float32)
+            if corpus.is_collective:
+                state.document_sums = np.zeros((chains, len(corpus.documents), topics), np.float32)
+        self.crew.add_counts(state.word_sums, False, first)
+        if state.document_sums is not None:
+            self.crew.add_counts(state.document_sums, True, 0)
+        state.samples += 1
+
+    def assignments(self) -> tuple[np.ndarray, ...]:
+        tokens = len(self._corpus.words)
+        return tuple(assignments_of(self.crew, chain, tokens) for chain in range(len(self.state.priors)))
+
+
+def _measure(corpus: Corpus, weights: np.ndarray | None, unit: float) -> tuple[np.ndarray, float]:
+    """The histogram of the documents' lengths, and a bound on any count."""
+    lengths = corpus.lengths
+    counts = None if weights is None else in_units(weights, unit)
+    if counts is not None:
+        for rows in pieces(corpus.starts, 2**20):
+            starts = corpus.starts[rows.start : rows.stop + 1]
+            lengths[rows] = np.diff(starts_of(counts[starts[0] : starts[-1]])[starts - starts[0]])
+    largest = float(max(lengths.max(), count_ids(corpus.words, corpus.kind_starts[-1], counts).max()))
+    histogram = np.zeros((1, bins_up_to(largest), 1, 2), np.int32)
+    summarise_table(lengths.astype(np.int32).reshape(-1, 1), np.zeros(len(lengths), np.uint16), histogram)
+    return histogram, largest

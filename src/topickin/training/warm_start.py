@@ -1,0 +1,37 @@
+"""A starting state for tokens that have no topic yet, from the model that the other tokens define."""
+
+import numpy as np
+
+from topickin.corpus.arrays import count_ids
+from topickin.corpus.corpus import Corpus
+from topickin.corpus.editing import keep_tokens
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.sampler.priors import Priors
+
+_CELLS_AT_ONCE = 2**21
+
+
+def complete(corpus: Corpus, partial: np.ndarray, priors: Priors, seed: int) -> np.ndarray:
+    """Draw a topic wherever `partial` is -1, by the Gibbs update on the counts of the rest."""
+    topics, assignments = len(priors.alpha), partial.astype(np.uint16)
+    missing, known = np.flatnonzero(partial < 0), partial >= 0
+    if not len(missing):
+        return assignments
+    rest, its_topics = keep_tokens(corpus, known), assignments[known]
+    by_document = SparseRows(rest.starts, its_topics, np.ones(len(its_topics), np.float32), topics)
+    word_counts = count_ids(rest.words * np.int64(topics) + its_topics, corpus.kind_starts[-1] * topics)
+    word_fit = word_counts.reshape(-1, topics).astype(np.float32)
+    del word_counts
+    for beta, first, end in zip(priors.beta, corpus.kind_starts, corpus.kind_starts[1:], strict=False):
+        word_fit[first:end] += beta
+        word_fit[first:end] /= word_fit[first:end].sum(axis=0)
+
+    generator, step = np.random.default_rng([seed, 6]), max(1, _CELLS_AT_ONCE // topics)
+    for tokens in np.split(missing, np.arange(step, len(missing), step)):
+        documents, owners = np.unique(
+            np.searchsorted(corpus.starts, tokens, "right") - 1, return_inverse=True
+        )
+        counts = SparseRows.summed(*by_document.take(documents).arrays[:2], None, topics).dense()
+        reached = ((counts[owners] + priors.alpha) * word_fit[corpus.words[tokens]]).cumsum(axis=1)
+        assignments[tokens] = (reached < generator.random((len(tokens), 1)) * reached[:, -1:]).sum(axis=1)
+    return assignments
