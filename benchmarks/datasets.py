@@ -1,0 +1,43 @@
+"""The public data sets, and the options with which topickin reads each."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from topickin.corpus.corpus import Corpus
+from topickin.readers.options import ReadOptions
+from topickin.readers.read import read_corpus
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Paths are relative to the data folder: `topickin.train(data.path(folder), **data.options(folder))`."""
+
+    file: str
+    reading: dict[str, Any] = field(default_factory=dict)
+    """An option that names a file is a `Path`."""
+
+    def path(self, folder: Path) -> Path:
+        return folder / self.file
+
+    def options(self, folder: Path) -> dict[str, Any]:
+        return {name: folder / v if isinstance(v, Path) else v for name, v in self.reading.items()}
+
+    def corpus(self, folder: Path) -> Corpus:
+        return read_corpus(self.path(folder), ReadOptions(**self.options(folder)))
+
+
+DATASETS = {
+    "steam": Dataset("steam/purchases.tsv.gz"),
+    "steam-tags": Dataset("steam/purchases.tsv.gz", {"items": Path("steam/tags.tsv.gz")}),
+    "steam-play": Dataset("steam/play.tsv.gz", {"weight": "hours"}),
+    "movietweetings": Dataset("movietweetings/ratings.dat.gz", {"sep": "::", "user": 1, "item": 2}),
+    "citeulike": Dataset("citeulike/library.tsv.gz"),
+    "citeulike-words": Dataset("citeulike/library.tsv.gz", {"words": Path("citeulike/words.tsv.gz")}),
+    "app-descriptions": Dataset("app-descriptions/apps.tsv.gz", {"text": "description"}),
+    "headlines": Dataset("headlines/headlines.tsv.gz", {"text": "text"}),
+    "nips": Dataset("nips/papers.tsv.gz", {"text": "text"}),
+    "ap": Dataset("ap/ap.dat.gz", {"format": "ldac", "vocab": Path("ap/vocab.txt")}),
+    "sotu": Dataset("sotu/addresses.tsv.gz", {"text": "text"}),
+    "sotu-dates": Dataset("sotu/addresses.tsv.gz", {"text": "text", "time": "date"}),
+}
