@@ -27,3 +27,7 @@ class UnknownIdError(DataError):
 
 class OutputError(TopickinError):
     """A result that cannot be written."""
+
+
+class ClusterError(TopickinError):
+    """A cluster that cannot be reached, or that keeps losing its workers."""

@@ -1,6 +1,6 @@
 """From what the user passes to a corpus: tell which shape it has, and call the readers for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,19 +17,21 @@ from topickin.readers.bags import Bags
 from topickin.readers.catalogue import Catalogue, read_items, read_texts
 from topickin.readers.forms import as_documents, is_cut, is_matrix, is_text, is_texts_list
 from topickin.readers.like import likely_format, named_like, with_kinds
-from topickin.readers.logs import read_log
+from topickin.readers.logs import Log, read_log
 from topickin.readers.options import ReadOptions
 
+LogReader = Callable[..., Log]
+"""`read_log`, or something that has others do its work."""
 Like = Sequence[Kind] | None
 """The kinds of an existing corpus that the new one must match; None when training."""
 
 
-def read_corpus(data: Any, options: ReadOptions) -> Corpus:
+def read_corpus(data: Any, options: ReadOptions, read_rows: LogReader = read_log) -> Corpus:
     """Read a path, "-", a frame, a list of texts or of token lists, or a matrix, and apply the filters."""
     data = as_documents(data)
     if options.where is not None and options.items is None and not is_text(data, options):
         raise UsageError("--where needs the columns of an item table. Give one with --items.")
-    corpus = _read(data, options, None, None)
+    corpus = _read(data, options, None, None, read_rows)
     if not len(corpus.words):
         raise DataError(
             f"{files.name_of(data)}: no document has a word. Check the column and the stop words."
@@ -73,17 +75,21 @@ def read_item_table(options: ReadOptions, item_ids: Labels) -> ItemTable:
     return catalogue.item_table(item_ids)
 
 
-def _read(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+def _read(
+    data: Any, options: ReadOptions, like: Like, clock: Clock | None, read_rows: LogReader = read_log
+) -> Corpus:
     if is_cut(data, options):
         return _read_cut(data, options, like, clock)
     if options.vocab is not None:
         raise UsageError("--vocab goes with --format ldac or a matrix.")
     if is_text(data, options):
         return _read_texts(data, options, like, clock)
-    return _read_log(data, options, like, clock)
+    return _read_log(data, options, like, clock, read_rows)
 
 
-def _read_log(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+def _read_log(
+    data: Any, options: ReadOptions, like: Like, clock: Clock | None, read_rows: LogReader
+) -> Corpus:
     is_collective = like[0].role == "users" if like else options.models_text or options.words is not None
     if not is_collective:
         options.refuse(("min_docs", "stop_words", "dictionary"), "is about text. For a log, see --min-users")
@@ -93,7 +99,7 @@ def _read_log(data: Any, options: ReadOptions, like: Like, clock: Clock | None) 
             ("id", "name", "package"), "names a column of --items. For a log, see --user and --item"
         )
     catalogue = whole and filters.filter_items(whole, options.where)
-    log = read_log(data, options, clock, needs_time=catalogue is None)
+    log = read_rows(data, options, clock, needs_time=catalogue is None)
     if not len(log):
         raise files.no_rows(files.name_of(data))
     if like is None and len(log.users.labels) == len(log) > 1 and not is_collective:

@@ -3,14 +3,16 @@
 Blocks on one diagonal share no row and no column, so they run on threads or machines with no locks.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from topickin.corpus.arrays import count_ids, spans, stable_order, starts_of
 from topickin.corpus.corpus import Corpus
-from topickin.parallel import run_all
 from topickin.sampler.plan import Plan, deal
+from topickin.sampler.timing import time_bins
 
 _LONGEST_VISIT = 255
 
@@ -21,7 +23,6 @@ class Grid:
 
     plan: Plan
     kind_starts: np.ndarray
-    documents: int
     unit: float
     """The integer count that stands for a weight of 1. Integers cannot drift."""
     column_ids: np.ndarray
@@ -68,33 +69,40 @@ class Shard:
     """Indexed by `group * kinds + kind`."""
 
 
-def lay_out(
-    corpus: Corpus, plan: Plan, weights: np.ndarray | None, time_bins: np.ndarray | None, threads: int
-) -> tuple[Grid, list[Shard]]:
+class Rows(NamedTuple):
+    """A group of rows with their tokens, row after row: all that its shard is made from."""
+
+    ids: np.ndarray
+    sizes: np.ndarray
+    origins: np.ndarray
+    column_ids: np.ndarray
+    weights: np.ndarray | None
+    time_bins: np.ndarray | None
+
+
+def lay_out(corpus: Corpus, plan: Plan, weights: np.ndarray | None) -> tuple[Grid, Callable[[int], Rows]]:
+    """Deal the rows and columns into groups. Return the grid, and a function that cuts out a group's rows."""
     word_sizes = count_ids(corpus.words, corpus.kind_starts[-1])
     if plan.rows_are_documents:
-        row_sizes, column_sizes = corpus.lengths, word_sizes
-        row_starts, by_row, token_columns = corpus.starts, None, corpus.words
+        row_starts, by_row, token_columns, column_sizes = corpus.starts, None, corpus.words, word_sizes
     else:
-        row_sizes, column_sizes = word_sizes, corpus.lengths
         row_starts, by_row = starts_of(word_sizes), stable_order(corpus.words)
-        token_columns = corpus.token_documents()
-    grid = make_grid(plan, corpus, column_sizes, choose_unit(weights))
+        token_columns, column_sizes = corpus.token_documents(), corpus.lengths
+    row_groups, column_groups = deal(np.diff(row_starts), plan.grid), deal(column_sizes, plan.grid)
+    bins = None if corpus.times is None else time_bins(corpus.times)
 
-    def build(row_ids: np.ndarray) -> Shard:
-        sizes = row_sizes[row_ids]
-        tokens = spans(row_starts[row_ids], sizes)
+    def cut_rows(group: int) -> Rows:
+        ids = row_groups[group]
+        sizes = row_starts[1:][ids] - row_starts[ids]
+        tokens = spans(row_starts[ids], sizes)
         tokens = tokens if by_row is None else by_row[tokens]
-        optional = (None if values is None else values[tokens] for values in (weights, time_bins))
-        return make_shard(grid, row_ids, sizes, tokens, token_columns[tokens], *optional)
+        optional = (None if values is None else values[tokens] for values in (weights, bins))
+        return Rows(ids, sizes, tokens, token_columns[tokens], *optional)
 
-    return grid, run_all(build, deal(row_sizes, plan.grid), threads)
-
-
-def make_grid(plan: Plan, corpus: Corpus, column_sizes: np.ndarray, unit: float) -> Grid:
-    groups = deal(column_sizes, plan.grid)
-    group_starts = np.cumsum([0, *map(len, groups)])
-    return Grid(plan, corpus.kind_starts, len(corpus.documents), unit, np.concatenate(groups), group_starts)
+    group_starts = np.cumsum([0, *map(len, column_groups)])
+    return Grid(
+        plan, corpus.kind_starts, choose_unit(weights), np.concatenate(column_groups), group_starts
+    ), cut_rows
 
 
 def choose_unit(weights: np.ndarray | None) -> float:
@@ -108,16 +116,8 @@ def in_units(weights: np.ndarray, unit: float) -> np.ndarray:
     return np.maximum(np.rint(weights * unit), 1).astype(np.int32)
 
 
-def make_shard(
-    grid: Grid,
-    row_ids: np.ndarray,
-    row_sizes: np.ndarray,
-    origins: np.ndarray,
-    column_ids: np.ndarray,
-    weights: np.ndarray | None,
-    time_bins: np.ndarray | None,
-) -> Shard:
-    """Arrange the tokens of some rows, given row after row."""
+def make_shard(grid: Grid, given: Rows) -> Shard:
+    row_ids, row_sizes, origins, column_ids, weights, bins = given
     plan, cell_count = grid.plan, grid.plan.grid * grid.kinds
     line_of_id = stable_order(grid.column_ids)
     group_of_line = np.arange(plan.grid, dtype=np.uint32).repeat(np.diff(grid.group_starts))
@@ -136,7 +136,7 @@ def make_shard(
         origins[order],
         columns,
         None if weights is None else in_units(weights[order], grid.unit),
-        None if time_bins is None else time_bins[order],
+        None if bins is None else bins[order],
         [schedule(tokens, rows, columns, plan.batch) for tokens in by_cell],
     )
 

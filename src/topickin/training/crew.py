@@ -6,12 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from topickin.corpus.corpus import Corpus
+from topickin.parallel import run_all
 from topickin.sampler.counting import Summary
-from topickin.sampler.grid import Grid, lay_out
+from topickin.sampler.grid import Grid, lay_out, make_shard
 from topickin.sampler.plan import Plan
 from topickin.sampler.priors import Priors
 from topickin.sampler.sampler import Sampler
-from topickin.sampler.timing import time_bins
 
 
 class Crew(Protocol):
@@ -28,8 +28,8 @@ class Crew(Protocol):
 
 
 def local_crew(corpus: Corpus, weights: np.ndarray | None, plan: Plan, seed: int, threads: int) -> Crew:
-    bins = None if corpus.times is None else time_bins(corpus.times)
-    grid, shards = lay_out(corpus, plan, weights, bins, threads)
+    grid, cut_rows = lay_out(corpus, plan, weights)
+    shards = run_all(lambda group: make_shard(grid, cut_rows(group)), range(plan.grid), threads)
     return Sampler(grid, dict(enumerate(shards)), seed, threads)
 
 

@@ -1,0 +1,85 @@
+"""What lives on a worker: some shards, and its side of the exchange that ends each diagonal."""
+
+import threading
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from topickin.sampler.chain import Chain
+from topickin.sampler.grid import Grid, Rows, make_shard
+from topickin.sampler.sampler import Sampler
+
+
+class Member:
+    """A Dask actor. Plain methods run one at a time on a thread; `async` ones run beside them."""
+
+    def __init__(self, grid: Grid, seat: int, seed: int, threads: int) -> None:
+        self._grid, self._seat = (
+            deepcopy(grid),
+            seat,
+        )  # arrays arrive read-only, which Numba compiles anew for
+        self._sampler = Sampler(self._grid, {}, seed, threads, self._exchange)
+        self._members: Sequence[Any] = ()
+        self._mail: dict[tuple[int, int], tuple[np.ndarray, list[np.ndarray]]] = {}
+        self._arrival, self._diagonals, self._dismissed = threading.Condition(), 0, False
+
+    def take_rows(self, group: int, rows: Sequence[Any]) -> None:
+        self._sampler.shards[group] = make_shard(self._grid, Rows(*deepcopy(rows)))
+
+    def meet(self, members: Sequence[Any]) -> None:
+        self._members = members
+
+    def start(self, states: Sequence[np.ndarray | None]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return each chain's table and totals, of this member's tokens alone."""
+        self._sampler.start(states)
+        return [(chain.table, chain.totals) for chain in self._sampler.chains]
+
+    def adopt(self, counts: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
+        for chain, (table, totals) in zip(self._sampler.chains, counts, strict=True):
+            chain.table[:], chain.totals[:] = table, totals
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        return getattr(self._sampler, method)(*arguments)
+
+    def counts(self, shape: tuple[int, ...], of_documents: bool, first_id: int) -> np.ndarray:
+        counts = np.zeros(shape, np.float32)
+        self._sampler.add_counts(counts, of_documents, first_id)
+        return counts
+
+    async def deliver(self, diagonal: int, sender: int, change: np.ndarray, blocks: list[np.ndarray]) -> None:
+        with self._arrival:
+            self._mail[diagonal, sender] = change, blocks
+            self._arrival.notify()
+
+    async def dismiss(self) -> None:
+        """Stop waiting for a member that will never write again."""
+        with self._arrival:
+            self._dismissed, self._members = True, ()
+            self._arrival.notify()
+
+    def _exchange(self, chains: Sequence[Chain], shift: int, change: np.ndarray) -> np.ndarray:
+        """Columns move to the shard below, so only the block of the lowest shard leaves this member."""
+        grid, members, groups = self._grid, self._members, list(self._sampler.shards)
+        leaving, arriving = (
+            grid.lines((group + shift) % grid.plan.grid) for group in (groups[0], groups[-1] + 1)
+        )
+        others = [seat for seat in range(len(members)) if seat != self._seat]
+        self._diagonals = diagonal = self._diagonals + 1
+        for seat in others:
+            is_below = (seat + 1) % len(members) == self._seat
+            blocks = [chain.table[leaving].copy() for chain in chains] if is_below else []
+            members[seat].deliver(diagonal, self._seat, change, blocks)
+        with self._arrival:
+            self._arrival.wait_for(
+                lambda: self._dismissed or all((diagonal, seat) in self._mail for seat in others)
+            )
+            if self._dismissed:
+                raise InterruptedError("the crew was dismissed")
+            mail = [self._mail.pop((diagonal, seat)) for seat in others]
+        for its_change, blocks in mail:
+            change = change + its_change
+            for chain, block in zip(chains, blocks, strict=False):
+                chain.table[arriving] = block
+        return change
