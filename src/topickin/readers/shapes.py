@@ -61,7 +61,7 @@ def collective_corpus(
     users = Tokens(Kind("users", "users", log.users.labels), log.items.numbers, log.users.numbers, log.values)
     tokens = [users, *(_renumbered(bags, ids) for bags in kinds)]
     if log.times is not None:
-        times, clock = _mean_times(log.items.numbers, log.times, len(ids)), log.clock
+        times, clock = mean_times(log.items.numbers, log.times, len(ids)), log.clock
         tokens = [replace(t, times=log.times if t is users else times[t.documents]) for t in tokens]
     elif options.time is not None and catalogue is not None:
         times, clock = catalogue.times_of(ids, options.time, clock)
@@ -90,7 +90,7 @@ def _renumbered(bags: Bags, ids: Labels) -> Tokens:
     )
 
 
-def _mean_times(items: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
+def mean_times(items: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
     """An item's words are dated by its rows in the log, or by the whole log if it has none."""
     rows, sums = np.bincount(items, minlength=count), np.bincount(items, times, count)
     return np.divide(sums, rows, out=np.full(count, times.mean()), where=rows > 0)
