@@ -1,0 +1,3 @@
+from topickin.cli import main
+
+main()

@@ -1,0 +1,97 @@
+"""`topickin demo`: the whole job on a made-up app store."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import topickin
+from topickin.atomic import check_writable, replacing
+from topickin.cli.progress import progress_bar
+from topickin.errors import OutputError
+
+if TYPE_CHECKING:
+    from topickin.api.model import Model
+    from topickin.cli.terminal import TerminalPrinter
+
+_FILES = ("installs.tsv", "apps.tsv", "demo.tk")
+_TOPICS = 8
+_SHOWN = 4
+
+
+def demo(
+    output: Annotated[
+        str | None,
+        Option("-o", "--output", metavar="FOLDER", help=f"Also write {', '.join(_FILES)} there."),
+    ] = None,
+) -> None:
+    """Show the whole job on a made-up app store.
+
+    \b
+    Example:
+      topickin demo
+      topickin demo -o store
+    """
+    from topickin.cli.terminal import TerminalPrinter
+    from topickin.demo_store import make_store
+
+    paths = None if output is None else _free_paths(Path(output))
+    log, apps = make_store()
+    screen = TerminalPrinter()
+    screen.console.print(
+        f"This app store is made up: {len(apps):,} games described in English and Chinese, "
+        f"and {len(log):,} installs by {log['user_id'].n_unique():,} users.\n"
+    )
+    _heading(
+        screen,
+        "Train on both",
+        f"train installs.tsv --items apps.tsv --text description -k {_TOPICS} -o demo.tk",
+    )
+    with progress_bar() as progress:
+        model = topickin.train(log, items=apps, text="description", topics=_TOPICS, progress=progress)
+    _tour(screen, model, game=apps.sort("users", "item_id").row(-1, named=True), user=log["user_id"][0])
+
+    if paths is None:
+        screen.console.print("To keep these files and try the commands yourself: topickin demo -o store")
+        return
+    for table, path in zip((log, apps), paths, strict=False):
+        with replacing(path) as file:
+            file.write(table.write_csv(separator="\t", quote_style="never").encode())
+    model.save(paths[-1])
+    screen.console.print(f"Wrote {', '.join(map(str, paths))}.", soft_wrap=True)
+
+
+def _tour(screen: "TerminalPrinter", model: "Model", game: dict[str, object], user: str) -> None:
+    from topickin.demo_store import EXAMPLE_TEXTS, EXAMPLE_WORD
+    from topickin.queries import recommend, similar, texts, topics
+
+    view, item, (first, second) = model.view, str(game["item_id"]), EXAMPLE_TEXTS
+    _heading(screen, "The topics that it found", f"topics demo.tk -n {_SHOWN}")
+    screen.topics(topics.topics(view, _SHOWN), lambda: topics.topic_summary(view))
+    _heading(screen, f"Games like {game['name']}", f"similar demo.tk {item} -n {_SHOWN}")
+    screen.single_list(next(similar.similar(view, [item], _SHOWN)))
+    _heading(screen, "New games for a user, and why", f"recommend demo.tk {user} -n {_SHOWN} --explain")
+    suggested = next(recommend.recommend(view, [user], _SHOWN, explain=True))
+    del suggested.columns["package"]  # to fit a narrow terminal
+    screen.single_list(suggested)
+    _heading(screen, "From a word, through its topics, to games", f"word demo.tk {EXAMPLE_WORD} -n {_SHOWN}")
+    screen.word(texts.word(view, [EXAMPLE_WORD], _SHOWN))
+    _heading(screen, "Games for any text", f"search demo.tk {first} -n {_SHOWN}")
+    screen.single_list(texts.search(view, first, _SHOWN))
+    _heading(screen, "Two texts that share no word", f"relate demo.tk {first} {second}")
+    screen.table(texts.relate(view, first, second))
+
+
+def _heading(screen: "TerminalPrinter", title: str, command: str) -> None:
+    screen.console.print(title, style="bold")
+    screen.console.print(f"$ topickin {command}\n", style="green", soft_wrap=True)
+
+
+def _free_paths(folder: Path) -> list[Path]:
+    paths = [folder / name for name in _FILES]
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        if path.exists():
+            raise OutputError(f"{path} already exists. Give another folder, or remove it.")
+        check_writable(path)
+    return paths

@@ -1,0 +1,79 @@
+"""The commands that put a model to work elsewhere: export, report and serve."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+import topickin
+from topickin.atomic import check_writable
+from topickin.cli.guard import tell
+from topickin.cli.options import Count, ModelFile, Threads
+
+
+def export(
+    model_file: ModelFile,
+    to: Annotated[
+        Literal["hive", "parquet", "csv", "norm-csv", "public"],
+        Option(
+            metavar="hive|parquet|csv|norm-csv|public", help="public is a model with nothing about users."
+        ),
+    ],
+    output: Annotated[
+        str, Option("-o", "--output", metavar="PATH", help="A folder, or a file for norm-csv and public.")
+    ],
+    n: Count = 10,
+    users: Annotated[bool, Option("--users", help="Add the users' mixtures, which are private.")] = False,
+    any_topics: Annotated[
+        bool, Option("--any-topics", help="Allow norm-csv with other than 50 topics.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Write tables for Hive or Excel, or a public model.
+
+    \b
+    Example:
+      topickin export games.tk --to csv -o tables
+      topickin export games.tk --to public -o public.tk
+    """
+    model = topickin.load(model_file, threads)
+    if to in ("norm-csv", "public"):
+        check_writable(output, [model_file])
+    model.export(to, output, n=n, users=users, any_topics=any_topics)
+    tell(f"Wrote {output}.")
+
+
+def report(
+    model_file: ModelFile,
+    output: Annotated[str, Option("-o", "--output", metavar="FILE", help="The HTML file to write.")],
+) -> None:
+    """Write a page that explores the model offline.
+
+    \b
+    Example:
+      topickin report games.tk -o report.html
+    """
+    check_writable(output, [model_file])
+    topickin.load(model_file).report(output)
+    tell(f"Wrote {output}.")
+
+
+def serve(
+    model_file: ModelFile,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Any other address needs a token.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
+    token: Annotated[
+        str | None,
+        Option("--token", metavar="SECRET", envvar="TOPICKIN_TOKEN", help="What each request must bear."),
+    ] = None,
+) -> None:
+    """Answer queries over HTTP.
+
+    The report is at /. When MODEL is replaced, the service switches over.
+
+    \b
+    Example:
+      topickin serve games.tk --port 8000
+    """
+    from topickin.service.running import serve
+
+    serve(model_file, host, port, token, tell)
