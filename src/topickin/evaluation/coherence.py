@@ -1,4 +1,4 @@
-"""Whether a topic's top words belong together, and whether topics differ from each other."""
+"""Whether a topic's top words belong together."""
 
 import numpy as np
 
@@ -41,11 +41,6 @@ def npmi(top_words: SparseRows, documents: SparseRows) -> np.ndarray:
         held = csr_array((np.ones(len(own.columns)), own.columns, own.starts), (len(own), own.width))
         scores[topic] = _pair_scores((held @ held.T).toarray() / total).mean()
     return scores
-
-
-def diversity(top_words: SparseRows) -> float:
-    """The share of all topics' top words that are distinct."""
-    return len(np.unique(top_words.columns)) / max(1, len(top_words.columns))
 
 
 def _pair_scores(together: np.ndarray) -> np.ndarray:

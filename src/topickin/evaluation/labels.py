@@ -1,0 +1,75 @@
+"""The column of categories or tags that neighbours are marked against."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topickin.corpus.arrays import starts_of
+from topickin.corpus.labels import Labels
+from topickin.corpus.numbering import Numbering
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.errors import UsageError
+from topickin.notes import note
+from topickin.readers.bags import flatten
+from topickin.readers.catalogue import Catalogue, read_items, read_texts
+from topickin.readers.cells import MISSING
+from topickin.readers.forms import is_text
+from topickin.readers.options import Column, ReadOptions, flag
+
+
+@dataclass(frozen=True, eq=False)
+class LabelColumn:
+    ids: Labels
+    cells: pl.Series
+    separator: str
+
+    def of_items(self, items: Labels) -> SparseRows:
+        """Items x labels. An item that the table lacks has none."""
+        cells = self.cells.gather(pl.Series(self.ids.positions(items)).replace(-1, None)).fill_null("")
+        tag, numbering = pl.element().str.strip_chars(), Numbering()
+        lists = cells.str.split(self.separator).list.eval(tag.filter(~tag.is_in(MISSING)))
+        rows, labels = flatten(lists, numbering)
+        starts = starts_of(np.bincount(rows, minlength=len(items)))
+        return SparseRows.summed(starts, labels, None, len(numbering.labels()))
+
+
+def read_labels(data: Any, options: ReadOptions, column: Column) -> tuple[LabelColumn, ReadOptions]:
+    """The labels, and options that keep them out of the model."""
+    if is_text(data, options):
+        texts = read_texts(data, replace(options, name=None, package=None, time=None))
+        if options.items is None or texts.table.position(column) is not None:
+            return _labels(texts, column, options), _without(texts, column, options, needs_text=True)
+        items = read_items(replace(options, format=None, text=(), tags=(), id=None))
+        return _labels(items, column, options), options
+    if options.items is None:
+        raise UsageError("--labels names a column of the item table. Give one with --items.")
+    items = read_items(options)
+    return _labels(items, column, options), _without(items, column, options, needs_text=False)
+
+
+def _labels(catalogue: Catalogue, column: Column, options: ReadOptions) -> LabelColumn:
+    table = catalogue.table
+    at = table.find(column, "--labels")
+    for name in ("time", "weight"):
+        if isinstance(given := getattr(options, name), str) and table.position(given) == at:
+            raise UsageError(f"--labels and {flag(name)} name the same column, so the model would see them.")
+    return LabelColumn(catalogue.ids, catalogue.cells.to_series(at), options.tag_sep)
+
+
+def _without(catalogue: Catalogue, column: Column, options: ReadOptions, needs_text: bool) -> ReadOptions:
+    at = catalogue.table.find(column, "--labels")
+    if catalogue.cells.columns[at] not in catalogue.texts:
+        return options
+    if needs_text and len(catalogue.texts) == 1:
+        raise UsageError("--labels names the only column that is modelled. Name another, such as a category.")
+    note(f"The column {catalogue.cells.columns[at]!r} holds the labels, so it is left out of the model.")
+    text, tags = (
+        tuple(each for each in given if catalogue.table.position(each) != at)
+        for given in (options.text, options.tags)
+    )
+    options = replace(options, text=text, tags=tags)
+    if options.models_text or options.words is not None:
+        return options
+    return replace(options, min_docs=None, stop_words=None, dictionary=None)

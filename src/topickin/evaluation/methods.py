@@ -1,0 +1,120 @@
+"""The ways to answer a task: a trained model, and the baselines that it is set beside."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topickin.corpus.corpus import Corpus, Kind
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.evaluation.metrics import TOP
+from topickin.evaluation.tasks import Task
+from topickin.model.estimates import histories, inverse_frequencies, tfidf, word_bags
+from topickin.model.options import TrainOptions
+from topickin.model.trained import Blend
+from topickin.queries.view import View
+from topickin.ranking.best import best
+from topickin.training import plain
+from topickin.training.estimating import count_item_users
+from topickin.training.watching import Watch
+
+REFERENCE = TrainOptions(topics=50, alpha=0.2, beta=0.01, sweeps=1_000, blend=False)
+
+_CELLS_AT_ONCE, _LEAST_BATCH = 2**23, 8
+
+
+def model_lists(view: View, task: Task) -> SparseRows:
+    """What `recommend` and `similar` answer."""
+    blend = view.trained.blend
+
+    def answer(some: Task) -> SparseRows:
+        if task.name == "alike":
+            return view.neighbours.of_items(some.queries, TOP, task.allowed)
+        if task.name == "also":
+            return view.recommender(True).recommend(some.asked, TOP, blend.for_also, task.allowed, some.known)
+        return view.recommender(True).recommend(
+            view.histories.take(some.queries), TOP, blend.for_users, task.allowed
+        )
+
+    return _in_batches(answer, task, view.trained.topics)
+
+
+def topics_alone(view: View) -> View:
+    """The same model without its direct evidence."""
+    return View(replace(view.trained, evidence=None, blend=Blend()), view.threads)
+
+
+def train_reference(corpus: Corpus, seed: int, sweeps: int | None, threads: int, watch: Watch) -> View:
+    """Plain LDA's last sample, on the log if there is one and else on the text. No weights and no times."""
+    if corpus.is_collective:
+        assert corpus.user_ids is not None
+        log = histories(corpus)
+        corpus = Corpus(corpus.user_ids, (Kind("items", "items", corpus.item_ids),), log.starts, log.columns)
+    corpus = replace(corpus, values=None, times=None, clock=None)
+    options = replace(REFERENCE, seed=seed, sweeps=sweeps or REFERENCE.sweeps)
+    assert options.sweeps is not None
+    *_, last = plain.snapshots(corpus, options, options.sweeps, None, threads, watch)
+    return View(plain.adopt(corpus, last.assignments, options, threads, watch), threads)
+
+
+def reference_lists(view: View, task: Task) -> SparseRows:
+    """A user's mixture times the topics, or the dot product of two items' topic shares."""
+    return model_lists(view, task) if task.name == "user" else by_products(view.percentages[0], task)
+
+
+def baselines(corpus: Corpus, task: Task) -> dict[str, Callable[[Corpus, Task], SparseRows]]:
+    """Those that have a meaning for the task."""
+    counts_users = corpus.user_ids is not None and task.name != "cold"
+    offers = {
+        "popularity": (popularity, counts_users and task.name != "alike"),
+        "co-occurrence": (co_occurrence, counts_users),
+        "tf-idf": (shared_words, not corpus.is_log),
+    }
+    return {name: method for name, (method, applies) in offers.items() if applies}
+
+
+def popularity(corpus: Corpus, task: Task) -> SparseRows:
+    users = count_item_users(corpus)
+    assert users is not None
+    return by_scores(lambda some: np.tile(users.astype(np.float32), (len(some), 1)), task)
+
+
+def co_occurrence(corpus: Corpus, task: Task) -> SparseRows:
+    """The users that two items share, summed over the query's items. For `alike`, their cosine."""
+    users = histories(corpus).transposed()
+    users = users.with_values(np.ones_like(users.values))
+    return by_products(users.unit_rows() if task.name == "alike" else users, task)
+
+
+def shared_words(corpus: Corpus, task: Task) -> SparseRows:
+    """TF-IDF cosine, summed over the query's items."""
+    bags = word_bags(corpus)
+    return by_products(tfidf(bags, inverse_frequencies(bags)), task)
+
+
+def by_products(rows: SparseRows, task: Task) -> SparseRows:
+    """Rank items by the dot product of their `rows` with the sum of the query's."""
+    table = as_matrix(rows)
+    offered = table if task.allowed is None else as_matrix(rows.keep(task.allowed.repeat(rows.sizes)))
+    return by_scores(lambda some: (offered @ (as_matrix(some.asked) @ table).T.toarray()).T, task, rows.width)
+
+
+def by_scores(score: Callable[[Task], np.ndarray], task: Task, width: int = 0) -> SparseRows:
+    """Lists from a function that gives queries x items. `width` is that of any wider table that it needs."""
+
+    def answer(some: Task) -> SparseRows:
+        scores = np.ascontiguousarray(score(some), np.float32)
+        scores[some.known.entry_rows(), some.known.columns] = 0
+        return best(scores if task.allowed is None else scores * task.allowed, TOP)
+
+    return _in_batches(answer, task, width)
+
+
+def as_matrix(rows: SparseRows) -> csr_array:
+    return csr_array((rows.values, rows.columns, rows.starts), (len(rows), rows.width))
+
+
+def _in_batches(answer: Callable[[Task], SparseRows], task: Task, width: int) -> SparseRows:
+    step = max(_LEAST_BATCH, _CELLS_AT_ONCE // max(width, task.asked.width))
+    return SparseRows.stacked([answer(task.take(slice(at, at + step))) for at in range(0, len(task), step)])
