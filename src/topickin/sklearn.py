@@ -35,7 +35,8 @@ _PARAMETERS = {
 class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Latent Dirichlet allocation by collapsed Gibbs sampling, on a documents x words matrix.
 
-    Whole counts become tokens. If any value is a fraction, each value is the weight of one token.
+    Whole counts become tokens. If any value is a fraction, each value is the weight of one token;
+    small weights, such as TF-IDF's, are scaled up to a mean of 1, lest the priors drown them.
 
     Args:
         n_components: The number of topics, or "auto" to choose it on held-out words.
@@ -80,7 +81,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         options, threads, counts = self._options(), self._threads(), self._counts(X, reset=True)
         if not counts.nnz:
             raise DataError("X holds only zeros, so there is nothing to learn from.")
-        corpus = read_corpus(counts[np.diff(counts.indptr) > 0], ReadOptions())
+        self._scale = max(1.0, 1 / float(counts.data.mean()))
+        corpus = read_corpus(counts[np.diff(counts.indptr) > 0] * self._scale, ReadOptions())
         trained = run_watched(lambda watch: Trainer(corpus, options, threads, watch).train(), None)
         (chain,) = trained.chains
         self.doc_topic_prior_, self.topic_word_prior_ = chain.priors.alpha, float(chain.priors.beta[0])
@@ -92,7 +94,11 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Documents x topics. Each row sums to 1, and depends on no other row."""
         check_is_fitted(self)
         counts = self._counts(X, reset=False)
-        bags, fit, alpha = _as_rows(counts), widen(self._word_probabilities()), self.doc_topic_prior_
+        bags, fit, alpha = (
+            _as_rows(counts * self._scale),
+            widen(self._word_probabilities()),
+            self.doc_topic_prior_,
+        )
         parts = pieces(bags.starts, _ENTRIES_AT_ONCE)
         folded = run_all(lambda rows: fold_in(bags.take(rows), fit, alpha), parts, self._threads())
         return mixtures(np.concatenate(folded), alpha).astype(counts.dtype, copy=False)
@@ -152,11 +158,11 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _completed(self, X: Any) -> tuple[float, float]:
         """The log-likelihood, and the tokens behind it."""
         check_is_fitted(self)
-        bags = _as_rows(self._counts(X, reset=False))
+        bags = _as_rows(self._counts(X, reset=False) * self._scale)
         fit, alpha = self._word_probabilities(), self.doc_topic_prior_
         one, other = _halves(bags)
         total = log_likelihoods(one, other, fit, alpha).sum() + log_likelihoods(other, one, fit, alpha).sum()
-        return float(total), float(bags.values.sum(dtype=float))
+        return float(total) / self._scale, float(bags.values.sum(dtype=float)) / self._scale
 
 
 def _as_rows(counts: csr_array) -> SparseRows:

@@ -60,11 +60,6 @@ def evaluate(
     )
     variants = list(dict.fromkeys(replace(training, topics=count) for count in counts or [None]))
     cores, dates = thread_count(threads), _column_to_split_by(split, split_column, reading)
-    rereads = labels is not None or (reading.time not in (None, dates) and dates is not None)
-    if rereads and _is_piped(data if labels is None or reading.items is None else reading.items):
-        raise UsageError(
-            "These options read the input twice, which a pipe does not allow. Save it to a file."
-        )
 
     def job(watch: Watch) -> list[Result]:
         from topickin.evaluation.comparing import Comparison
@@ -97,18 +92,17 @@ def _column_to_split_by(split: str, column: Column | None, reading: ReadOptions)
     return reading.time if column is None else column
 
 
-def _is_piped(source: Any) -> bool:
-    return isinstance(source, str) and source == "-"
-
-
 def _read_with_times(
     data: Any, reading: ReadOptions, dates: Column | None
 ) -> tuple[Corpus, np.ndarray | None]:
     """The corpus as `train` would read it, and each token's time in the column `dates`."""
+    from topickin.evaluation.labels import refuse_pipes
     from topickin.readers.read import read_corpus
 
     if dates is None:
         return read_corpus(data, reading), None
+    if reading.time not in (None, dates):
+        refuse_pipes("A --split-column other than --time", data, reading.items, reading.words)
     dated = read_corpus(data, replace(reading, time=dates))
     if reading.time is None:
         return replace(dated, times=None, clock=None), dated.times

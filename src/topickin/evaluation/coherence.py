@@ -36,7 +36,7 @@ def npmi(top_words: SparseRows, documents: SparseRows) -> np.ndarray:
     wanted[top_words.columns] = True
     holders = documents.keep(wanted[documents.columns]).transposed()
     scores = np.zeros(len(top_words))
-    for topic in np.flatnonzero(top_words.sizes > 1):
+    for topic in np.flatnonzero(top_words.sizes > 1).tolist():
         own = holders.take(top_words.row(topic)[0])
         held = csr_array((np.ones(len(own.columns)), own.columns, own.starts), (len(own), own.width))
         scores[topic] = _pair_scores((held @ held.T).toarray() / total).mean()

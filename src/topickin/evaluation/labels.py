@@ -1,6 +1,7 @@
 """The column of categories or tags that neighbours are marked against."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from topickin.notes import note
 from topickin.readers.bags import flatten
 from topickin.readers.catalogue import Catalogue, read_items, read_texts
 from topickin.readers.cells import MISSING
+from topickin.readers.files import is_path
 from topickin.readers.forms import is_text
 from topickin.readers.options import Column, ReadOptions, flag
 
@@ -37,7 +39,9 @@ class LabelColumn:
 
 def read_labels(data: Any, options: ReadOptions, column: Column) -> tuple[LabelColumn, ReadOptions]:
     """The labels, and options that keep them out of the model."""
+    refuse_pipes("--labels", options.items)
     if is_text(data, options):
+        refuse_pipes("--labels", data)
         texts = read_texts(data, replace(options, name=None, package=None, time=None))
         if options.items is None or texts.table.position(column) is not None:
             return _labels(texts, column, options), _without(texts, column, options, needs_text=True)
@@ -47,6 +51,11 @@ def read_labels(data: Any, options: ReadOptions, column: Column) -> tuple[LabelC
         raise UsageError("--labels names a column of the item table. Give one with --items.")
     items = read_items(options)
     return _labels(items, column, options), _without(items, column, options, needs_text=False)
+
+
+def refuse_pipes(option: str, *sources: Any) -> None:
+    if any(is_path(source) and (source == "-" or Path(source).is_fifo()) for source in sources):
+        raise UsageError(f"{option} reads the input twice, which a pipe does not allow. Save it to a file.")
 
 
 def _labels(catalogue: Catalogue, column: Column, options: ReadOptions) -> LabelColumn:

@@ -1,0 +1,150 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import topickin
+from topickin.evaluation import methods, splits, tasks
+from topickin.model.options import TrainOptions
+from topickin.readers.options import ReadOptions
+from topickin.readers.read import read_corpus
+from topickin.training.trainer import Trainer
+
+QUICK = {"topics": 8, "sweeps": 60, "chains": 1}
+OURS = {"topickin", "topics alone"}
+
+
+def methods_by_task(frame):
+    return {task: set(rows["method"]) for (task,), rows in frame.group_by("task")}
+
+
+def score(frame, task, method):
+    return frame.filter(task=task, method=method).row(0, named=True)
+
+
+@pytest.fixture(scope="module")
+def frames(store):
+    log, apps = store
+    return {
+        "log": topickin.evaluate(log, items=apps, labels="category", **QUICK),
+        "text": topickin.evaluate(apps, text="description", labels="tags", **QUICK),
+        "collective": topickin.evaluate(log, items=apps, text="description", labels="category", **QUICK),
+    }
+
+
+@pytest.mark.parametrize("shape", ["log", "text", "collective"])
+def test_every_value_is_finite_and_inside_its_interval(frames, shape):
+    frame = frames[shape]
+    low, value, high = frame.select("low", "value", "high").to_numpy().T
+    assert np.isfinite([low, value, high]).all()
+    assert ((low <= value) & (value <= high)).all()
+    assert ((frame["better"] == "lower") == (frame["metric"] == "perplexity")).all()
+    assert not frame.select("task", "metric", "method").is_duplicated().any()
+
+
+def test_each_shape_gets_the_tasks_and_methods_that_apply(frames):
+    of_logs = OURS | {"popularity", "co-occurrence", "reference"}
+    assert methods_by_task(frames["log"]) == {
+        "user": of_logs,
+        "also": of_logs,
+        "alike": of_logs - {"popularity"},
+        "topics": {"topickin", "reference"},
+    }
+    assert methods_by_task(frames["text"]) == {
+        "alike": OURS | {"tf-idf", "reference"},
+        "topics": {"topickin", "reference"},
+    }
+    assert methods_by_task(frames["collective"])["cold"] == OURS | {"tf-idf"}
+    assert methods_by_task(frames["collective"])["user"] == of_logs | {"tf-idf"}
+
+
+def test_planted_genres_are_found(frames):
+    for task in ("user", "also"):
+        assert (
+            score(frames["log"], task, "topickin")["low"] > score(frames["log"], task, "popularity")["high"]
+        )
+    assert score(frames["log"], "alike", "topickin")["metric"] == "precision@10"
+    assert score(frames["log"], "alike", "topickin")["value"] > 0.6
+    assert score(frames["text"], "alike", "topickin")["metric"] == "jaccard@10"
+    assert score(frames["collective"], "cold", "topickin")["value"] > 0.5
+
+
+def test_the_lists_that_are_marked_are_those_that_users_get(store):
+    split = splits.hide_rows(read_corpus(store[0], ReadOptions(weight="preference")), 0)
+    task = tasks.user_task(split, 0, 30)
+    model = topickin.Model(Trainer(split.train, TrainOptions(**QUICK), 1).train())
+    listed = split.train.item_ids.take(methods.model_lists(model.view, task).columns)
+    assert len(task) == 30
+    assert listed == model.recommend(split.train.user_ids.take(task.queries))["item"].to_list()
+
+
+def test_co_occurrence_ranks_by_shared_users(store):
+    split = splits.hide_rows(read_corpus(store[0], ReadOptions()), 0)
+    task, log = tasks.also_task(tasks.user_task(split, 0), 0), split.known.dense()
+    shared = task.asked.dense() @ log.T @ log * (task.known.dense() == 0)
+    expected = -np.sort(-shared)[:, :10]
+    assert np.array_equal(methods.co_occurrence(split.train, task).values, expected[expected > 0])
+
+
+def test_several_numbers_of_topics_are_compared_whatever_the_threads(store):
+    options = {"text": "description", **QUICK, "topics": [2, 8]}
+    frame = topickin.evaluate(store[1], threads=1, **options)
+    ours = frame.filter(metric="perplexity", method="topickin")
+    assert ours["topics"].to_list() == [2, 8]
+    assert ours["value"][1] < ours["value"][0]
+    assert frame.equals(topickin.evaluate(store[1], threads=2, **options))
+
+
+def test_one_column_of_times_splits_and_another_is_modelled(store):
+    log, apps = store
+    options = {"items": apps, "time": "released", "split": "time", "split_column": "day", "blend": False}
+    assert score(topickin.evaluate(log, **options, **QUICK), "user", "topickin")["value"] > 0.2
+
+
+def test_short_histories_are_still_tested(store, caplog):
+    log = store[0].group_by("user_id", maintain_order=True).head(3)
+    assert score(topickin.evaluate(log, blend=False, **QUICK), "user", "topickin")["cases"] > 100
+    assert "2 or more" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        [["tank", "gun"]],
+        [["tank", "gun"]] * 6,
+        [["tank"]] * 100,
+        pl.DataFrame({"user_id": ["a"], "item_id": ["x"]}),
+        pl.DataFrame({"user_id": range(100), "item_id": range(100)}),
+    ],
+)
+def test_data_that_cannot_be_split_is_refused(data):
+    with pytest.raises(topickin.DataError, match="too small to split"):
+        topickin.evaluate(data)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"split": "latest"}, "random or time"),
+        ({"split": "time"}, "--split-column"),
+        ({"split_column": "released"}, "goes with --split time"),
+        ({"labels": "catgory"}, "catgory"),
+        ({"labels": "description"}, "only column that is modelled"),
+        ({"labels": "stars", "weight": "stars"}, "same column"),
+        ({"topics": [8, 0]}, "--topics"),
+    ],
+)
+def test_wrong_calls_name_their_cause(store, options, message):
+    with pytest.raises(topickin.TopickinError, match=message):
+        topickin.evaluate(store[1], text="description", **options)
+
+
+def test_missing_labels_and_times_name_their_cause(store):
+    log, apps = store
+    with pytest.raises(topickin.UsageError, match="--items"):
+        topickin.evaluate(log, labels="category")
+    with pytest.raises(topickin.DataError, match="label to 0 of the items"):
+        topickin.evaluate(log, items=apps.with_columns(category=pl.lit("\\N")), labels="category")
+    with pytest.raises(topickin.DataError, match="same time"):
+        topickin.evaluate(log.with_columns(day=2015), split="time", split_column="day")
+    with pytest.raises(topickin.UsageError, match="pipe"):
+        topickin.evaluate("-", text="description", labels="category")
