@@ -1,0 +1,202 @@
+"""What the report shows, as plain values. Nothing here reads a user's id or history."""
+
+from typing import Any
+
+import numpy as np
+
+from topickin.corpus.clock import format_time
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.evaluation.coherence import topic_coherence
+from topickin.model.estimates import topic_shares, word_lines
+from topickin.queries.info import info
+from topickin.queries.topics import RELEVANCE, top_items, topic_summary, word_labels
+from topickin.queries.view import View
+from topickin.ranking.best import best_entries
+from topickin.report.layout import discs
+
+MOST_ITEMS, MOST_WORDS, MOST_ON_MAP, MOST_IN_CHARTS = 5_000, 15_000, 200, 24
+_MOST_SCORES, _SCORES_AT_ONCE = 10**9, 2**23
+_LIST_LENGTH, _MOST_LISTED = 12, 8_000
+_NEIGHBOURS, _MAIN_TOPICS, _LEAST_SHARE = 8, 6, 0.01
+_HEAT_LINES = 24
+_SLIDER_STOPS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+_TIME_POINTS = 61
+_MOST_CHARACTERS = 120
+
+
+def contents(view: View) -> dict[str, Any]:
+    """Lists hold `[key, value]` pairs. A key is a topic from 0, or a key of `items` or `words`."""
+    corpus, shares = view.corpus, topic_shares(view.shown)
+    largest, every = np.argsort(-shares, kind="stable"), np.arange(len(shares))
+    length = int(np.clip(_MOST_LISTED // len(shares), 3, _LIST_LENGTH))
+
+    leading_items = top_items(view, length, every)
+    kinds = {kind: _slider_words(view, lines, length) for kind, lines in word_lines(corpus).items()}
+    listed_words = np.concatenate([words.columns for words in kinds.values()])
+    neighbours = _neighbours(view)
+    named = [leading_items.columns, *(np.array([item, *dict(near)]) for item, near in neighbours.items())]
+    items = np.unique(np.concatenate([*named, listed_words] if corpus.is_log else named)).astype(int)
+    words = items if corpus.is_log else np.union1d(_commonest(view.word_totals, MOST_WORDS), listed_words)
+
+    on_map, charted = np.sort(largest[:MOST_ON_MAP]), np.sort(largest[:MOST_IN_CHARTS])
+    places = discs(view.topic_words.take(on_map), shares[on_map]).round(4).tolist()
+    return {
+        "facts": info(view.trained),
+        "relevance": RELEVANCE,
+        "listLength": length,
+        "kinds": [corpus.kinds[kind].name for kind in kinds],
+        "topics": _topics(view, leading_items, list(kinds.values())),
+        "map": [[topic, *place] for topic, place in zip(on_map.tolist(), places, strict=True)],
+        "items": _items(view, items, neighbours),
+        "words": _words(view, words),
+        "charted": charted.tolist(),
+        "heat": _heat(view, charted, leading_items, next(iter(kinds.values()))),
+        "time": _time(view, charted),
+        "curve": [[sweep, round(value, 5)] for sweep, value in view.trained.record.curve],
+        "leftOut": _left_out(view, len(items), len(neighbours), len(words), length),
+    }
+
+
+def _slider_words(view: View, lines: slice, length: int) -> SparseRows:
+    """Topics x words, with counts: each word that leads at some stop of the relevance slider."""
+    counts = view.topic_words
+    counts = counts.keep((counts.columns >= lines.start) & (counts.columns < lines.stop))
+    totals, leads = view.word_totals[counts.columns], np.zeros(len(counts.columns), bool)
+    entries = np.arange(len(leads), dtype=np.uint32)
+    for weight in _SLIDER_STOPS:
+        relevance = (counts.values / totals ** (1 - weight)).astype(np.float32)
+        leads[best_entries(SparseRows(counts.starts, entries, relevance, len(entries)), length).columns] = (
+            True
+        )
+    return counts.keep(leads)
+
+
+def _neighbours(view: View) -> dict[int, list[list[Any]]]:
+    """The nearest items to the most used ones."""
+    total = len(view.corpus.item_ids)
+    items = _commonest(_item_sizes(view), min(MOST_ITEMS, max(100, _MOST_SCORES // total)))
+    step, n = max(1, _SCORES_AT_ONCE // total), min(_NEIGHBOURS, total)
+    parts = [view.neighbours.of_items(items[at : at + step], n) for at in range(0, len(items), step)]
+    return dict(zip(items.tolist(), _pairs(SparseRows.stacked(parts)), strict=True))
+
+
+def _topics(view: View, leading_items: SparseRows, kinds: list[SparseRows]) -> list[dict[str, Any]]:
+    topics, coherence = topic_summary(view).records(), topic_coherence(view)
+    items, words = _pairs(leading_items), [_pairs(kind) for kind in kinds]
+    for at, topic in enumerate(topics):
+        topic |= {"items": items[at], "words": [kind[at] for kind in words]}
+        if coherence is not None:
+            topic["coherence"] = round(float(coherence[at]), 3)
+    return topics
+
+
+def _items(view: View, items: np.ndarray, neighbours: dict[int, Any]) -> dict[int, list[Any]]:
+    """`[id, name, size, main topics, neighbours or None]` by item."""
+    ids, names = view.corpus.item_ids.take(items), view.corpus.items.names
+    rows = zip(
+        _clipped(ids),
+        [""] * len(ids) if names is None else _clipped(names.take(items)),
+        _item_sizes(view)[items].round().astype(int).tolist(),
+        _main_topics(_mixtures(view, items)),
+        strict=True,
+    )
+    return {item: [*row, neighbours.get(item)] for item, row in zip(items.tolist(), rows, strict=True)}
+
+
+def _words(view: View, words: np.ndarray) -> dict[int, list[Any]]:
+    """`[total, text, kind, main topics]` by word. A log's words are its items, so they need only a total."""
+    columns: list[list[Any]] = [[_short(total) for total in view.word_totals[words].tolist()]]
+    if not view.corpus.is_log:
+        ends = [lines.stop for lines in word_lines(view.corpus).values()]
+        columns += [
+            _clipped(word_labels(view.corpus).take(words)),
+            np.searchsorted(ends, words, "right").tolist(),
+            _main_topics(_row_shares(view.shown.word_counts.take(words))),
+        ]
+    return {word: row for word, *row in zip(words.tolist(), *columns, strict=True)}
+
+
+def _heat(view: View, topics: np.ndarray, items: SparseRows, words: SparseRows) -> dict[str, Any]:
+    """A corner of each factor. Its documents are always items: a log's own documents are private."""
+
+    def leaders(rows: SparseRows) -> np.ndarray:
+        chosen = best_entries(rows.take(topics), max(1, _HEAT_LINES // len(topics))).columns
+        return np.array(list(dict.fromkeys(chosen.tolist())), int)
+
+    rows, columns = leaders(items), leaders(words)
+    return {
+        "items": rows.tolist(),
+        "words": columns.tolist(),
+        "itemTopics": _mixtures(view, rows).dense()[:, topics].astype(float).round(4).tolist(),
+        "topicWords": view.word_probabilities[np.ix_(columns, topics)].T.astype(float).round(5).tolist(),
+    }
+
+
+def _time(view: View, topics: np.ndarray) -> dict[str, Any] | None:
+    """Each topic's density over the span of the data, relative to its peak."""
+    shapes, span, clock = view.shown.priors.time_shapes, view.trained.record.time_span, view.corpus.clock
+    if shapes is None or span is None or clock is None:
+        return None
+    from topickin.sampler.timing import unit_times
+
+    times = np.linspace(span[0], span[1], _TIME_POINTS)
+    units = unit_times(times, span)
+    logs = (shapes[topics] - 1) @ np.log([units, 1 - units])
+    return {
+        "ticks": [format_time(time, clock) for time in times[:: _TIME_POINTS // 2]],
+        "densities": np.exp(logs - logs.max(axis=1, keepdims=True)).round(3).tolist(),
+    }
+
+
+def _left_out(view: View, items: int, with_neighbours: int, words: int, length: int) -> list[str]:
+    all_items, all_words, topics = len(view.corpus.item_ids), len(view.word_totals), view.trained.topics
+    cuts = [
+        ("Search covers {:,} of the {:,} items.", items, all_items),
+        ("Neighbours are listed for the {:,} most used of the {:,} items.", with_neighbours, all_items),
+        ("Search covers {:,} of the {:,} words.", words, 0 if view.corpus.is_log else all_words),
+        ("The map shows the {:,} largest of the {:,} topics; the menu has all.", MOST_ON_MAP, topics),
+        ("The charts show the {:,} largest of the {:,} topics.", MOST_IN_CHARTS, topics),
+        ("Each topic lists {:,} entries in place of {:,}.", length, _LIST_LENGTH),
+    ]
+    return [text.format(shown, total) for text, shown, total in cuts if shown < total]
+
+
+def _mixtures(view: View, items: np.ndarray) -> SparseRows:
+    counts, alpha = view.shown.item_counts.take(items), view.shown.priors.alpha
+    if view.corpus.is_log:
+        return _row_shares(counts)
+    smoothed = counts.with_values(counts.values + alpha[counts.columns])
+    return smoothed.scaled(1 / (counts.row_sums() + alpha.sum()))
+
+
+def _row_shares(counts: SparseRows) -> SparseRows:
+    return counts.scaled(1 / np.maximum(counts.row_sums(), 1e-30))
+
+
+def _main_topics(shares: SparseRows) -> list[list[list[Any]]]:
+    main = best_entries(shares, _MAIN_TOPICS)
+    return _pairs(main.keep((main.values >= _LEAST_SHARE) | (main.ranks() == 1)))
+
+
+def _item_sizes(view: View) -> np.ndarray:
+    """Users where there are any, else tokens."""
+    return view.corpus.lengths if view.trained.item_users is None else view.trained.item_users
+
+
+def _commonest(sizes: np.ndarray, most: int) -> np.ndarray:
+    return np.argsort(-sizes.astype(float), kind="stable")[:most]
+
+
+def _pairs(rows: SparseRows) -> list[list[list[Any]]]:
+    pairs = [
+        [key, _short(value)] for key, value in zip(rows.columns.tolist(), rows.values.tolist(), strict=True)
+    ]
+    return [pairs[start:end] for start, end in zip(rows.starts[:-1], rows.starts[1:], strict=True)]
+
+
+def _short(value: float) -> float:
+    return float(f"{value:.4g}")
+
+
+def _clipped(texts: list[str]) -> list[str]:
+    return [text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…" for text in texts]

@@ -1,0 +1,47 @@
+"""A model's summary for a notebook: a table with no script, in the notebook's own colours."""
+
+from html import escape
+
+import numpy as np
+
+from topickin.model.estimates import topic_shares, word_lines
+from topickin.notes import counted
+from topickin.queries.info import info
+from topickin.queries.topics import top_items, top_words, word_labels
+from topickin.queries.view import View
+
+_TOPICS, _WORDS, _ITEMS = 20, 8, 4
+
+
+def summary_html(view: View) -> str:
+    """The sizes, and the largest topics with their words and items."""
+    corpus, facts, shares = view.corpus, info(view.trained), topic_shares(view.shown)
+    largest = np.argsort(-shares, kind="stable")[:_TOPICS]
+    columns = {
+        "topic": [str(topic + 1) for topic in largest],
+        "share": [f"{share:.1%}" for share in shares[largest]],
+    }
+    if not corpus.is_log:
+        words, labels = top_words(view, next(iter(word_lines(corpus))), _WORDS, largest), word_labels(corpus)
+        columns["words"] = [", ".join(labels.take(words.row(row)[0])) for row in range(len(largest))]
+    items, names = top_items(view, _ITEMS, largest), corpus.items.names
+    columns["items"] = [
+        "; ".join((names and names[item]) or corpus.item_ids[item] for item in items.row(row)[0])
+        for row in range(len(largest))
+    ]
+
+    sizes = [counted(facts[f"{noun}s"], noun) for noun in ("topic", "item", "user") if facts.get(f"{noun}s")]
+    rows = "".join(_row("td", cells) for cells in zip(*columns.values(), strict=True))
+    cut = f"These are the {_TOPICS} largest topics. " if len(shares) > _TOPICS else ""
+    return (
+        # The classes keep MathJax from reading a name with dollar signs as a formula.
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<p><b>topickin {facts['model']} model</b>: {', '.join(sizes)}</p>"
+        f"<table><thead>{_row('th', tuple(columns))}</thead><tbody>{rows}</tbody></table>"
+        f'<p>{cut}To explore the model, call <code>report("report.html")</code>.</p></div>'
+    )
+
+
+def _row(tag: str, cells: tuple[str, ...]) -> str:
+    inner = "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in cells)
+    return f"<tr>{inner}</tr>"
