@@ -14,12 +14,16 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of `path` once the block ends without an error."""
+def replacing(path: PathLike, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` once the block ends without an error.
+
+    `durable` waits for the disk, so that even a power cut leaves the old file or the new one.
+    """
     with _draft_beside(path) as (target, draft, file):
         yield file
         file.flush()
-        os.fsync(file.fileno())
+        if durable:
+            os.fsync(file.fileno())
         file.close()
         draft.replace(target)
 
