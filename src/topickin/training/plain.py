@@ -59,4 +59,15 @@ def adopt(
     assert options.topics is not None
     trainer = Trainer(corpus, replace(options, sweeps=0, chains=1), threads, watch)
     state = first_state(corpus, options.topics, 1, trainer.options)
-    return trainer.blended(trainer.sample(state, [assignments.astype(np.uint16)]))
+    assignments = assignments.astype(np.uint16)
+    if options.alpha is None or options.beta is None:
+        plan = choose_plan(corpus, options.topics, options.grid)
+        check_memory(corpus, plan, 1)
+        crew = local_crew(corpus, trainer.weights, plan, options.seed, threads)
+        crew.start([assignments])
+        run = Run(crew, corpus, trainer.weights, options, replace(state, sweep=100))  # as after a burn-in
+        for _ in range(20):  # each check takes the priors a few steps towards their fit
+            run.check()
+        state.priors = run.state.priors
+        del run, crew
+    return trainer.blended(trainer.sample(state, [assignments]))
