@@ -9,8 +9,9 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from topickin.cli import building, demo, querying, sharing
 from topickin.cli.guard import run_guarded
+from topickin.cli.options import Command
 
-_COMMANDS = {
+_COMMANDS: dict[str, Command] = {
     "demo": demo.demo,
     "train": building.train,
     "update": building.update,

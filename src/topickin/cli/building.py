@@ -114,14 +114,19 @@ def update(
     _tell_saved(model, output)
 
 
-@taking(*ITEM_TABLE)
+@taking(*ITEM_TABLE, "encoding", "blend")
 def import_lda(
     folder: Annotated[str, Argument(metavar="FOLDER", help="The output folder of lda.")],
     output: NewModelFile,
     alpha: Annotated[float | None, Option(metavar="X", help="The -a of that run.")] = None,
-    beta: Annotated[float | None, Option(metavar="X", help="The -b of that run.")] = None,
+    beta: Annotated[
+        float | None, Option(metavar="X", help="The -b of that run. Left out, each is fitted.")
+    ] = None,
+    users: Annotated[
+        str | None, Option(metavar="KIND", help="After -t 2, the kind of token that holds users.")
+    ] = None,
     threads: Threads = None,
-    **reading: Any,
+    **options: Any,
 ) -> None:
     """Turn the files of lda into a model.
 
@@ -131,10 +136,10 @@ def import_lda(
     Example:
       topickin import ./output --items apps.tsv -o games.tk
     """
-    check_writable(output, _input_files(reading))
+    check_writable(output, _input_files(options))
     with progress_bar() as progress:
         model = topickin.import_lda(
-            folder, alpha=alpha, beta=beta, threads=threads, progress=progress, **reading
+            folder, alpha=alpha, beta=beta, users=users, threads=threads, progress=progress, **options
         )
     model.save(output)
     _tell_saved(model, output)

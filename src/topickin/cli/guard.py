@@ -51,9 +51,9 @@ def run_guarded(main: Callable[[], None]) -> None:
     except ModuleNotFoundError as error:
         if (extra := _EXTRAS.get((error.name or "").partition(".")[0])) is None:
             raise
-        _fail(f'This needs the {extra} extra. In the project\'s folder, run: pip install ".[{extra}]"')
-    except UnicodeEncodeError as error:
-        _fail(f"{error.object[:80]!r} is not UTF-8 text. Set the terminal's encoding to UTF-8.", 2)
+        _fail(f'This needs the {extra} extra. In the topickin folder, run: pip install ".[{extra}]"', 2)
+    except UnicodeEncodeError:
+        _fail("An argument is not UTF-8 text. Set the terminal's encoding to UTF-8.", 2)
     except OSError as error:
         _fail(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
     finally:
@@ -62,6 +62,9 @@ def run_guarded(main: Callable[[], None]) -> None:
 
 def use_utf8() -> None:
     """Whatever the locale, and with LF line ends on every system."""
+    if isinstance(getattr(sys.stdout, "buffer", None), io.FileIO) and sys.stdout is sys.__stdout__:
+        # With PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
+        sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

@@ -41,7 +41,7 @@ _PANELS: dict[str, dict[str, tuple[Any, str, str]]] = {
         ),
         "blend": (bool, "--blend/--no-blend", "Fit direct evidence into the scores. Default: on."),
     },
-    "Reading DATA": {
+    "Reading": {
         "format": (
             Literal["pairs", "tokens", "text", "ldac"],
             "pairs|tokens|text|ldac",

@@ -122,7 +122,7 @@ def _described(topic: Record) -> str:
 def _main_topics(shares: Sequence[float]) -> str:
     largest = sorted(enumerate(shares, 1), key=itemgetter(1), reverse=True)[:_MOST_SHARES]
     least = min(_LEAST_SHARE, largest[0][1])
-    return ", ".join(f"topic {topic}: {share:.0%}" for topic, share in largest if share >= least)
+    return ", ".join(f"#{topic} {share:.0%}" for topic, share in largest if share >= least)
 
 
 def _without(records: Iterable[Record], *names: str) -> list[Record]:
