@@ -1,7 +1,6 @@
 """The input of the `lda` command: one token a line, `doc, word[, kind or time][, topic]`."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -20,6 +19,11 @@ from topickin.readers.tables import Table
 
 _COLUMNS = {1: ("doc", "word"), 2: ("doc", "word", "kind"), 3: ("doc", "word", "time")}
 _NO_TOPIC = -1
+_ANY_LAYOUT = Layout()
+
+
+class TopicColumnError(DataError):
+    """The topics are no state to go on from. The message has a line for the cause and one for the remedy."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +38,10 @@ class LdaRows:
 
 
 def read_lda_rows(
-    path: FilePath, mode: Literal[1, 2, 3], topics: int, resume: Literal[1, 2] | None
+    path: FilePath, mode: int, topics: int, resume: int | None, layout: Layout = _ANY_LAYOUT
 ) -> LdaRows:
     """`mode` is `-t` and `resume` is `-r`."""
-    rows = _gather(path, _COLUMNS[mode], wants_topics=resume != 1)
+    rows = _gather(path, layout, _COLUMNS[mode], wants_topics=resume != 1)
     documents, words = rows.ids("doc"), rows.ids("word")
     starts, order = group_by_document(documents.numbers, len(documents.labels))
     check_lengths(np.diff(starts), documents.labels)
@@ -57,7 +61,7 @@ def read_lda_rows(
     return LdaRows(corpus, order, None if start is None else start[order], written)
 
 
-def _gather(path: FilePath, needed: tuple[str, ...], *, wants_topics: bool) -> Gatherer:
+def _gather(path: FilePath, layout: Layout, needed: tuple[str, ...], *, wants_topics: bool) -> Gatherer:
     rows = Gatherer(("doc", "word"), NULLS)
 
     def check(table: Table, piece: pl.DataFrame) -> pl.DataFrame:
@@ -67,7 +71,7 @@ def _gather(path: FilePath, needed: tuple[str, ...], *, wants_topics: bool) -> G
         return piece
 
     names = (*needed, "topic") if wants_topics else needed
-    for table in open_tables(path, Layout(prefix=None, is_log=True)):
+    for table in open_tables(path, replace(layout, is_log=True)):
         if len(table.headings) < len(needed):
             raise DataError(f"{table.name}: each row needs {', '.join(needed)}, separated by tabs.")
         rows.add(table, {name: at for at, name in enumerate(names)}, check)
@@ -84,12 +88,12 @@ def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> 
     numbers = text.cast(pl.Float64, strict=False).to_numpy()
     wrong = ~absent & ~np.isin(numbers, np.arange(1, topics + 1))
     if required and absent.all():
-        raise DataError(
-            f"{name}: -r 2 goes on from the topics in the last column, but no row has one. Use -r 1."
+        raise TopicColumnError(
+            f"{name}: the last column should hold a topic, but no row has one.\nStart afresh with -r 1."
         )
     if required and wrong.any():
         label = int(wrong.argmax())
-        raise DataError(
+        raise TopicColumnError(
             f"{rows.first_place(written)(label)}: the topic {text[label][:40]!r} is not from 1 to {topics}.\n"
             "Give -k the number of topics that wrote this file, or start afresh with -r 1."
         )

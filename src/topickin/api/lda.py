@@ -1,0 +1,81 @@
+"""The job of the `lda` command: read token rows, sample one chain, and write its snapshots."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from topickin.api.options import thread_count
+from topickin.atomic import PathLike, check_writable
+from topickin.errors import UsageError
+from topickin.export.folders import make_folder, replacing_together
+from topickin.model.options import TrainOptions
+from topickin.readers.options import ReadOptions
+from topickin.training.watching import Step, Watch, run_watched
+
+
+def run_lda(
+    data: PathLike,
+    output: PathLike = ".",
+    *,
+    mode: int = 1,
+    resume: int | None = None,
+    alpha: float = 0.05,
+    beta: float = 0.01,
+    topics: int = 50,
+    sweeps: int = 20,
+    every: int = 10,
+    seed: int = 0,
+    grid: int | None = None,
+    threads: int | None = None,
+    sep: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    progress: Callable[[Step], None] | None = None,
+) -> None:
+    """`mode` is `-t`, `resume` is `-r` and `every` is `-s`. The input may be a file of `output`."""
+    if mode not in (1, 2, 3):
+        raise UsageError(f"-t is 1 (plain), 2 (collective) or 3 (topics over time), not {mode}.")
+    if resume not in (None, 1, 2):
+        raise UsageError(f"-r is 1 (start at random) or 2 (go on from the input's topics), not {resume}.")
+    if every < 1:
+        raise UsageError(f"-s must be 1 or more, not {every}.")
+    options = TrainOptions(topics=topics, alpha=alpha, beta=beta, sweeps=sweeps, seed=seed, grid=grid)
+    reading, cores = ReadOptions(sep=sep, encoding=encoding, header=header), thread_count(threads)
+    states: list[Path] = []
+
+    def job(watch: Watch) -> None:
+        from topickin.export.lda_files import LdaFiles
+        from topickin.readers.lda_rows import read_lda_rows
+        from topickin.readers.sources import Layout
+        from topickin.training.plain import Snapshot, snapshots
+
+        def write(snapshot: Snapshot, prefix: str) -> None:
+            with replacing_together(folder, durable=False) as create:
+                for name, pieces in files.of(snapshot):
+                    with create(f"{prefix}_{name}") as file:
+                        for piece in pieces:
+                            if watch.stopped.is_set():
+                                raise KeyboardInterrupt
+                            file.write(piece)
+            states.append(folder / f"{prefix}_token_topic")
+
+        watch.report("Reading")
+        rows = read_lda_rows(
+            data, mode, topics, resume, Layout(reading.sep, reading.encoding, reading.header)
+        )
+        files = LdaFiles(rows, topics, with_kinds=mode == 2)
+        folder = make_folder(output)
+        check_writable(folder / "f_token_topic")
+        chain = snapshots(rows.corpus, options, every, rows.start_topics, cores, watch)
+        del rows
+        for snapshot in chain:
+            if snapshot.sweep < max(sweeps, 1):
+                write(snapshot, str(snapshot.sweep))
+            if snapshot.sweep == sweeps:
+                write(snapshot, "f")
+
+    try:
+        run_watched(job, progress)
+    except KeyboardInterrupt as interrupt:
+        if states:
+            interrupt.add_note(f"To go on from the last snapshot, run again with -r 2 -d {states[-1]}")
+        raise

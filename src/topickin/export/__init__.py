@@ -1,0 +1,1 @@
+"""Models and sampler states as files for other programs."""

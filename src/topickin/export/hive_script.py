@@ -1,0 +1,25 @@
+"""The statements that load an export into Hive or Spark SQL."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+_TYPES = {pl.String: "STRING", pl.Float32: "FLOAT", pl.Float64: "DOUBLE", pl.Int64: "BIGINT"}
+
+
+def load_statements(name: str, schema: pl.Schema, path: Path) -> str:
+    """Make the table anew, as its columns depend on the number of topics, and fill it from `path`."""
+    table = f"topickin_{name}"
+    columns = ",\n".join(f"  `{heading}` {_TYPES[dtype.base_type()]}" for heading, dtype in schema.items())
+    return (
+        f"DROP TABLE IF EXISTS {table};\n"
+        f"CREATE TABLE {table} (\n{columns}\n)\n"
+        "ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t' STORED AS TEXTFILE;\n"
+        f"LOAD DATA LOCAL INPATH {_literal(path.absolute().as_posix())} OVERWRITE INTO TABLE {table};\n"
+    )
+
+
+def _literal(text: str) -> str:
+    # Octal, because the shells of both split at `;` and expand `${...}` before they look at quotes.
+    return "'" + re.sub(r"""['"\\;$\x00-\x1f]""", lambda found: f"\\{ord(found[0]):03o}", text) + "'"

@@ -1,0 +1,117 @@
+import codecs
+import csv
+import errno
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from topickin import OutputError, UsageError
+from topickin.export import tables, writers
+from topickin.export.hive_script import load_statements
+
+TABLES = {"topics", "word_topic", "doc_topic", "word_topic_item", "similar"}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("shape", ["log", "text", "collective"])
+def test_the_tables_are_the_queries(models, shape, tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "CELLS_AT_ONCE", 2000)
+    model = models[shape]
+    model.export("parquet", tmp_path, n=3, users=shape == "log")
+    read = {path.stem: pl.read_parquet(path) for path in tmp_path.iterdir()}
+    assert read.keys() == TABLES
+    for name, answer in {
+        "topics": model.topics(3),
+        "similar": model.similar(n=3),
+        "doc_topic": model.mixtures(),
+    }.items():
+        assert_frame_equal(read[name].select(answer.columns), answer)
+    words = read["word_topic"].filter(pl.col("word").is_unique())["word"].to_list()[::7]
+    linked, answer = read["word_topic_item"].filter(pl.col("word").is_in(words)), model.word(words, 3)
+    assert_frame_equal(linked.select(answer.columns), answer)
+    totals = read["word_topic"].select(pl.col("^topic_.*$").sum()).to_numpy()
+    assert np.allclose(totals, 2 if shape == "collective" else 1)
+    assert "=1+1" in read["word_topic" if shape == "log" else "doc_topic"]["name"]
+    assert read["similar"].filter(query="10002")["query_name"][0] == "=1+1"
+
+
+def test_csv_is_safe_in_a_spreadsheet(models, tmp_path):
+    models["text"].export("csv", tmp_path)
+    cells = set()
+    for content in contents(tmp_path).values():
+        assert content.startswith(codecs.BOM_UTF8)
+        rows = list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+        assert len({len(row) for row in rows}) == 1
+        cells.update(*rows)
+    assert {'神枪手, "黎明"版', "'=1+1", "'-2+3", "1,\t0\n8"} <= cells
+    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+
+
+def test_hive_columns_never_shift(models, tmp_path):
+    model = models["log"]
+    model.export("hive", tmp_path)
+    rows = [line.split("\t") for line in (tmp_path / "word_topic.tsv").read_text("utf-8").splitlines()]
+    assert {len(row) for row in rows} == {53} and len(rows) == model.info()["items"]
+    assert {'神枪手, "黎明"版', "=1+1", "a b c"} <= {row[1] for row in rows}
+    script = (tmp_path / "load.sql").read_text("utf-8")
+    assert script.count("CREATE TABLE") == script.count("LOAD DATA") == 4
+
+
+def test_a_path_stays_text_in_the_script(tmp_path):
+    script = load_statements("t", pl.Schema({"a": pl.String}), tmp_path / "it's; ${x}")
+    assert r"/it\047s\073 \044{x}' OVERWRITE" in script
+
+
+@pytest.mark.parametrize("shape", ["log", "collective"])
+def test_users_are_written_only_when_asked_for(models, shape, tmp_path, caplog):
+    models[shape].export("csv", tmp_path)
+    assert not any(b"private-" in content for content in contents(tmp_path).values())
+    assert ("Add --users" in caplog.text) == (shape == "log") != (tmp_path / "doc_topic.csv").exists()
+
+
+def test_other_files_are_kept(models, tmp_path, caplog):
+    (tmp_path / "doc_topic.csv").write_text("mine")
+    models["log"].export("csv", tmp_path)
+    assert (tmp_path / "doc_topic.csv").read_text() == "mine" and "earlier export" in caplog.text
+
+
+def test_a_failed_export_changes_nothing(models, tmp_path):
+    models["text"].export("hive", tmp_path)
+    (tmp_path / "load.sql").unlink()
+    before = contents(tmp_path)
+    (tmp_path / "load.sql").mkdir()
+    with pytest.raises(OutputError, match=r"load\.sql"):
+        models["collective"].export("hive", tmp_path)
+    (tmp_path / "load.sql").rmdir()
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("write", [writers.write_csv, writers.write_hive, writers.write_parquet])
+def test_a_full_disk_is_an_os_error(write):
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        write(iter([pl.DataFrame({"a": ["b"]})]), Full())
+
+
+@pytest.mark.parametrize(
+    ("shape", "to", "options"),
+    [
+        ("log", "xml", {}),
+        ("log", "csv", {"n": 0}),
+        ("log", "public", {"users": True}),
+        ("text", "csv", {"users": True}),
+    ],
+)
+def test_a_wrong_call_writes_nothing(models, tmp_path, shape, to, options):
+    with pytest.raises(UsageError):
+        models[shape].export(to, tmp_path / "out", **options)
+    assert not contents(tmp_path)
