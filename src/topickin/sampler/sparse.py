@@ -132,7 +132,9 @@ def sample_sparse(
             else:
                 topic = _pick_by_prior(state, width, topics, target - row_mass, second_draw, prior_sums)
                 if amounts[entry] != 0:
-                    entry = _free_entry(listed, amounts, size, at(list_starts, row)[1] - start, topic)
+                    entry = _free_entry(
+                        listed, amounts, size, min(at(list_starts, row)[1] - start, width), topic
+                    )
                     at(list_sizes, row)[0] = max(size, entry + 1)
                 listed[entry] = topic
             amounts[entry] += weight
@@ -216,11 +218,11 @@ def _pick_by_prior(
 
 
 @inlined
-def _free_entry(listed: Any, amounts: Any, size: int, capacity: int, topic: int) -> int:
-    """A topic may stand twice in a list until the next sweep; only a full list is searched."""
-    if size < capacity:
+def _free_entry(listed: Any, amounts: Any, size: int, unsearched: int, topic: int) -> int:
+    """A topic may stand twice in a list, but past `unsearched` entries only new topics may lengthen it."""
+    if size < unsearched:
         return size
     entry = 0
-    while amounts[entry] != 0 and listed[entry] != topic:
+    while entry < size and amounts[entry] != 0 and listed[entry] != topic:
         entry += 1
     return entry
