@@ -7,7 +7,7 @@ import numpy as np
 from topickin.corpus.corpus import Kind
 from topickin.corpus.labels import Labels
 from topickin.corpus.sparse_rows import SparseRows
-from topickin.errors import UnknownIdError
+from topickin.errors import UnknownIdError, UsageError
 from topickin.model.estimates import tfidf, word_lines
 from topickin.model.options import checked
 from topickin.notes import counted, note
@@ -63,6 +63,8 @@ def relate(view: View, first: str, second: str) -> Table:
 
 def word(view: View, words: Sequence[str], n: int = 10) -> Table:
     """Each word's main topics, with the top `n` items of each. In a log, a word is an item."""
+    if not words:
+        raise UsageError("word needs at least one word.")
     n, tables = checked("n", n), []
     for given in words:
         lines = view.find_items([given]) if view.corpus.is_log else _lines_of_word(view, given)

@@ -84,4 +84,4 @@ def _known_or_telling(old: Corpus, merged: Corpus) -> np.ndarray:
 
 
 def _same_shape(old: Corpus, new: Corpus) -> bool:
-    return len(old.documents) == len(new.documents) and np.array_equal(old.kind_starts, new.kind_starts)
+    return old.documents == new.documents and old.kinds == new.kinds
