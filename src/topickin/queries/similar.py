@@ -66,6 +66,6 @@ def _by_last_sample(
     scores[rows.sizes[items] == 0] = 0
     scores[np.arange(len(items)), items] = 0
     ranked = best(scores, n)
-    exact = sums[ranked.entry_rows(), ranked.columns]
+    exact = ranked.values.astype(float)
     exact = exact if by == "dot" else 100 * rows.width - 200 + 2 * exact
     return SparseRows(ranked.starts, ranked.columns, exact.round(3), ranked.width)
