@@ -1,0 +1,67 @@
+"""The parts that rank, each against the plain way to compute the same."""
+
+import numpy as np
+import pytest
+import scipy.optimize
+from hypothesis import given
+from hypothesis import strategies as st
+
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.ranking.best import best
+from topickin.ranking.evidence import gather_evidence
+from topickin.ranking.ranker import Shortlists, chances, fit_ranker
+
+
+@given(st.integers(1, 4), st.integers(1, 900), st.integers(1, 60), st.sampled_from([2, 20, 10**6]))
+def test_best_equals_a_stable_sort(rows, width, n, levels):
+    scores = np.random.default_rng(width).integers(-levels, levels, (rows, width)).astype(np.float32)
+    found = best(scores, n)
+    for row, its_scores in enumerate(scores):
+        order = np.argsort(-its_scores, kind="stable")[:n]
+        order = order[its_scores[order] > 0]
+        np.testing.assert_array_equal(found.row(row), (order, its_scores[order]))
+
+
+def test_evidence_equals_its_formulas():
+    has = (np.random.default_rng(0).random((200, 15)) < 0.3).astype(float)
+    evidence = gather_evidence(SparseRows.from_dense(has), 30.0, 2)
+    others = 1 - np.eye(15)
+    walk = (has / has.sum(axis=0)).T @ (has / np.maximum(has.sum(axis=1, keepdims=True), 1))
+    np.testing.assert_allclose(evidence.walk.dense(), walk * others, rtol=1e-4)
+    inverse = np.linalg.inv(has.T @ has + 30 * np.eye(15))
+    np.testing.assert_allclose(evidence.ridge.dense(), -inverse / inverse.diagonal() * others, atol=1e-5)
+
+
+def shortlists(queries):
+    """Lists in which the first feature marks the wanted item, and the rough score says nothing."""
+    features = np.random.default_rng(queries).normal(size=(3, queries, 10)).astype(np.float32)
+    items = np.tile(np.arange(10, dtype=np.uint32), (queries, 1))
+    gains = (items == features[0].argmax(axis=1)[:, None]).astype(np.float32)
+    return Shortlists(items, np.ones(items.shape, np.float32), features), gains
+
+
+def test_the_rankers_gradient_matches_its_loss(monkeypatch):
+    problems, minimize = [], scipy.optimize.minimize
+
+    def spy(loss, start, **options):
+        problems.append((loss, start))
+        return minimize(loss, start, **options)
+
+    monkeypatch.setattr(scipy.optimize, "minimize", spy)
+    fit_ranker(*shortlists(200))
+    loss, start = problems[0]
+    point = start + np.random.default_rng(1).normal(0, 0.3, len(start))
+    slopes = [(loss(point + step)[0] - loss(point - step)[0]) / 2e-3 for step in 1e-3 * np.eye(len(point))]
+    np.testing.assert_allclose(loss(point)[1], slopes, atol=2e-3)
+    assert np.abs(slopes).max() > 0.1
+
+
+def test_the_ranker_learns_what_marks_a_hit():
+    unseen, wanted = shortlists(300)
+    found = chances(unseen, fit_ranker(*shortlists(500)))
+    assert found.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert np.mean(found.argmax(axis=1) == wanted.argmax(axis=1)) > 0.9
+
+
+def test_a_few_hits_fit_no_ranker():
+    assert fit_ranker(*shortlists(20)) is None

@@ -1,0 +1,70 @@
+"""Corpora of numbered words, samplers on them, and plain counts to check those against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from topickin.corpus.corpus import Corpus, Kind
+from topickin.corpus.labels import Labels
+from topickin.sampler.plan import Plan
+from topickin.sampler.priors import Priors
+from topickin.training.crew import local_crew
+
+
+@dataclass(frozen=True)
+class EveryRowLong(Plan):
+    """Sends even the rows of a tiny corpus down the path of long rows."""
+
+    long_row = 2
+
+
+def numbered(documents, vocabularies=None, **fields):
+    words = np.concatenate(documents).astype(np.uint32)
+    kinds = tuple(
+        Kind(f"kind{number}", "words", Labels.of(map(str, range(size))))
+        for number, size in enumerate(vocabularies or [words.max() + 1])
+    )
+    starts = np.cumsum([0, *map(len, documents)])
+    return Corpus(Labels.of(map(str, range(len(documents)))), kinds, starts, words, **fields)
+
+
+def generated(documents, length, topics=4, words=60, seed=0):
+    """Documents of uneven length, drawn from LDA itself."""
+    random = np.random.default_rng(seed)
+    by_topic = random.dirichlet(np.full(words, 0.1), topics)
+    mixtures = random.dirichlet(np.full(topics, 0.3), documents)
+    return [random.choice(words, random.integers(1, 2 * length), p=mix @ by_topic) for mix in mixtures]
+
+
+def symmetric(topics, alpha=0.2, beta=0.05, kinds=1):
+    return Priors(np.full(topics, alpha), np.full(kinds, beta))
+
+
+def started(corpus, plan, priors, states=(None,), weights=None, threads=1):
+    sampler = local_crew(corpus, weights, plan, 0, threads)
+    sampler.start(states)
+    sampler.set_priors([priors] * len(states))
+    return sampler
+
+
+def recount(owners, assignments, shape, weights=1):
+    counts = np.zeros(shape)
+    np.add.at(counts, (owners, assignments), weights)
+    return counts
+
+
+def log_joint(corpus, assignments, priors):
+    """log p(words, assignments), straight from the textbook."""
+    topics, starts = len(priors.alpha), corpus.kind_starts
+    by_document = recount(corpus.token_documents(), assignments, (len(corpus.documents), topics))
+    by_word = recount(corpus.words, assignments, (starts[-1], topics))
+    return _log_polya(by_document, priors.alpha) + sum(
+        _log_polya(counts.T, np.full(len(counts), beta))
+        for counts, beta in zip(np.split(by_word, starts[1:-1]), priors.beta, strict=True)
+    )
+
+
+def _log_polya(rows, prior):
+    lengths = gammaln(prior.sum() + rows.sum(axis=1)) - gammaln(prior.sum())
+    return (gammaln(rows + prior) - gammaln(prior)).sum() - lengths.sum()
