@@ -47,7 +47,8 @@ class CountSizes:
                 push = self._vocabularies * _slope((beta * self._vocabularies)[:, None], self._totals).sum(
                     axis=1
                 )
-                beta = _step(beta, np.bincount(self._kinds, pull, len(beta)), push)
+                # Without the 100, beta grows on a tiny corpus until one topic takes every token.
+                beta = _step(beta, np.bincount(self._kinds, pull, len(beta)), push + 100)
         return replace(priors, alpha=alpha, beta=beta)
 
 
