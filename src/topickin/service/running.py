@@ -18,7 +18,7 @@ def serve(path: PathLike, host: str, port: int, token: str | None, announce: Cal
         from topickin.service.app import create_app
     except ModuleNotFoundError as error:
         raise UsageError(
-            f"serve needs {error.name}. Install topickin with its extra: pip install '.[serve]'"
+            f'serve needs {error.name}. Install topickin with its extra: pip install ".[serve]"'
         ) from error
 
     app = create_app(path, host, token)
