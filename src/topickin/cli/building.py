@@ -65,6 +65,8 @@ def train(
     except KeyboardInterrupt as interrupt:
         if os.path.isfile(checkpoint := f"{output}.checkpoint"):  # noqa: PTH113 (it never raises)
             interrupt.add_note(f"To go on from {checkpoint}, repeat the command with --resume.")
+        else:
+            interrupt.add_note("Sampling had not begun, so there is no checkpoint.")
         raise
     _tell_saved(model, output)
 

@@ -13,14 +13,6 @@ from topickin.notes import logger
 
 INTERRUPTED = 130
 
-_EXTRAS = {
-    "fastapi": "serve",
-    "starlette": "serve",
-    "pydantic": "serve",
-    "uvicorn": "serve",
-    "dask": "cluster",
-    "distributed": "cluster",
-}
 _UNPRINTABLE = {
     code: " " if chr(code).isspace() else "\N{REPLACEMENT CHARACTER}"
     for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
@@ -48,10 +40,6 @@ def run_guarded(main: Callable[[], None]) -> None:
         _fail(str(error), error.exit_status)
     except MemoryError:
         _fail("Out of memory. Lower -k, --chains or -n, or drop rare words with --min-docs or --min-users.")
-    except ModuleNotFoundError as error:
-        if (extra := _EXTRAS.get((error.name or "").partition(".")[0])) is None:
-            raise
-        _fail(f'This needs the {extra} extra. In the topickin folder, run: pip install ".[{extra}]"', 2)
     except UnicodeEncodeError:
         _fail("An argument is not UTF-8 text. Set the terminal's encoding to UTF-8.", 2)
     except OSError as error:
@@ -64,7 +52,7 @@ def use_utf8() -> None:
     """Whatever the locale, and with LF line ends on every system."""
     if isinstance(getattr(sys.stdout, "buffer", None), io.FileIO) and sys.stdout is sys.__stdout__:
         # With PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
-        sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
+        sys.stdout = open(1, "w", buffering=1, closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
