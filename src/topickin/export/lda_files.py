@@ -66,7 +66,7 @@ class LdaFiles:
         labels = self._label_starts[first_label:]
         return self._pieces(count_lines, len(starts) - 1, labels, starts, topics, self._counts)
 
-    def _pieces(self, format_lines: Callable[..., tuple[int, int]], rows: int, *arguments: Any) -> Pieces:
+    def _pieces(self, format_lines: Callable[..., tuple[int, Any]], rows: int, *arguments: Any) -> Pieces:
         row = 0
         while row < rows:
             row, size = format_lines(self._text, *arguments, row, self._buffer)

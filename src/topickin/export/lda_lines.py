@@ -8,10 +8,12 @@ spares Numba's test for a negative index.
 import numpy as np
 
 from topickin.compiling import inlined, kernel
+from topickin.vectors import prefetch
 
 NUMBER_BYTES = 11
 """The most that a count or a topic takes, with its separator."""
 
+_ROWS_AHEAD = 16
 _TAB, _LINE_FEED, _ZERO = b"\t\n0"
 _ONE, _TEN = np.uint64(1), np.uint64(10)
 
@@ -25,7 +27,7 @@ def count_lines(
     counts: np.ndarray,
     first: int,
     out: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[int, np.int64]:
     """Each row's label, then how often each topic is in its run of `topics`. `counts` is K zeros."""
     at = np.uint64(0)
     for row in range(first, len(starts) - 1):
@@ -60,12 +62,15 @@ def token_lines(
     longest_line: int,
     first: int,
     out: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[int, np.int64]:
     """The labels that each row of `labels` numbers, then its topic counted from 1."""
     at = np.uint64(0)
     for row in range(first, len(topics)):
         if np.int64(at) + longest_line > len(out):
             return row, np.int64(at)
+        if row + 2 * _ROWS_AHEAD < len(topics):  # in an unsorted log, each document's id is a cache miss
+            prefetch(label_starts, np.int64(labels[row + 2 * _ROWS_AHEAD, 0]))
+            prefetch(text, label_starts[labels[row + _ROWS_AHEAD, 0]])
         for column in range(labels.shape[1]):
             label = np.uint64(labels[row, column])
             at = _put_text(out, at, text, label_starts[label], label_starts[label + _ONE])
