@@ -27,6 +27,7 @@ def serve(path: PathLike, host: str, port: int, token: str | None, announce: Cal
         app, access_log=False, log_level="error", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
     )
     with _listen(host, port) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a body waits for an ACK
         name = f"[{host}]" if ":" in host else host
         announce(f"Serving {os.fspath(path)} at http://{name}:{listener.getsockname()[1]}/ (Ctrl-C stops)")
         uvicorn.Server(config).run([listener])

@@ -6,7 +6,7 @@ function drawHeatMaps() {
   const itemLines = items.map((key) => ({ label: itemOf(key).label, action: () => showItem(key) }));
   const wordLines = words.map((key) => ({ label: wordOf(key).label, action: () => showWord(key) }));
   const topicLines = topics.map((line) => ({ ...line, label: topicName(line.topic) }));
-  byId("document-heat").append(heatMap(itemLines, topics, itemTopics, false));
+  byId("document-heat").append(heatMap(itemLines, topics, itemTopics, topics.length > 14));
   byId("word-heat").append(heatMap(topicLines, wordLines, topicWords, true));
   if (isLog) {
     byId("document-heat-title").textContent = "Items × topics";

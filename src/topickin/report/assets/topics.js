@@ -12,7 +12,7 @@ function drawMap() {
       () => showTopic(topic),
       { ...colourOf(topic), "data-topic": topic, tabindex: -1 },
       svg("circle", { cx: x, cy: y, r }),
-      r > 8 ? svg("text", { x, y: top, class: "number" }, topic + 1) : [],
+      r > 7 ? svg("text", { x, y: top, class: "number", "font-size": Math.min(13, r * 0.85) }, topic + 1) : [],
       words.map((word, line) => svg("text", { x, y: top + 15 * (line + 1) }, clipped(word, r / 4))),
     );
   });

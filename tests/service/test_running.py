@@ -1,0 +1,81 @@
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+
+import topickin
+from topickin.service.app import create_app
+from topickin.service.running import serve
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost:8000", 200),
+        ("[::1]:80", 200),
+        ("127.0.0.1.example", 403),
+        ("store.example", 403),
+        ("", 403),
+    ],
+)
+def test_a_foreign_host_is_refused(client, host, status):
+    assert client.get("/health", headers={"host": host}).status_code == status
+
+
+@pytest.mark.parametrize(("host", "token"), [("0.0.0.0", None), ("", None), ("store.example", "")])
+def test_any_other_address_needs_a_token(served_file, host, token):
+    with pytest.raises(topickin.UsageError, match="--token"):
+        create_app(served_file, host, token)
+
+
+def test_every_request_needs_the_token(connect, served_file):
+    client = connect(served_file, host="0.0.0.0", token="secret")
+    for path in ("/", "/health", "/openapi.json", "/recommend?user=u0001"):
+        assert client.get(path).status_code == 401
+    for wrong in (b"Bearer secre", b"secret", b"Basic =", b"Bearer \xff"):
+        assert client.get("/health", headers={"authorization": wrong}).status_code == 401
+    assert client.get(
+        "/health", headers={"authorization": "Bearer secret", "host": "store.example"}
+    ).is_success
+    assert client.get("/health", auth=("anyone", "secret")).is_success
+
+
+def test_a_new_file_is_taken_and_a_damaged_one_is_not(connect, served_file, tmp_path):
+    path = shutil.copy(served_file, tmp_path)
+    with connect(path, reload_seconds=0.01) as client:
+
+        def ask_until(**wanted):
+            deadline = time.monotonic() + 30
+            while not wanted.items() <= client.get("/health").json().items():
+                assert client.get("/similar?item=10001").is_success
+                assert time.monotonic() < deadline
+
+        assert client.get("/similar?item=10002").is_success
+        (tmp_path / served_file.name).write_bytes(served_file.read_bytes()[:5_000])
+        ask_until(stale=True, items=160)
+        topickin.load(served_file).update(remove_items=[10002], sweeps=2).save(path)
+        ask_until(stale=False, items=159)
+        assert client.get("/similar?item=10002").status_code == 404
+
+
+def test_a_port_in_use(served_file):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(topickin.OutputError, match="--port"):
+        serve(served_file, "127.0.0.1", taken.getsockname()[1], None, pytest.fail)
+
+
+def test_a_real_server_answers_and_logs_no_user(served_file):
+    code = "import sys, topickin.service.running as r; r.serve(sys.argv[1], '127.0.0.1', 0, None, print)"
+    command = [sys.executable, "-u", "-c", code, served_file]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+        try:
+            address = re.search(r"http://\S+", server.stdout.readline())[0]
+            response = httpx.get(f"{address}recommend?user=u0001", trust_env=False, timeout=30)
+        finally:
+            server.terminate()
+        assert len(response.json()["rows"]) == 10
+        assert server.stdout.read() == ""
