@@ -38,7 +38,7 @@ def posterior(corpus, priors):
 
 
 def frequencies(corpus, plan, live):
-    """How often each state comes up. Topics other than the `live` ones have no prior, so none may be drawn."""
+    """How often each state comes up. Only the `live` topics have a prior, so no other may be drawn."""
     priors, alpha = PRIORS[corpus], np.zeros(plan.topics)
     alpha[live] = priors.alpha
     start = np.full(TOKENS, live[0], np.uint16)
