@@ -45,8 +45,10 @@ def test_priors_that_are_left_out_are_fitted(lda):
     out = lda(rows, "-k", 4, "-n", 0)
     priors = imported(out, beta=0.5).view.shown.priors
     assert priors.alpha == pytest.approx([1.5] * 4, rel=0.2) and priors.beta.tolist() == [0.5]
-    priors = imported(out, alpha=0.3).view.shown.priors
-    assert priors.alpha.tolist() == [0.3] * 4 and priors.beta[0] > 0.03
+    apart = imported(out, alpha=0.3).view.shown.priors
+    assert apart.alpha.tolist() == [0.3] * 4
+    out = lda([[doc, f"w{random.integers(20)}", topic] for doc, _, topic in rows], "-k", 4, "-n", 0)
+    assert imported(out).view.shown.priors.beta[0] > 5 * apart.beta[0]  # now all topics share their words
 
 
 @pytest.mark.parametrize(("kind", "users"), [("uid", None), ("用户", None), ("fans", "fans")])
