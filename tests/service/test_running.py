@@ -35,7 +35,7 @@ def test_any_other_address_needs_a_token(served_file, host, token):
 
 def test_every_request_needs_the_token(connect, served_file):
     client = connect(served_file, host="0.0.0.0", token="secret")
-    for path in ("/", "/health", "/openapi.json", "/recommend?user=u0001"):
+    for path in ("/", "/health", "/openapi.json", "/recommend?user=u0001", "/similar?item=10001"):
         assert client.get(path).status_code == 401
     for wrong in (b"Bearer secre", b"secret", b"Basic =", b"Bearer \xff"):
         assert client.get("/health", headers={"authorization": wrong}).status_code == 401

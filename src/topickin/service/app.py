@@ -18,6 +18,7 @@ from topickin.queries.view import View
 from topickin.service import answers, schemas
 from topickin.service.guard import Guard, check_access, refusal
 from topickin.service.loading import Keeper
+from topickin.service.shortcut import Shortcut
 
 _QUERIES_AT_ONCE = 4  # more threads would only take turns away from the quick requests
 _JSON = "application/json"
@@ -45,7 +46,8 @@ def create_app(
         responses={"4XX": {"model": schemas.Refusal, "description": "An unknown id (404) or a bad request."}},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.add_middleware(Guard, host=host, token=token)
+    app.add_middleware(Shortcut, keeper=keeper)
+    app.add_middleware(Guard, host=host, token=token)  # added last, so it runs first
     for error in (TopickinError, RequestValidationError, HTTPException):
         app.add_exception_handler(error, _refuse)
     _add_queries(app, keeper)
@@ -64,9 +66,6 @@ def _add_queries(app: FastAPI, keeper: Keeper) -> None:
     @app.get("/similar", response_model=schemas.Answer)
     async def similar(asked: Annotated[schemas.Similar, Query()]) -> Response:
         """The nearest items to an item."""
-        model = keeper.current
-        if model.is_quick(asked):
-            return Response(model.alike(asked.item, asked.n), media_type=_JSON)
         return await respond(answers.similar, asked)
 
     @app.get("/recommend", response_model=schemas.Answer)

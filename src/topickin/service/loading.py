@@ -8,6 +8,9 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
+
+from pydantic import ValidationError
 
 from topickin.api.model import load
 from topickin.atomic import PathLike
@@ -26,24 +29,28 @@ class Loaded:
     """One model, ready to answer. A request holds it from start to end, so a switch disturbs none."""
 
     def __init__(self, path: PathLike) -> None:
-        self.view = view = load(path, threads=1).view
+        self.view = load(path, threads=1).view
         self.time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self.alike = lru_cache(_REMEMBERED_LISTS)(
-            lambda item, n: answers.answer(answers.similar, view, schemas.Similar(item=item, n=n))
-        )
+        self.quick_similar = lru_cache(_REMEMBERED_LISTS)(self._quick_similar)
         self._report: str | None = None
         self._rendering = threading.Lock()
         self._warm()
-
-    def is_quick(self, asked: schemas.Similar) -> bool:
-        """Whether the answer takes less time than handing it to a thread would."""
-        is_small = asked.n <= _MOST_QUICK_N and len(self.view.corpus.item_ids) <= _MOST_QUICK_ITEMS
-        return is_small and asked.by == "alike" and asked.where is None
 
     def report(self) -> str:
         with self._rendering:
             self._report = self._report or render_report(self.view)
             return self._report
+
+    def _quick_similar(self, query: bytes) -> bytes | None:
+        """The answer, if it takes less time than handing it to a thread. Errors are left to the route."""
+        with suppress(ValidationError, TopickinError):
+            asked = schemas.Similar.model_validate(
+                dict(parse_qsl(query.decode("latin-1"), keep_blank_values=True))
+            )
+            is_small = asked.n <= _MOST_QUICK_N and len(self.view.corpus.item_ids) <= _MOST_QUICK_ITEMS
+            if is_small and asked.by == "alike" and asked.where is None:
+                return answers.answer(answers.similar, self.view, asked)
+        return None
 
     def _warm(self) -> None:
         """Build the tables and compile the kernels that the first requests would wait for."""
