@@ -24,6 +24,7 @@ _USER_TOKENS, _TEXT_TOKENS = 300_000, 600_000
 _HELD_OUT, _NEW_ITEMS = 0.15, 0.1
 _SWEEPS, _CHAINS = 100, 2
 _MOST_QUERIES = 5_000
+_AMPLE_TOKENS, _NEAR = 50_000, 1.05
 _WORTHWHILE_GAIN = 0.995  # of perplexity, for twice the topics
 
 
@@ -64,7 +65,11 @@ class Pilots:
             rung += 1
         while 0 < rung <= first and not higher_pays(rung - 1):
             rung -= 1
-        return _TOPIC_LADDER[rung], tuple(sorted(trials.items()))
+        # The real run has more data, sweeps and chains than a pilot, and each of these favours more topics.
+        best, *higher = _TOPIC_LADDER[rung : rung + 2]
+        if higher and len(self.split.corpus.words) >= _AMPLE_TOKENS and trials[higher[0]] < _NEAR * trials[best]:
+            best = higher[0]
+        return best, tuple(sorted(trials.items()))
 
     def estimates(self, topics: int, stage: str) -> tuple[Estimate, ...]:
         if topics not in self._estimates:
