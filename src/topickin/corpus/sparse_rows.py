@@ -117,6 +117,10 @@ class SparseRows:
         sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled])
         return sums
 
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        """The product with a dense vector."""
+        return self.with_values(self.values * vector.take(self.columns)).row_sums()
+
     def column_sums(self) -> np.ndarray:
         return count_ids(self.columns, self.width, self.values)
 

@@ -12,12 +12,14 @@ from topickin.model.estimates import tfidf, word_lines
 from topickin.model.options import checked
 from topickin.notes import counted, note
 from topickin.queries.table import Lookup, Table, joined, rounded
-from topickin.queries.topics import top_items, top_words, word_labels
+from topickin.queries.topics import top_items, word_labels
 from topickin.queries.view import View
 from topickin.ranking.alike import profiles
 
 _LEAST_WORD_SHARE, _MOST_WORD_TOPICS = 0.05, 5
 _LINKS, _LINKING_WORDS = 3, 8
+_QUERY_PRIOR = 0.1  # under a smaller alpha a short text settles on one of its readings and forgets the rest
+_LEAST_COMPANY = 0.002
 _LEAST_LINK = 0.1  # of the strongest
 
 
@@ -30,35 +32,40 @@ def search(view: View, text: str, n: int = 10, where: str | None = None) -> Tabl
 
 
 def relate(view: View, first: str, second: str) -> Table:
-    """How close two texts are by their topics, and the topics and words that link them."""
+    """How close two texts are, and the topics and words that link them."""
     view.require_words("relate")
     bags = SparseRows.stacked([_bag(view, first), _bag(view, second)])
-    pair, everything = _profile(view, bags), view.neighbours
-    one, other = pair.dense()
-    score = float((one * other).sum())
-    scores = everything.affinities(pair.take(slice(1)))[0][everything.profiles.sizes > 0]
+    pair, words = _profile(view, bags), tfidf(bags, view.idf).dense()
+    company = np.array([_company(view, text) for text in words])
+    score = _closeness(np.prod(pair.dense(), axis=0).sum(), (company[0] * words[1]).sum())
+    others = _closeness(view.neighbours.affinities(pair.take(slice(1)))[0], view.texts.times(company[0]))
 
-    counts = view.fold_in(bags)
+    counts = view.fold_in(bags, least_prior=_QUERY_PRIOR)
     overlap = np.sqrt(counts[0] * counts[1])
     links = np.argsort(-overlap, kind="stable")[:_LINKS]
     links = links[overlap[links] >= _LEAST_LINK * overlap.max()]
-    leading = [top_words(view, kind, _LINKING_WORDS, links) for kind in word_lines(view.corpus)]
-    shared = [
-        words.row(link)[0][rank]
-        for rank in range(_LINKING_WORDS)
-        for words in leading
-        for link in range(len(links))
-        if rank < words.sizes[link]
-    ]
-    words = dict.fromkeys(word_labels(view.corpus).take(np.array(shared, int)))
+    topical = (view.word_probabilities[:, links] * overlap[links]).sum(axis=1)
+    linking = np.argsort(-topical * np.prod(company + _LEAST_COMPANY, axis=0), kind="stable")[:_LINKING_WORDS]
     return Table(
         {
-            "score": rounded(np.array([min(score, 1)])),
-            "percentile": np.array([100 * np.mean(scores < score)]).round(2),
+            "score": rounded(np.array([score])),
+            "percentile": np.array([100 * np.mean(others[view.texts.sizes > 0] < score)]).round(2),
             "topics": [", ".join(str(link + 1) for link in links)],
-            "words": [", ".join(list(words)[:_LINKING_WORDS])],
+            "words": [", ".join(dict.fromkeys(word_labels(view.corpus).take(linking)))],
         }
     )
+
+
+def _company(view: View, text: np.ndarray) -> np.ndarray:
+    """How much each word appears together with a text's words: their cosines over the documents, summed."""
+    texts = view.texts
+    norms = np.sqrt(np.maximum(texts.with_values(texts.values**2).column_sums(), 1e-30))
+    return texts.scaled(texts.times(text / norms)).column_sums() / norms
+
+
+def _closeness(affinity: np.ndarray, company: np.ndarray) -> np.ndarray:
+    """A few words fix their topics poorly, so company counts too. Longer texts reach its cap of 1."""
+    return np.sqrt(np.minimum(affinity, 1) * np.minimum(company + _LEAST_COMPANY, 1))
 
 
 def word(view: View, words: Sequence[str], n: int = 10) -> Table:
@@ -140,5 +147,8 @@ def _bag(view: View, text: str) -> SparseRows:
 
 def _profile(view: View, bags: SparseRows) -> SparseRows:
     return profiles(
-        [SparseRows.from_dense(view.fold_in(bags, chain)) for chain in range(len(view.trained.chains))]
+        [
+            SparseRows.from_dense(view.fold_in(bags, chain, _QUERY_PRIOR))
+            for chain in range(len(view.trained.chains))
+        ]
     )

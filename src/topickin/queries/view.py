@@ -177,10 +177,11 @@ class View:
         scales = self.trained.word_scales
         return bags if scales is None else bags.with_values(bags.values * scales[bags.columns])
 
-    def fold_in(self, bags: SparseRows, chain: int = 0) -> np.ndarray:
+    def fold_in(self, bags: SparseRows, chain: int = 0, least_prior: float = 0.0) -> np.ndarray:
         from topickin.sampler.folding import fold_in
 
-        return fold_in(self.scaled(bags), self.word_fit(chain), self.trained.chains[chain].priors.alpha)
+        alpha = self.trained.chains[chain].priors.alpha
+        return fold_in(self.scaled(bags), self.word_fit(chain), alpha * max(1, least_prior / alpha.mean()))
 
     def _word_fit(self, chain: int) -> np.ndarray:
         from topickin.sampler.folding import widen

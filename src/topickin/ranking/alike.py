@@ -59,8 +59,7 @@ class Neighbours:
         """Every item's text is compared: a rare word of a short query may say little about its topics."""
         scores = self.affinities(profile)
         if self.texts is not None:
-            shared = self.texts.with_values(self.texts.values * text.dense()[0][self.texts.columns])
-            scores = self._blended(scores, shared.row_sums())
+            scores = self._blended(scores, self.texts.times(text.dense()[0]))
         return best(scores if allowed is None else scores * allowed, n)
 
     def _reranked(self, shortlist: SparseRows, queries: SparseRows, n: int) -> SparseRows:
@@ -69,8 +68,7 @@ class Neighbours:
         for row in range(len(shortlist)):
             (words, weights), texts = queries.row(row), self.texts.take(shortlist.row(row)[0])
             query[words] = weights
-            shared = texts.with_values(query.take(texts.columns) * texts.values)
-            cosines[shortlist.starts[row] : shortlist.starts[row + 1]] = shared.row_sums()
+            cosines[shortlist.starts[row] : shortlist.starts[row + 1]] = texts.times(query)
             query[words] = 0
         return best_entries(shortlist.with_values(self._blended(shortlist.values, cosines)), n)
 

@@ -67,7 +67,11 @@ class Pilots:
             rung -= 1
         # The real run has more data, sweeps and chains than a pilot, and each of these favours more topics.
         best, *higher = _TOPIC_LADDER[rung : rung + 2]
-        if higher and len(self.split.corpus.words) >= _AMPLE_TOKENS and trials[higher[0]] < _NEAR * trials[best]:
+        if (
+            higher
+            and len(self.split.corpus.words) >= _AMPLE_TOKENS
+            and trials[higher[0]] < _NEAR * trials[best]
+        ):
             best = higher[0]
         return best, tuple(sorted(trials.items()))
 
