@@ -1,0 +1,51 @@
+"""topickin's speed beside its peers, in one run. Prints Markdown. Run it with nothing else running.
+
+python benchmarks/speed.py DATA_FOLDER [--only sampling jobs ...] [--work FOLDER]
+"""
+
+import argparse
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import speed_interfaces
+import speed_jobs
+import speed_sampling
+import speed_scale
+from speed_tools import Bench
+
+SECTIONS = {
+    "sampling": speed_sampling.sampling,
+    "likelihood": speed_sampling.likelihood,
+    "variants": speed_sampling.variants,
+    "jobs": speed_jobs.log_jobs,
+    "text": speed_jobs.text_jobs,
+    "queries": speed_jobs.queries,
+    "scale": speed_scale.scale,
+    "cluster": speed_scale.cluster,
+    "huge": speed_scale.huge,
+    "many-topics": speed_scale.many_topics,
+    "interfaces": speed_interfaces.interfaces,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--work", type=Path, help="keep the generated inputs here between runs")
+    arguments = parser.parse_args()
+    logging.getLogger("topickin").setLevel(logging.ERROR)
+    with TemporaryDirectory() as scratch:
+        bench = Bench(arguments.data.resolve(), (arguments.work or Path(scratch)).resolve())
+        bench.work.mkdir(exist_ok=True)
+        for name in arguments.only:
+            print(f"\n### {name}\n")
+            for number, cells in enumerate(SECTIONS[name](bench)):
+                print(f"| {' | '.join(cells)} |", flush=True)
+                if number == 0:
+                    print("| --- " * len(cells) + "|")
+
+
+if __name__ == "__main__":
+    main()
