@@ -73,17 +73,18 @@ def sample_dense(
     visits, done = len(visit_rows), 0
     for first in range(0, visits, batch):
         size = min(batch, visits - first)
-        for ahead in range(first + size, min(first + 2 * size, visits)):
+        for k in range(0, size * width, LANES):
+            store(tile, k, splat(np.int32(0)))
+        for slot in range(size):
+            ahead = min(first + size + slot, visits - 1)
             prefetch(starts, wide(rows[ahead]))
             prefetch(z, wide(firsts[ahead]))
-        for slot in range(size):
             row = wide(rows[first + slot])
             if row < len(long_rows):
-                row_counts[slot] = at(long_rows, row * width)
+                counts = row_counts[slot] = at(long_rows, row * width)
+                _prefetch_counts(counts)
             else:
                 counts = row_counts[slot] = at(tile, slot * width)
-                for k in range(0, width, LANES):
-                    store(counts, k, splat(np.int32(0)))
                 for token in range(wide(starts[row]), wide(starts[row + 1])):
                     counts[z[token]] += 1 if weights is None else at(weights, token)[0]
 
@@ -93,8 +94,7 @@ def sample_dense(
             for slot in range(size):
                 token = firsts[first + slot] + turn
                 counts = column_counts[slot] = at(table, column_of[done + slot] * width)
-                for k in range(0, min(width, 4 * _PER_CACHE_LINE), _PER_CACHE_LINE):
-                    prefetch(counts, k)
+                _prefetch_counts(counts)
                 if time_bins is not None:
                     densities[slot] = at(time_density, at(time_bins, token)[0] * width)
                 weight = 1 if weights is None else at(weights, token)[0]
@@ -120,6 +120,12 @@ def sample_dense(
                 weight = 1 if weights is None else at(weights, token)[0]
                 _move(row_counts[slot], column_counts[slot], total_of, topic, weight)
             done += size
+
+
+@inlined
+def _prefetch_counts(counts: Any) -> None:
+    for line in range(4):  # the processor follows on by itself in a wider row
+        prefetch(counts, line * _PER_CACHE_LINE)
 
 
 @inlined

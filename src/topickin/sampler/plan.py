@@ -36,7 +36,7 @@ class Plan:
     @property
     def long_row(self) -> int:
         """Rows of this many tokens keep their counts between blocks, at a few bytes a token."""
-        return 16 if self.sparse else max(16, self.width // 4)
+        return 16 if self.sparse else max(32, self.width // 4)
 
 
 def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
