@@ -6,7 +6,7 @@ from topickin.sampler.counting import tally
 from topickin.sampler.dense import MAX_BATCH, sample_dense
 from topickin.sampler.grid import Block, Grid, Shard
 from topickin.sampler.priors import Priors
-from topickin.sampler.sparse import list_topics, sample_sparse
+from topickin.sampler.sparse import MAX_SPARSE_BATCH, list_topics, sample_sparse
 from topickin.sampler.timing import densities
 from topickin.vectors import LANES, aligned_zeros, padded
 
@@ -113,5 +113,6 @@ class _SparseRows:
         sample_sparse(
             block.visit_rows, block.visit_starts, block.columns, shard.row_starts, shard.weights,
             self._assignments, *self._lists, chain.table, totals,
-            row_prior, column_prior, chain.beta_sums[kind], plan.topics, key, self._scratch,
+            row_prior, column_prior, chain.beta_sums[kind], plan.topics, min(plan.batch, MAX_SPARSE_BATCH), key,
+            self._scratch,
         )  # fmt: skip

@@ -45,7 +45,7 @@ def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
     return Plan(
         topics,
         grid or _by_size(_GRID_FROM_TOKENS, tokens),
-        1 if sparse else _by_size(_BATCH_FROM_TOKENS, tokens),
+        _by_size(_BATCH_FROM_TOKENS, tokens),
         sparse,
         rows_are_documents=len(corpus.documents) >= corpus.kind_starts[-1],
     )

@@ -17,6 +17,7 @@ from topickin.vectors import (
     gather,
     lane,
     load,
+    multiply_add,
     prefetch,
     running_sums,
     splat,
@@ -28,7 +29,10 @@ from topickin.vectors import (
 )
 
 BUNDLE = 32
-_LOOKAHEAD = 8
+MAX_SPARSE_BATCH = 16
+_DRAWS = 2 * MAX_SPARSE_BATCH
+_COLUMN_PER_BATCH = 16
+_LOOKAHEAD = 16
 
 
 @kernel
@@ -81,80 +85,109 @@ def sample_sparse(
     column_prior: np.ndarray,
     beta_sum: float,
     topics: int,
+    batch: int,
     key: int,
     scratch: np.ndarray,
 ) -> None:
-    """Resample one block, a token at a time. Short rows have no list: their tokens serve as one."""
+    """Resample one block. Short rows have no list: their tokens serve as one."""
     width, visits = len(row_prior), len(visit_rows)
     z, starts, rows, tokens = at(assignments, 0), at(row_starts, 0), at(visit_rows, 0), at(visit_starts, 0)
     fit, inverse, bundles = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
-    prior_sums, sums = at(scratch, 3 * width), at(scratch, 4 * width)
-    total_of, row_prior_of, column_prior_of = at(totals, 0), at(row_prior, 0), at(column_prior, 0)
-    smoothing = np.float32(beta_sum)
-    draws = stack(np.float32(0), LANES)
+    bundle_sums, sums = at(scratch, 3 * width), at(scratch, 4 * width)
+    column_of, total_of = at(columns, 0), at(totals, 0)
+    row_prior_of, column_prior_of, smoothing = at(row_prior, 0), at(column_prior, 0), np.float32(beta_sum)
+    draws, targets = stack(np.float32(0), _DRAWS), stack(np.float32(0), MAX_SPARSE_BATCH)
+    pending, chosen = stack(np.int64(0), MAX_SPARSE_BATCH), stack(np.int64(0), MAX_SPARSE_BATCH)
     for k in range(0, width, LANES):
         store(inverse, k, splat(np.float32(1)) / (load(totals, k) + splat(smoothing)))
         store(bundles, k, splat(np.float32(0)))
 
-    column, prior_mass, counts = -1, np.float32(0), at(table, 0)
-    for visit in range(visits):
-        if visit + _LOOKAHEAD < visits:
-            prefetch(starts, wide(rows[visit + _LOOKAHEAD]))
-            prefetch(z, wide(tokens[visit + _LOOKAHEAD]))
-        if at(columns, visit)[0] != column:
-            column = wide(at(columns, visit)[0])
-            counts = at(table, column * width)
+    first, column_start, prior_mass, counts = 0, 0, np.float32(0), at(table, 0)
+    while first < visits:
+        if first == 0 or column_of[first] != column_of[column_start]:
+            column_start, counts = first, at(table, column_of[first] * width)
             prior_mass = _enter_column(counts, column_prior_of, row_prior_of, inverse, width, fit, bundles)
-        if visit % (LANES // 2) == 0:
-            store(draws, 0, uniforms(key, 2 * visit))
-        first_draw, second_draw = draws[2 * visit % LANES], draws[2 * visit % LANES + 1]
-
-        row, token = wide(rows[visit]), wide(tokens[visit])
-        weight = 1 if weights is None else at(weights, token)[0]
         state = counts, total_of, column_prior_of, row_prior_of, fit, inverse, bundles, smoothing
-        prior_mass += _move(state, wide(z[token]), -weight)
+        # A batch is a small part of its column, and holds no row twice.
+        size, most = 1, min(batch, 1 + (first - column_start) // _COLUMN_PER_BATCH, visits - first)
+        while (
+            size < most
+            and column_of[first + size] == column_of[first]
+            and rows[first + size] != rows[first + size - 1]
+        ):
+            size += 1
+        for visit in range(first, first + size):
+            ahead = min(visit + _LOOKAHEAD, visits - 1)
+            prefetch(starts, wide(rows[ahead]))
+            prefetch(z, wide(tokens[ahead]))
+            prior_mass += _move(state, wide(z[tokens[visit]]), -_weight(weights, tokens[visit]))
+        for offset in range(0, 2 * size, LANES):
+            store(draws, offset, uniforms(key, 2 * first + offset))
 
-        topic = -1
-        if row < len(list_sizes):
-            start, size = at(list_starts, row)[0], wide(at(list_sizes, row)[0])
-            listed, amounts = at(listed_topics, start), at(listed_counts, start)
-            entry = wide(at(entries, token)[0])
-            amounts[entry] -= weight
-            by_lane = splat(np.float32(0))
-            for k in range(0, size, LANES):
-                by_lane = by_lane + gather(fit, listed, k) * load(amounts, k)
-                store(sums, k, by_lane)
-            row_mass = total(by_lane)
-            target = first_draw * (row_mass + prior_mass)
-            if target < row_mass:
-                entry = min(_pick(sums, size, by_lane, target), size - 1)
-                topic = wide(listed[entry])
+        waiting = 0
+        for slot in range(size):
+            row, token = wide(rows[first + slot]), wide(tokens[first + slot])
+            if row < len(list_sizes):
+                start, length = at(list_starts, row)[0], wide(at(list_sizes, row)[0])
+                listed, amounts = at(listed_topics, start), at(listed_counts, start)
+                amounts[at(entries, token)[0]] -= _weight(weights, token)
+                by_lane = splat(np.float32(0))
+                for k in range(0, length, LANES):
+                    by_lane = by_lane + gather(fit, listed, k) * load(amounts, k)
+                    store(sums, k, by_lane)
+                target = draws[2 * slot] * (total(by_lane) + prior_mass)
+                beyond_row = target - total(by_lane)
+                if beyond_row < 0:
+                    entry = min(_pick(sums, length, by_lane, target), length - 1)
+                    amounts[entry] += _weight(weights, token)
+                    chosen[slot] = listed[entry]
             else:
-                topic = _pick_by_prior(state, width, topics, target - row_mass, second_draw, prior_sums)
-                if amounts[entry] != 0:
-                    entry = _free_entry(
-                        listed, amounts, size, min(at(list_starts, row)[1] - start, width), topic
+                start, length = wide(starts[row]), wide(starts[row + 1]) - wide(starts[row])
+                row_mass = np.float32(0)
+                for k in range(length):
+                    row_mass += fit[z[start + k]] * np.float32(
+                        _weight(weights, start + k) * (start + k != token)
                     )
-                    at(list_sizes, row)[0] = max(size, entry + 1)
-                listed[entry] = topic
-            amounts[entry] += weight
-        else:
-            start, size = wide(starts[row]), wide(starts[row + 1]) - wide(starts[row])
-            row_mass = np.float32(0)
-            for k in range(size):
-                other = np.float32(1 if weights is None else at(weights, start + k)[0])
-                row_mass += fit[z[start + k]] * other * np.float32(start + k != token)
-                sums[k] = row_mass
-            target = first_draw * (row_mass + prior_mass)
-            if target < row_mass:
-                passed = 0
-                for k in range(size - 1):
+                    sums[k] = row_mass
+                target = draws[2 * slot] * (row_mass + prior_mass)
+                beyond_row, passed = target - row_mass, 0
+                for k in range(length - 1):
                     passed += sums[k] <= target
-                topic = wide(z[start + passed])
-            else:
-                topic = _pick_by_prior(state, width, topics, target - row_mass, second_draw, prior_sums)
-        z[token] = topic
-        prior_mass += _move(state, topic, weight)
+                chosen[slot] = z[start + passed]
+            pending[waiting], targets[waiting] = slot, beyond_row
+            waiting += beyond_row >= 0
+
+        if waiting:  # these draws wait for nothing, so the processor overlaps them
+            by_lane = _running_sums(bundles, width // BUNDLE, bundle_sums)
+            for index in range(waiting):
+                chosen[pending[index]] = _pick(bundle_sums, width // BUNDLE, by_lane, targets[index]) * BUNDLE
+            for index in range(waiting):
+                slot = pending[index]
+                bundle = min(chosen[slot], width - BUNDLE)
+                within = _pick_in_bundle(at(fit, bundle), at(row_prior, bundle), draws[2 * slot + 1], sums)
+                chosen[slot] = min(bundle + within, topics - 1)
+            for index in range(waiting):
+                row, token = wide(rows[first + pending[index]]), wide(tokens[first + pending[index]])
+                if row < len(list_sizes):
+                    lists = list_starts, list_sizes, listed_topics, listed_counts
+                    _enlist(
+                        lists,
+                        row,
+                        wide(entries[token]),
+                        chosen[pending[index]],
+                        _weight(weights, token),
+                        width,
+                    )
+
+        for slot in range(size):
+            z[tokens[first + slot]] = chosen[slot]
+            prior_mass += _move(state, chosen[slot], _weight(weights, tokens[first + slot]))
+        first += size
+
+
+@inlined
+def _weight(weights: np.ndarray | None, token: int) -> int:
+    return 1 if weights is None else at(weights, token)[0]
 
 
 @inlined
@@ -201,28 +234,35 @@ def _pick(sums: Any, size: int, by_lane: Any, target: np.float32) -> int:
 
 
 @inlined
-def _pick_by_prior(
-    state: Any, width: int, topics: int, target: np.float32, draw: np.float32, sums: Any
-) -> int:
-    _, _, _, row_prior, fit, _, bundles, _ = state
+def _running_sums(masses: Any, size: int, sums: Any) -> Any:
     by_lane = splat(np.float32(0))
-    for k in range(0, width // BUNDLE, LANES):
-        by_lane = by_lane + load(bundles, k)
+    for k in range(0, size, LANES):
+        by_lane = by_lane + load(masses, k)
         store(sums, k, by_lane)
-    first = min(_pick(sums, width // BUNDLE, by_lane, target) * BUNDLE, width - BUNDLE)
-    by_lane = splat(np.float32(0))
-    for k in range(0, BUNDLE, LANES):
-        by_lane = by_lane + load(fit, first + k) * load(row_prior, first + k)
-        store(sums, k, by_lane)
-    return min(first + _pick(sums, BUNDLE, by_lane, draw * total(by_lane)), topics - 1)
+    return by_lane
 
 
 @inlined
-def _free_entry(listed: Any, amounts: Any, size: int, unsearched: int, topic: int) -> int:
-    """A topic may stand twice in a list, but past `unsearched` entries only new topics may lengthen it."""
-    if size < unsearched:
-        return size
-    entry = 0
-    while entry < size and amounts[entry] != 0 and listed[entry] != topic:
-        entry += 1
-    return entry
+def _pick_in_bundle(fit: Any, row_prior: Any, draw: np.float32, sums: Any) -> int:
+    by_lane = splat(np.float32(0))
+    for k in range(0, BUNDLE, LANES):
+        by_lane = multiply_add(load(fit, k), load(row_prior, k), by_lane)
+        store(sums, k, by_lane)
+    return _pick(sums, BUNDLE, by_lane, draw * total(by_lane))
+
+
+@inlined
+def _enlist(lists: Any, row: int, entry: int, topic: int, weight: int, width: int) -> None:
+    """Add a token to its row's list: in its old entry if that is empty now, else in a new one.
+
+    A topic may stand twice in a list, but once the list is long only a new topic may lengthen it.
+    """
+    starts, sizes, topics, counts = lists
+    listed, amounts, size = at(topics, starts[row]), at(counts, starts[row]), wide(sizes[row])
+    if amounts[entry] != 0:
+        entry = size if size < min(starts[row + 1] - starts[row], width) else 0
+        while entry < size and amounts[entry] != 0 and listed[entry] != topic:
+            entry += 1
+        sizes[row] = max(size, entry + 1)
+    listed[entry] = topic
+    amounts[entry] += weight
