@@ -17,7 +17,9 @@ def token_weights(corpus: Corpus, weighting: Weighting, balance_kinds: bool) -> 
     The values of a (document, word) pair add up to a total, where a token without a value adds 1.
     The pair weighs that total (`none`), 1 (`binary`), log2(1 + total) (`log`) or that times the word's
     inverse document frequency (`tfidf`), and its tokens share this weight in proportion to their values.
+    `balance_kinds` is for training: it also scales the weights by what the whole corpus holds.
     """
+    lift = balance_kinds and corpus.values is not None and weighting != "binary"
     balance_kinds = balance_kinds and len(corpus.kinds) > 1
     if not len(corpus.words) or (weighting == "none" and corpus.values is None and not balance_kinds):
         return None
@@ -32,6 +34,8 @@ def token_weights(corpus: Corpus, weighting: Weighting, balance_kinds: bool) -> 
         _scale_words(corpus, weights, np.log1p(len(corpus.documents) / np.maximum(spread, 1)))
     if balance_kinds:
         _scale_words(corpus, weights, _balancing_factors(corpus, weights))
+    if lift and (mean := weights.mean(dtype=float)) < 1:  # the priors would drown weights that are all small
+        weights /= np.float32(max(mean, _FLOAT32.tiny))
     np.clip(weights, _FLOAT32.tiny, _FLOAT32.max, out=weights)
     return None if weights.min() == weights.max() == 1 else weights
 

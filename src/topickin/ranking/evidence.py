@@ -65,9 +65,9 @@ def _ridge(gram: np.ndarray, penalty: float, common: np.ndarray, items: int, kep
         factor, _ = spotrf(gram.T, lower=True, clean=True, overwrite_a=True)
         upper = spotri(factor, lower=True, overwrite_c=True)[0].T
     parts = []
-    for first in range(0, len(upper), 256):
-        lines = np.arange(first, min(first + 256, len(upper)))
-        weights = (upper[lines] + upper[:, first : first + 256].T) / -upper.diagonal()
+    for first in range(0, len(upper), 64):
+        lines = np.arange(first, min(first + 64, len(upper)))
+        weights = (upper[lines] + upper[:, first : first + 64].T) / -upper.diagonal()
         weights[lines - first, lines] = 0
         largest = best(np.abs(weights), kept)
         parts.append(largest.with_values(weights[largest.entry_rows(), largest.columns]))

@@ -39,18 +39,14 @@ def fit_ranker(lists: Shortlists, gains: np.ndarray) -> Ranker | None:
     """Minimise the cross-entropy of the held-out items, each weighing its `gains`. None if they are few."""
     from scipy.optimize import minimize
 
-    useful = gains.any(axis=1)
-    lists, gains = (
-        Shortlists(lists.items[useful], lists.rough[useful], lists.features[:, useful]),
-        gains[useful],
-    )
     hits = np.count_nonzero(gains)
     if hits < _LEAST_HITS:
         return None
-    filled = lists.features[:, lists.rough > 0]
-    start = np.random.default_rng(0).normal(0, 0.3, (len(filled) + 2, _HIDDEN))
+    filled = lists.rough > 0
+    start = np.random.default_rng(0).normal(0, 0.3, (len(lists.features) + 2, _HIDDEN))
     start[-1] /= 10
-    ranker = Ranker(filled.mean(axis=1), filled.std(axis=1) + np.float32(1e-2), start)
+    centre, spread = np.array([(each[filled].mean(), each[filled].std()) for each in lists.features]).T
+    ranker = Ranker(centre.copy(), spread + np.float32(1e-2), start)
     inputs, gains = _standardised(lists, ranker), (gains * (hits / gains.sum())).astype(np.float32)
     wanted, query_gains = gains > 0, gains.sum(axis=1, keepdims=True)
 

@@ -38,13 +38,19 @@ class Recommender:
             ]
         self._topic_items = widen(np.concatenate(lines))
         self._log_popularity = np.log((item_users + 0.5) / max(1, item_users.sum())).astype(np.float32)
-        self._is_new = (item_users == 0).astype(np.float32)
         self._texts = self._word_items = None
         self.evidence = evidence
         if corpus.is_collective:
             bags = word_bags(corpus)
             self._texts = tfidf(bags, inverse_frequencies(bags))
             self._word_items = self._texts.transposed()
+            # Of a new item, only its text can say how popular it will be.
+            appeal = self._texts.times(
+                self._texts.scaled(item_users / max(1, item_users.sum())).column_sums()
+            )
+            self._traits = np.array(
+                [item_users == 0, np.log(appeal + 1e-4), np.log1p(bags.sizes)], np.float32
+            )
 
     def recommend(
         self,
@@ -131,5 +137,5 @@ class Recommender:
             usual_popularity[:, None],
         ]
         if self._texts is not None:
-            features += [signals[TEXT], np.log(signals[TEXT] + 1e-2), self._is_new[items]]
+            features += [signals[TEXT], np.log(signals[TEXT] + 1e-2), *self._traits[:, items]]
         return np.array(np.broadcast_arrays(*features), np.float32)

@@ -1,7 +1,10 @@
 """Fitting how far direct evidence counts beside the topics, on held-out parts of the user's own data."""
 
+from itertools import product
+
 import numpy as np
 
+from topickin.corpus.arrays import pieces
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.model.estimates import histories, inverse_frequencies, tfidf, word_bags, word_probabilities
@@ -20,7 +23,7 @@ _ITEMS_TO_CHOOSE_PENALTY = 1_200
 _EVIDENCE_TOKENS = 3_000_000
 _TEXT_WEIGHTS = (0.0, 0.2, 0.35, 0.5)  # words predict words, so the test flatters them: they get half at most
 _TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 5_000, 0.25
-_TOP = 10
+_TOP, _QUERIES_AT_ONCE = 10, 500
 
 
 def evidence_of(corpus: Corpus, penalty: float, seed: int, threads: int) -> Evidence:
@@ -54,9 +57,16 @@ def fit_rankers(split: Split, chains: tuple[Estimate, ...], seed: int, threads: 
     offers = [None, users == 0] if split.corpus.is_collective else [None]
 
     def fit(queries: SparseRows) -> Ranker | None:
-        parts = [recommender.shortlists(queries, SHORTLIST, allowed, known) for allowed in offers]
+        parts, gains = [], []
+        for rows, allowed in product(pieces(known.starts, 2**20, _QUERIES_AT_ONCE), offers):
+            lists = recommender.shortlists(queries.take(rows), SHORTLIST, allowed, known.take(rows))
+            its_gains = _gains(lists, hidden.take(rows))
+            useful = its_gains.any(axis=1)
+            parts.append([field[..., useful, :] for field in lists])
+            gains.append(its_gains[useful])
         lists = Shortlists(*(np.concatenate(field, axis=-2) for field in zip(*parts, strict=True)))
-        return fit_ranker(lists, np.concatenate([_gains(part, hidden) for part in parts]))
+        del parts
+        return fit_ranker(lists, np.concatenate(gains))
 
     for_users, for_also = run_all(fit, [known, single], threads)
     return Blend(ridge_penalty=penalty, for_users=for_users, for_also=for_also)
@@ -65,7 +75,8 @@ def fit_rankers(split: Split, chains: tuple[Estimate, ...], seed: int, threads: 
 def _gains(lists: Shortlists, hidden: SparseRows) -> np.ndarray:
     """Where a shortlist holds a hidden item: its share of the query's ideal list."""
     listed = np.arange(len(hidden))[:, None] << 32 | lists.items
-    hits = np.isin(listed, hidden.entry_rows().astype(np.int64) << 32 | hidden.columns) & (lists.rough > 0)
+    wanted = hidden.entry_rows().astype(np.int64) << 32 | hidden.columns
+    hits = (wanted.take(wanted.searchsorted(listed), mode="clip") == listed) & (lists.rough > 0)
     return hits / np.minimum(hidden.sizes, _TOP)[:, None].astype(np.float32)
 
 

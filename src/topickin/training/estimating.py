@@ -73,11 +73,13 @@ def measure_word_scales(
     corpus: Corpus, weights: np.ndarray | None, weighting: Weighting
 ) -> np.ndarray | None:
     """The part of a token's weight that depends on the whole corpus, for unseen documents to share."""
-    if weights is None or (weighting != "tfidf" and len(corpus.kinds) == 1):
+    if weights is None:
         return None
     words, own = int(corpus.kind_starts[-1]), token_weights(corpus, pair_weighting(weighting), False)
     scaled, plain = count_ids(corpus.words, words, weights), count_ids(corpus.words, words, own)
     scales = np.divide(scaled, plain, out=np.ones(words), where=plain > 0)
+    if (scales == 1).all():
+        return None
     return scales[first_public_word(corpus) :].astype(np.float32)
 
 
