@@ -5,6 +5,7 @@ python benchmarks/speed.py DATA_FOLDER [--only sampling jobs ...] [--work FOLDER
 
 import argparse
 import logging
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,6 +37,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="keep the generated inputs here between runs")
     arguments = parser.parse_args()
     logging.getLogger("topickin").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="tomotopy")  # that its results vary with its workers
     with TemporaryDirectory() as scratch:
         bench = Bench(arguments.data.resolve(), (arguments.work or Path(scratch)).resolve())
         bench.work.mkdir(exist_ok=True)

@@ -25,6 +25,7 @@ def run_guarded(main: Callable[[], None]) -> None:
     On Ctrl-C, notes added to the `KeyboardInterrupt` are shown.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we thread ourselves; its pool only slows the start
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")  # Polars frees at once
     use_utf8()
     handler = _Notes()
     logger.addHandler(handler)

@@ -9,7 +9,7 @@ import numpy as np
 
 from topickin.corpus.arrays import count_ids, pieces, spans, stable_order, starts_of
 
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from topickin.sampler.grid import Block, Grid, Shard
 from topickin.sampler.priors import Priors
 from topickin.sampler.sparse import MAX_SPARSE_BATCH, list_topics, sample_sparse
 from topickin.sampler.timing import densities
-from topickin.vectors import LANES, aligned_zeros, padded
+from topickin.vectors import aligned_zeros, padded
 
 
 class Chain:
@@ -90,7 +90,7 @@ class _SparseRows:
     def __init__(self, chain: Chain, shard: Shard, assignments: np.ndarray) -> None:
         width, sizes = chain.grid.plan.width, _long_row_sizes(chain.grid, shard)
         self.shard, self._assignments = shard, assignments
-        starts = np.r_[0, padded(np.minimum(sizes, 2 * width)).cumsum()]
+        starts = np.r_[0, padded(np.minimum(sizes, width)).cumsum()]
         self._lists = (
             starts,
             np.zeros(len(sizes), np.int32),
@@ -99,7 +99,7 @@ class _SparseRows:
             np.zeros(sizes.sum(), np.uint16),
         )
         self._entry_of_topic = np.zeros(width, np.int32)
-        self._scratch = aligned_zeros((6 * width + LANES,), np.float32)
+        self._scratch = aligned_zeros((5 * width,), np.float32)
 
     def begin_sweep(self) -> None:
         """List afresh, so that a sweep depends on the assignments alone and a resumed run repeats it."""
@@ -113,6 +113,6 @@ class _SparseRows:
         sample_sparse(
             block.visit_rows, block.visit_starts, block.columns, shard.row_starts, shard.weights,
             self._assignments, *self._lists, chain.table, totals,
-            row_prior, column_prior, chain.beta_sums[kind], plan.topics, min(plan.batch, MAX_SPARSE_BATCH), key,
-            self._scratch,
+            row_prior, column_prior, chain.beta_sums[kind], plan.topics,
+            min(plan.batch, MAX_SPARSE_BATCH), key, self._scratch,
         )  # fmt: skip

@@ -90,98 +90,79 @@ def sample_sparse(
     scratch: np.ndarray,
 ) -> None:
     """Resample one block. Short rows have no list: their tokens serve as one."""
-    width, visits = len(row_prior), len(visit_rows)
+    width, visits, long_rows = len(row_prior), len(visit_rows), len(list_sizes)
     z, starts, rows, tokens = at(assignments, 0), at(row_starts, 0), at(visit_rows, 0), at(visit_starts, 0)
+    lists = at(list_starts, 0), at(list_sizes, 0), at(listed_topics, 0), at(listed_counts, 0), at(entries, 0)
     fit, inverse, bundles = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
-    bundle_sums, sums = at(scratch, 3 * width), at(scratch, 4 * width)
-    column_of, total_of = at(columns, 0), at(totals, 0)
-    row_prior_of, column_prior_of, smoothing = at(row_prior, 0), at(column_prior, 0), np.float32(beta_sum)
+    sums, masses = at(scratch, 3 * width), at(scratch, 4 * width)
+    column_of, priors, smoothing = (
+        at(columns, 0),
+        (at(row_prior, 0), at(column_prior, 0)),
+        np.float32(beta_sum),
+    )
     draws, targets = stack(np.float32(0), _DRAWS), stack(np.float32(0), MAX_SPARSE_BATCH)
     pending, chosen = stack(np.int64(0), MAX_SPARSE_BATCH), stack(np.int64(0), MAX_SPARSE_BATCH)
     for k in range(0, width, LANES):
         store(inverse, k, splat(np.float32(1)) / (load(totals, k) + splat(smoothing)))
         store(bundles, k, splat(np.float32(0)))
 
-    first, column_start, prior_mass, counts = 0, 0, np.float32(0), at(table, 0)
+    first, column_start, weighed_row, last_entry = 0, 0, -1, 0
+    prior_mass = list_mass = np.float32(0)
     while first < visits:
+        column = at(table, column_of[first] * width), at(totals, 0), priors, fit, inverse, bundles, smoothing
         if first == 0 or column_of[first] != column_of[column_start]:
-            column_start, counts = first, at(table, column_of[first] * width)
-            prior_mass = _enter_column(counts, column_prior_of, row_prior_of, inverse, width, fit, bundles)
-        state = counts, total_of, column_prior_of, row_prior_of, fit, inverse, bundles, smoothing
-        # A batch is a small part of its column, and holds no row twice.
-        size, most = 1, min(batch, 1 + (first - column_start) // _COLUMN_PER_BATCH, visits - first)
-        while (
-            size < most
-            and column_of[first + size] == column_of[first]
-            and rows[first + size] != rows[first + size - 1]
-        ):
-            size += 1
+            column_start, weighed_row, prior_mass = first, -1, _enter_column(column, width)
+        # Long rows come first in a column, and go one token at a time. A batch is a small part of the rest.
+        most = 1 if rows[first] < long_rows else min(batch, 1 + (first - column_start) // _COLUMN_PER_BATCH)
+        size = _batch_size(at(columns, first), at(rows, first), min(most, visits - first))
         for visit in range(first, first + size):
-            ahead = min(visit + _LOOKAHEAD, visits - 1)
-            prefetch(starts, wide(rows[ahead]))
-            prefetch(z, wide(tokens[ahead]))
-            prior_mass += _move(state, wide(z[tokens[visit]]), -_weight(weights, tokens[visit]))
+            _prefetch_ahead(rows, tokens, visit, visits, starts, z, lists, long_rows)
+            prior_mass += _move(column, wide(z[tokens[visit]]), -_weight(weights, tokens[visit]))
         for offset in range(0, 2 * size, LANES):
             store(draws, offset, uniforms(key, 2 * first + offset))
 
         waiting = 0
         for slot in range(size):
             row, token = wide(rows[first + slot]), wide(tokens[first + slot])
-            if row < len(list_sizes):
-                start, length = at(list_starts, row)[0], wide(at(list_sizes, row)[0])
-                listed, amounts = at(listed_topics, start), at(listed_counts, start)
-                amounts[at(entries, token)[0]] -= _weight(weights, token)
-                by_lane = splat(np.float32(0))
-                for k in range(0, length, LANES):
-                    by_lane = by_lane + gather(fit, listed, k) * load(amounts, k)
-                    store(sums, k, by_lane)
-                target = draws[2 * slot] * (total(by_lane) + prior_mass)
-                beyond_row = target - total(by_lane)
+            if row < long_rows:
+                listed, amounts, length, entry = _list_of(lists, row, token)
+                amounts[entry] -= _weight(weights, token)
+                if row == weighed_row:  # a word repeats in its document: only two of the masses have moved
+                    list_mass += _reweigh(listed, amounts, entry, fit, masses)
+                    list_mass += _reweigh(listed, amounts, last_entry, fit, masses)
+                else:
+                    list_mass = _weigh_list(listed, amounts, length, fit, masses)
+                target = draws[2 * slot] * (list_mass + prior_mass)
+                beyond_row, weighed_row = target - list_mass, -1
                 if beyond_row < 0:
-                    entry = min(_pick(sums, length, by_lane, target), length - 1)
-                    amounts[entry] += _weight(weights, token)
-                    chosen[slot] = listed[entry]
+                    weighed_row, last_entry = row, _pick_entry(masses, length, entry, target, sums)
+                    amounts[last_entry] += _weight(weights, token)
+                    chosen[slot] = listed[last_entry]
             else:
-                start, length = wide(starts[row]), wide(starts[row + 1]) - wide(starts[row])
-                row_mass = np.float32(0)
-                for k in range(length):
-                    row_mass += fit[z[start + k]] * np.float32(
-                        _weight(weights, start + k) * (start + k != token)
-                    )
-                    sums[k] = row_mass
-                target = draws[2 * slot] * (row_mass + prior_mass)
-                beyond_row, passed = target - row_mass, 0
-                for k in range(length - 1):
-                    passed += sums[k] <= target
-                chosen[slot] = z[start + passed]
+                span = wide(starts[row]), wide(starts[row + 1])
+                chosen[slot], beyond_row = _draw_from_tokens(
+                    span, token, z, weights, fit, draws[2 * slot], prior_mass, sums
+                )
             pending[waiting], targets[waiting] = slot, beyond_row
             waiting += beyond_row >= 0
 
-        if waiting:  # these draws wait for nothing, so the processor overlaps them
-            by_lane = _running_sums(bundles, width // BUNDLE, bundle_sums)
+        if waiting:  # these fell to the prior's part. They wait for nothing, so the processor overlaps them
+            by_lane = _running_sums(bundles, width // BUNDLE, sums)
             for index in range(waiting):
-                chosen[pending[index]] = _pick(bundle_sums, width // BUNDLE, by_lane, targets[index]) * BUNDLE
+                chosen[pending[index]] = _pick(sums, width // BUNDLE, by_lane, targets[index]) * BUNDLE
             for index in range(waiting):
                 slot = pending[index]
                 bundle = min(chosen[slot], width - BUNDLE)
                 within = _pick_in_bundle(at(fit, bundle), at(row_prior, bundle), draws[2 * slot + 1], sums)
                 chosen[slot] = min(bundle + within, topics - 1)
-            for index in range(waiting):
-                row, token = wide(rows[first + pending[index]]), wide(tokens[first + pending[index]])
-                if row < len(list_sizes):
-                    lists = list_starts, list_sizes, listed_topics, listed_counts
-                    _enlist(
-                        lists,
-                        row,
-                        wide(entries[token]),
-                        chosen[pending[index]],
-                        _weight(weights, token),
-                        width,
-                    )
+            if rows[first] < long_rows:
+                _enlist(
+                    lists, wide(rows[first]), wide(tokens[first]), chosen[0], _weight(weights, tokens[first])
+                )
 
         for slot in range(size):
             z[tokens[first + slot]] = chosen[slot]
-            prior_mass += _move(state, chosen[slot], _weight(weights, tokens[first + slot]))
+            prior_mass += _move(column, chosen[slot], _weight(weights, tokens[first + slot]))
         first += size
 
 
@@ -191,9 +172,92 @@ def _weight(weights: np.ndarray | None, token: int) -> int:
 
 
 @inlined
-def _enter_column(
-    counts: Any, column_prior: Any, row_prior: Any, inverse: Any, width: int, fit: Any, bundles: Any
-) -> np.float32:
+def _batch_size(columns: Any, rows: Any, most: int) -> int:
+    """A batch stays in one column, and holds no row twice."""
+    size = 1
+    while size < most and columns[size] == columns[0] and rows[size] != rows[size - 1]:
+        size += 1
+    return size
+
+
+@inlined
+def _prefetch_ahead(
+    rows: Any, tokens: Any, visit: int, visits: int, starts: Any, z: Any, lists: Any, long_rows: int
+) -> None:
+    later, soon = min(visit + _LOOKAHEAD, visits - 1), wide(rows[min(visit + _LOOKAHEAD // 4, visits - 1)])
+    prefetch(starts, wide(rows[later]))
+    prefetch(z, wide(tokens[later]))
+    if soon < long_rows:
+        list_starts, _, topics, counts, entries = lists
+        prefetch(entries, wide(tokens[later]))
+        for offset in range(0, 96, 32):
+            prefetch(topics, list_starts[soon] + offset)
+            prefetch(counts, list_starts[soon] + offset)
+            prefetch(counts, list_starts[soon] + offset + 16)
+
+
+@inlined
+def _list_of(lists: Any, row: int, token: int) -> tuple[Any, Any, int, int]:
+    """A row's topics, their counts, how many they are, and the token's entry among them."""
+    starts, sizes, topics, counts, entries = lists
+    return at(topics, starts[row]), at(counts, starts[row]), wide(sizes[row]), wide(entries[token])
+
+
+@inlined
+def _weigh_list(listed: Any, amounts: Any, length: int, fit: Any, masses: Any) -> np.float32:
+    by_lane = splat(np.float32(0))
+    for k in range(0, length, LANES):
+        mass = gather(fit, listed, k) * load(amounts, k)
+        by_lane = by_lane + mass
+        store(masses, k, mass)
+    return total(by_lane)
+
+
+@inlined
+def _reweigh(listed: Any, amounts: Any, entry: int, fit: Any, masses: Any) -> np.float32:
+    before, masses[entry] = masses[entry], fit[listed[entry]] * np.float32(amounts[entry])
+    return masses[entry] - before
+
+
+@inlined
+def _pick_entry(masses: Any, length: int, own: int, target: np.float32, sums: Any) -> int:
+    """The token's own entry comes first: most tokens keep their topic, and need no search."""
+    own_mass = masses[own]
+    if target < own_mass:
+        return own
+    masses[own] = 0
+    entry = _pick(sums, length, _running_sums(masses, length, sums), target - own_mass)
+    masses[own] = own_mass
+    return min(entry, length - 1)
+
+
+@inlined
+def _draw_from_tokens(
+    span: tuple[int, int],
+    token: int,
+    z: Any,
+    weights: np.ndarray | None,
+    fit: Any,
+    draw: np.float32,
+    prior_mass: np.float32,
+    sums: Any,
+) -> tuple[int, np.float32]:
+    """The topic of another token of a short row, and how far the draw fell beyond them all."""
+    start, end = span
+    row_mass, passed = np.float32(0), 0
+    for other in range(start, end):
+        row_mass += fit[z[other]] * np.float32(_weight(weights, other) * (other != token))
+        sums[other - start] = row_mass
+    target = draw * (row_mass + prior_mass)
+    for k in range(end - start - 1):
+        passed += sums[k] <= target
+    return wide(z[start + passed]), target - row_mass
+
+
+@inlined
+def _enter_column(column: Any, width: int) -> np.float32:
+    """Fill in the column's fit and bundles. Return the prior's mass."""
+    counts, _, (row_prior, column_prior), fit, inverse, bundles, _ = column
     whole = splat(np.float32(0))
     for bundle in range(width // BUNDLE):
         mass = splat(np.float32(0))
@@ -208,9 +272,9 @@ def _enter_column(
 
 
 @inlined
-def _move(state: Any, topic: int, weight: int) -> np.float32:
+def _move(column: Any, topic: int, weight: int) -> np.float32:
     """Add `weight` to the column's count of `topic`. Return how much the prior's mass grew."""
-    counts, totals, column_prior, row_prior, fit, inverse, bundles, smoothing = state
+    counts, totals, (row_prior, column_prior), fit, inverse, bundles, smoothing = column
     counts[topic] += weight
     totals[topic] += weight
     inverse[topic] = share = np.float32(1) / (np.float32(totals[topic]) + smoothing)
@@ -252,16 +316,18 @@ def _pick_in_bundle(fit: Any, row_prior: Any, draw: np.float32, sums: Any) -> in
 
 
 @inlined
-def _enlist(lists: Any, row: int, entry: int, topic: int, weight: int, width: int) -> None:
-    """Add a token to its row's list: in its old entry if that is empty now, else in a new one.
-
-    A topic may stand twice in a list, but once the list is long only a new topic may lengthen it.
-    """
-    starts, sizes, topics, counts = lists
-    listed, amounts, size = at(topics, starts[row]), at(counts, starts[row]), wide(sizes[row])
-    if amounts[entry] != 0:
-        entry = size if size < min(starts[row + 1] - starts[row], width) else 0
-        while entry < size and amounts[entry] != 0 and listed[entry] != topic:
+def _enlist(lists: Any, row: int, token: int, topic: int, weight: int) -> None:
+    """Add a token to its row's list: in its topic's entry, else in an empty one, else at the end."""
+    starts, sizes = lists[0], lists[1]
+    listed, amounts, size, entry = _list_of(lists, row, token)
+    found = 0
+    while found < size and listed[found] != topic:
+        found += 1
+    if found < size:
+        entry = found
+    elif amounts[entry] != 0:
+        entry = size if size < starts[row + 1] - starts[row] else 0
+        while entry < size and amounts[entry] != 0:
             entry += 1
         sizes[row] = max(size, entry + 1)
     listed[entry] = topic
