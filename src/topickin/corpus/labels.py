@@ -72,8 +72,13 @@ class Labels:
         found = wanted.to_series().to_frame("label").join(known, "label", "left", maintain_order="left")
         return found["index"].cast(int).fill_null(-1).to_numpy(writable=True)
 
-    def between(self, first: int, end: int) -> Labels:
-        return Labels(self.packed[self._starts[first] : self._starts[end]])
+    def take_series(self, positions: np.ndarray) -> pl.Series:
+        """`take` for Polars. Of a long list, only the stretch that is needed is decoded."""
+        if len(self) <= _MOST_IN_A_DICT // 10:
+            return self._series.gather(positions)
+        first, last = positions.min(), positions.max()
+        stretch = Labels(self.packed[self._starts[first] : self._starts[last + 1]])
+        return stretch.to_series().gather(positions - first)
 
     def keep(self, wanted: np.ndarray) -> Labels:
         """The labels at which the boolean array `wanted` is true."""
@@ -97,6 +102,10 @@ class Labels:
     @cached_property
     def _strings(self) -> np.ndarray:
         return np.array(list(self), object)
+
+    @cached_property
+    def _series(self) -> pl.Series:
+        return self.to_series()
 
     @cached_property
     def _index(self) -> dict[str, int]:

@@ -88,6 +88,5 @@ def _as_series(name: str, column: Column) -> pl.Series:
     if isinstance(column, np.ndarray):
         return pl.Series(name, column)
     if isinstance(column, Lookup) and len(column.positions) > _FEW_ROWS:
-        first, last = column.positions.min(), column.positions.max()
-        return column.labels.between(first, last + 1).to_series(name).gather(column.positions - first)
+        return column.labels.take_series(column.positions).alias(name)
     return pl.Series(name, _as_list(column), pl.String)

@@ -14,7 +14,7 @@ from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError, UsageError
 from topickin.model import estimates
 from topickin.model.trained import Trained, first_public_word
-from topickin.parallel import available_cores, run_all
+from topickin.parallel import available_cores, one_blas_thread, run_all
 from topickin.queries.table import Column, Lookup, Table, rounded
 from topickin.ranking.alike import Neighbours, profiles
 
@@ -95,10 +95,8 @@ class View:
         yield answer(rows[:size])  # alone, because it builds the tables that the others share
         step = size * 4 * self.threads
         for first in range(size, len(rows), step):
-            from threadpoolctl import threadpool_limits
-
             some = rows[first : first + step]
-            with threadpool_limits(1, "blas"):
+            with one_blas_thread():
                 tables = run_all(answer, np.split(some, range(size, len(some), size)), self.threads)
             yield from tables
 

@@ -20,10 +20,21 @@ def best(scores: np.ndarray, n: int) -> SparseRows:
         maxima = scores
     floor = np.partition(maxima, -n, axis=1)[:, -n, None] if n <= maxima.shape[1] else 0
     cells = np.flatnonzero(scores >= np.maximum(floor, _LEAST_SCORE))
+    if rows == 1:
+        cells = cells[(-scores[0, cells]).argsort(kind="stable")[:n]]
+        return SparseRows(np.array([0, len(cells)]), cells.astype(np.uint32), scores[0, cells], width)
     starts = np.searchsorted(cells, np.arange(rows + 1) * width)
     return best_entries(
         SparseRows(starts, (cells % width).astype(np.uint32), scores.ravel()[cells], width), n
     )
+
+
+def best_places(items: np.ndarray, scores: np.ndarray, n: int, width: int) -> SparseRows:
+    """`best` for shortlists: `items` and their `scores` are queries x places, in any order."""
+    order = np.argsort((~scores.view(np.uint32)).astype(np.uint64) << np.uint64(32) | items, axis=1)[:, :n]
+    items, scores = np.take_along_axis(items, order, axis=1), np.take_along_axis(scores, order, axis=1)
+    filled = scores > 0
+    return SparseRows(starts_of(filled.sum(axis=1)), items[filled], scores[filled], width)
 
 
 def best_entries(rows: SparseRows, n: int) -> SparseRows:

@@ -108,18 +108,48 @@ def shortlist(
         for entry in range(owned[0][query], owned[0][query + 1]):
             rough[owned[1][entry]] = 0
 
-        size, floor = 0, zero
-        for k in range(0, width, LANES):
-            if count_true(floor < load(rough, k)):
-                for item in range(k, k + LANES):
-                    if rough[item] > 0:
-                        size = _offer(at(heap, 0), size, len(heap), rough[item], item)
-                if size == len(heap):
-                    floor = splat(rough[_item_of(heap[0])])
+        size = _select(rough, width, at(heap, 0), len(heap))
         for place in range(size):
             items[query, place] = item = _item_of(heap[place])
             for signal in range(SIGNALS + 1):
                 signals[signal, query, place] = sums[signal * width + item]
+
+
+@kernel
+def nearest(
+    queries: tuple[np.ndarray, np.ndarray, np.ndarray],
+    selves: np.ndarray,
+    topic_items: np.ndarray,
+    allowed: np.ndarray,
+    sums: np.ndarray,
+    heap: np.ndarray,
+    items: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """For each query, the other items with the highest product. An empty place scores 0."""
+    width = len(allowed)
+    for query in range(len(items)):
+        for k in range(0, width, LANES):  # an item that is not allowed starts out of reach
+            store(sums, k, (load(allowed, k) - splat(np.float32(1))) * splat(np.float32(4)))
+        _add_dense_rows(at(sums, 0), queries, query, topic_items, width)
+        sums[selves[query]] = 0
+        for place in range(_select(at(sums, 0), width, at(heap, 0), len(heap))):
+            items[query, place] = item = _item_of(heap[place])
+            scores[query, place] = sums[item]
+
+
+@inlined
+def _select(scores: Any, width: int, heap: Any, capacity: int) -> int:
+    """Put the best of the scores above 0 in the heap, and return how many they are."""
+    size, floor = 0, np.float32(0)
+    for k in range(0, width, LANES):
+        if count_true(splat(floor) < load(scores, k)):
+            for item in range(k, k + LANES):
+                if scores[item] > floor:
+                    size = _offer(heap, size, capacity, scores[item], item)
+            if size == capacity:
+                floor = scores[_item_of(heap[0])]
+    return size
 
 
 @inlined

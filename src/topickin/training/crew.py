@@ -29,7 +29,8 @@ class Crew(Protocol):
 
 def local_crew(corpus: Corpus, weights: np.ndarray | None, plan: Plan, seed: int, threads: int) -> Crew:
     grid, cut_rows = lay_out(corpus, plan, weights)
-    shards = run_all(lambda group: make_shard(grid, cut_rows(group)), range(plan.grid), threads)
+    at_once = min(threads, max(1, plan.grid // 8))  # arranging a shard takes several times its size
+    shards = run_all(lambda group: make_shard(grid, cut_rows(group)), range(plan.grid), at_once)
     return Sampler(grid, dict(enumerate(shards)), seed, threads)
 
 
