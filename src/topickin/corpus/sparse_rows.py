@@ -110,7 +110,8 @@ class SparseRows:
 
     def ranks(self) -> np.ndarray:
         """Each entry's place in its row, from 1."""
-        return np.arange(1, len(self.columns) + 1) - self.starts[:-1].repeat(self.sizes)
+        places = np.arange(1, len(self.columns) + 1)
+        return places if len(self) == 1 else places - self.starts[:-1].repeat(self.sizes)
 
     def row_sums(self) -> np.ndarray:
         sums, filled = np.zeros(len(self)), self.sizes > 0
@@ -133,11 +134,16 @@ class SparseRows:
     def unit_rows(self) -> SparseRows:
         return self.scaled(1 / np.sqrt(np.maximum(self.with_values(self.values**2).row_sums(), 1e-30)))
 
-    def take(self, rows: np.ndarray | slice) -> SparseRows:
+    def take(self, rows: np.ndarray | slice, most: int | None = None) -> SparseRows:
+        """Some rows, each cut to its first `most` entries."""
         firsts = self.starts[:-1][rows]
-        sizes = self.starts[1:][rows] - firsts
-        entries = spans(firsts, sizes)
-        return SparseRows(starts_of(sizes), self.columns[entries], self.values[entries], self.width)
+        if len(firsts) == 1:  # a single query, which needs no copy
+            entries = slice(firsts[0], self.starts[1:][rows][0])
+            columns, values = self.columns[entries][:most], self.values[entries][:most]
+            return SparseRows(np.array([0, len(columns)]), columns, values, self.width)
+        sizes = np.minimum(self.starts[1:][rows] - firsts, most or len(self.columns))
+        places = spans(firsts, sizes)
+        return SparseRows(starts_of(sizes), self.columns[places], self.values[places], self.width)
 
     def keep(self, entries: np.ndarray) -> SparseRows:
         """The entries at which the mask is true."""

@@ -68,9 +68,6 @@ def _table(
     explain: bool,
     blend: bool,
 ) -> Table:
-    # Weights say which of a user's items count most, not how sure the user's taste is.
-    means = histories.row_sums() / np.maximum(histories.sizes, 1)
-    histories = histories.with_values(histories.values / means.repeat(histories.sizes))
     lone = histories.sizes == 1  # half of a store's users have one item, so many histories are the same
     keys = -1 - np.arange(len(histories))
     keys[lone] = histories.columns[histories.starts[:-1][lone]]

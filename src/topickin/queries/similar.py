@@ -14,7 +14,8 @@ from topickin.ranking.best import best
 
 Measure = Literal["alike", "also", "dot", "l1"]
 
-_SCORES_AT_ONCE = 2**20
+_MEASURES = get_args(Measure)
+_SCORES_AT_ONCE = 2**21
 _LEAST_BATCH = 64  # with fewer queries the product waits for memory
 
 
@@ -23,8 +24,8 @@ def similar(
 ) -> Iterator[Table]:
     """The nearest items to each of `ids`, or to every item if None, a piece at a time."""
     n, labels = checked("n", n), view.corpus.item_ids
-    if by not in get_args(Measure):
-        raise UsageError(f"--by is one of {', '.join(get_args(Measure))}, not {by!r}.")
+    if by not in _MEASURES:
+        raise UsageError(f"--by is one of {', '.join(_MEASURES)}, not {by!r}.")
     rank = _ranking(view, by, min(n, len(labels)), view.allowed(where))
     items = np.arange(len(labels)) if ids is None else view.find_items(ids)
     size = max(_SCORES_AT_ONCE // len(labels), _LEAST_BATCH)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _FEW_ROWS = 200
-_DECIMALS = 8
+_STEPS = 1e8
 
 
 class Lookup(NamedTuple):
@@ -46,14 +46,13 @@ class Table:
         return Table({heading: _reordered(column, order) for heading, column in self.columns.items()})
 
     def to_polars(self) -> pl.DataFrame:
-        import polars as pl
-
-        return pl.DataFrame([_as_series(name, column) for name, column in self.columns.items()])
+        first, *others = (_as_series(name, column) for name, column in self.columns.items())
+        return first.to_frame().hstack(others)
 
 
 def rounded(scores: np.ndarray) -> np.ndarray:
     """float32 scores as float64 without the digits that they never had."""
-    return scores.astype(np.float64).round(_DECIMALS)
+    return np.rint(np.multiply(scores, _STEPS, dtype=np.float64)) / _STEPS
 
 
 def joined(tables: Sequence[Table]) -> Table:

@@ -58,8 +58,7 @@ def relate(view: View, first: str, second: str) -> Table:
 
 def _company(view: View, text: np.ndarray) -> np.ndarray:
     """How much each word appears together with a text's words: their cosines over the documents, summed."""
-    texts = view.texts
-    norms = np.sqrt(np.maximum(texts.with_values(texts.values**2).column_sums(), 1e-30))
+    texts, norms = view.texts, view.word_norms
     return texts.scaled(texts.times(text / norms)).column_sums() / norms
 
 

@@ -70,7 +70,7 @@ def top_words(view: View, kind: int, n: int, which: np.ndarray) -> SparseRows:
 
 
 def top_items(view: View, n: int, which: np.ndarray) -> SparseRows:
-    return best_entries(view.topic_items.take(which), n)
+    return view.topic_items.take(which, n)
 
 
 def word_labels(corpus: Corpus) -> Labels:

@@ -17,6 +17,7 @@ from topickin.model.trained import Trained, first_public_word
 from topickin.parallel import available_cores, one_blas_thread, run_all
 from topickin.queries.table import Column, Lookup, Table, rounded
 from topickin.ranking.alike import Neighbours, profiles
+from topickin.ranking.best import best_entries
 
 if TYPE_CHECKING:
     from topickin.ranking.recommender import Recommender
@@ -129,6 +130,11 @@ class View:
         return estimates.tfidf(self.word_bags, self.idf)
 
     @cached_property
+    def word_norms(self) -> np.ndarray:
+        """The length of each column of `texts`."""
+        return np.sqrt(np.maximum(self.texts.with_values(self.texts.values**2).column_sums(), 1e-30))
+
+    @cached_property
     def word_probabilities(self) -> np.ndarray:
         """p(word | topic) in the shown chain, words x topics."""
         return estimates.word_probabilities(self.corpus, self.shown.word_counts, self.shown.priors.beta)
@@ -143,14 +149,14 @@ class View:
 
     @cached_property
     def topic_items(self) -> SparseRows:
-        """Topics x items: p(item | topic) for a log, else how much of the item the topic is."""
+        """Topics x items, best first: p(item | topic) for a log, else how much of the item the topic is."""
         counts, priors = self.shown.item_counts, self.shown.priors
         if self.corpus.is_log:
-            return counts.with_values(
-                self.word_probabilities[counts.entry_rows(), counts.columns]
-            ).transposed()
-        smoothed = counts.with_values(counts.values + priors.alpha[counts.columns])
-        return smoothed.scaled(1 / (counts.row_sums() + priors.alpha.sum())).transposed()
+            scores = counts.with_values(self.word_probabilities[counts.entry_rows(), counts.columns])
+        else:
+            smoothed = counts.with_values(counts.values + priors.alpha[counts.columns])
+            scores = smoothed.scaled(1 / (counts.row_sums() + priors.alpha.sum()))
+        return best_entries(scores.transposed(), len(counts))
 
     @cached_property
     def histories(self) -> SparseRows:
@@ -206,7 +212,7 @@ class View:
 
 def _find(known: Labels, ids: Sequence[str], noun: str) -> np.ndarray:
     positions = known.positions(ids)
-    if len(positions) and positions.min() < 0:
+    if -1 in positions.tolist():
         unknown = [repr(ids[at]) for at in np.flatnonzero(positions < 0)[:5]]
         raise UnknownIdError(f"The model has no {noun} {', '.join(unknown)}.")
     return positions

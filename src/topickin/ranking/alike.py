@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from topickin.corpus.sparse_rows import SparseRows
-from topickin.ranking.best import best, best_entries
+from topickin.ranking.best import best, best_entries, best_places
 
 LEAST_SHARE = 0.002
 """Smaller shares of an item's topics are dropped."""
@@ -16,6 +16,7 @@ LEAST_SHARE = 0.002
 _STEPS = 2**11  # on this grid products and their sums are exact in float32, in whatever order BLAS adds them
 _MOST_DENSE_CELLS = 2**26
 _SHORTLIST = 100
+_WORTH_A_KERNEL = 32  # queries; fewer are answered before Numba would have loaded
 
 
 def profiles(chains: Sequence[SparseRows], doubt: float = 0.0) -> SparseRows:
@@ -41,17 +42,13 @@ class Neighbours:
         if not isinstance(table, np.ndarray):
             return (_to_scipy(queries) @ table).toarray()
         if len(queries) == 1:
-            return (queries.values @ table[queries.columns])[None]
-        return queries.dense() @ table
+            return (queries.values @ table[queries.columns])[None, : len(self.profiles)]
+        return queries.dense() @ table[:, : len(self.profiles)]
 
     def of_items(self, items: np.ndarray, n: int, allowed: np.ndarray | None = None) -> SparseRows:
-        scores = self.affinities(self.profiles.take(items))
-        scores[np.arange(len(items)), items] = 0
-        if allowed is not None:
-            scores *= allowed
         if self.texts is None or not self.text_weight:
-            return best(scores, n)
-        return self._reranked(best(scores, max(n, _SHORTLIST)), self.texts.take(items), n)
+            return self._nearest(items, n, allowed)
+        return self._reranked(self._nearest(items, max(n, _SHORTLIST), allowed), self.texts.take(items), n)
 
     def of_text(
         self, profile: SparseRows, text: SparseRows, n: int, allowed: np.ndarray | None
@@ -61,6 +58,21 @@ class Neighbours:
         if self.texts is not None:
             scores = self._blended(scores, self.texts.times(text.dense()[0]))
         return best(scores if allowed is None else scores * allowed, n)
+
+    def _nearest(self, items: np.ndarray, n: int, allowed: np.ndarray | None) -> SparseRows:
+        queries, width = self.profiles.take(items), len(self.profiles)
+        if len(items) < _WORTH_A_KERNEL or not isinstance(self._by_topic, np.ndarray):
+            scores = self.affinities(queries)
+            scores[np.arange(len(items)), items] = 0
+            return best(scores if allowed is None else scores * allowed, n)
+        from topickin.ranking.scanning import nearest
+
+        shape, offered = (len(items), min(n, width)), np.zeros(self._by_topic.shape[1], np.float32)
+        offered[:width] = 1 if allowed is None else allowed
+        found, scores = np.zeros(shape, np.uint32), np.zeros(shape, np.float32)
+        room = np.empty_like(offered), np.empty(shape[1], np.int64)
+        nearest(queries.arrays, items.astype(np.int64), self._by_topic, offered, *room, found, scores)
+        return best_places(found, scores, n, width)
 
     def _reranked(self, shortlist: SparseRows, queries: SparseRows, n: int) -> SparseRows:
         assert self.texts is not None
@@ -80,7 +92,7 @@ class Neighbours:
         rows = self.profiles
         if len(rows) * rows.width > _MOST_DENSE_CELLS:
             return _to_scipy(rows.transposed())
-        table = np.zeros((rows.width, len(rows)), np.float32)
+        table = np.zeros((rows.width, len(rows) + -len(rows) % 16), np.float32)  # whole vectors
         table[rows.columns, rows.entry_rows()] = rows.values
         return table
 

@@ -12,7 +12,7 @@ _LEAST_SCORE = np.finfo(np.float32).tiny
 def best(scores: np.ndarray, n: int) -> SparseRows:
     """Each row's `n` highest float32 scores above 0, in falling order. Ties go to the lower column."""
     rows, width = scores.shape
-    groups = max(_GROUPS_PER_RESULT * n, 128)
+    groups = max(_GROUPS_PER_RESULT * n, 256)
     if width >= 2 * groups:
         # The n-th best of some groups' maxima is a floor that few scores reach, and it costs one pass.
         maxima = scores[:, : width - width % groups].reshape(rows, width // groups, groups).max(axis=1)
@@ -39,11 +39,8 @@ def best_places(items: np.ndarray, scores: np.ndarray, n: int, width: int) -> Sp
 
 def best_entries(rows: SparseRows, n: int) -> SparseRows:
     """`best` for sparse rows of positive values. Ties keep their order."""
-    falling = ~rows.values.view(np.uint32)
-    if len(rows) == 1:
-        order = falling.argsort(kind="stable")[:n]
-    else:
-        order = (rows.entry_rows().astype(np.int64) << 32 | falling).argsort(kind="stable")[rows.ranks() <= n]
+    order = (rows.entry_rows().astype(np.int64) << 32 | ~rows.values.view(np.uint32)).argsort(kind="stable")
+    order = order[rows.ranks() <= n]
     return SparseRows(
         starts_of(np.minimum(rows.sizes, n)), rows.columns[order], rows.values[order], rows.width
     )

@@ -8,7 +8,7 @@ from topickin.corpus.corpus import Corpus
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.model.estimates import inverse_frequencies, item_probabilities, tfidf, word_bags
 from topickin.model.trained import Estimate, Evidence, Ranker
-from topickin.ranking.best import best
+from topickin.ranking.best import best_places
 from topickin.ranking.ranker import Shortlists, chances
 from topickin.ranking.scanning import RIDGE, SHARE, SIGNALS, TEXT, TOPIC, WALK, shortlist
 from topickin.sampler.folding import fold_in, widen
@@ -63,12 +63,7 @@ class Recommender:
         """Each history's best items. `owned` are the items to leave out, by default the history itself."""
         lists = self.shortlists(histories, max(n, SHORTLIST), allowed, owned)
         scores = lists.rough if self.evidence is None else chances(lists, ranker)
-        by_item = np.argsort(lists.items, axis=1, kind="stable")  # ties go to the lower item
-        ranked = best(np.take_along_axis(scores, by_item, axis=1), n)
-        rows = ranked.entry_rows()
-        return SparseRows(
-            ranked.starts, lists.items[rows, by_item[rows, ranked.columns]], ranked.values, self._items
-        )
+        return best_places(lists.items, scores, n, self._items)
 
     def shortlists(
         self, histories: SparseRows, size: int, allowed: np.ndarray | None, owned: SparseRows | None
@@ -106,7 +101,9 @@ class Recommender:
 
     def _tastes(self, histories: SparseRows) -> SparseRows:
         """Each history's weights on the lines of `_topic_items`: a chain's topics, then its prior."""
-        parts = []
+        # Weights say which of a user's items count most, not how sure the user's taste is.
+        means = histories.row_sums() / np.maximum(histories.sizes, 1)
+        histories, parts = histories.with_values(histories.values / means.repeat(histories.sizes)), []
         for fit, alpha in zip(self._item_fits, self._alphas, strict=True):
             counts = fold_in(histories, fit, alpha)
             shares = counts / (counts.sum(axis=1, keepdims=True) + np.float32(alpha.sum()))
