@@ -20,6 +20,13 @@ def starts_of(sizes: np.ndarray) -> np.ndarray:
     return starts
 
 
+def starts_after(starts: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The runs' starts once only the elements at which `kept` is true are left."""
+    if 2 * np.count_nonzero(kept) < len(kept):  # list the fewer
+        return np.searchsorted(np.flatnonzero(kept), starts)
+    return starts - np.searchsorted(np.flatnonzero(~kept), starts)
+
+
 def count_ids(ids: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
     """`np.bincount`, without its 64-bit copy of all the ids."""
     step = max(2**18, count)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from topickin.corpus.arrays import spans, starts_after, starts_of
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.items import ItemTable
 
@@ -13,12 +14,16 @@ def keep_tokens(corpus: Corpus, mask: np.ndarray) -> Corpus:
     """The tokens at which `mask` is true. Every document and word stays, even if it is left empty."""
     if mask.all():
         return corpus
+    return _with_tokens(corpus, starts_after(corpus.starts, mask), mask)
+
+
+def _with_tokens(corpus: Corpus, starts: np.ndarray, tokens: np.ndarray) -> Corpus:
     return replace(
         corpus,
-        starts=corpus.starts - np.searchsorted(np.flatnonzero(~mask), corpus.starts),
-        words=corpus.words[mask],
-        values=None if corpus.values is None else corpus.values[mask],
-        times=None if corpus.times is None else corpus.times[mask],
+        starts=starts,
+        words=corpus.words[tokens],
+        values=None if corpus.values is None else corpus.values[tokens],
+        times=None if corpus.times is None else corpus.times[tokens],
     )
 
 
@@ -43,11 +48,12 @@ def keep_documents(corpus: Corpus, mask: np.ndarray) -> Corpus:
     """The documents at which `mask` is true. Every word stays."""
     if mask.all():
         return corpus
-    kept = keep_tokens(corpus, mask.repeat(corpus.lengths))
+    firsts = corpus.starts[:-1][mask]
+    lengths = corpus.starts[1:][mask] - firsts
+    tokens = spans(firsts, lengths)
     return replace(
-        kept,
+        _with_tokens(corpus, starts_of(lengths), tokens),
         documents=corpus.documents.keep(mask),
-        starts=kept.starts[np.append(mask, True)],
         items=corpus.items if corpus.is_log else _keep_items(corpus.items, mask),
     )
 

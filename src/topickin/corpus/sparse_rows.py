@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topickin.corpus.arrays import count_ids, pieces, spans, stable_order, starts_of
+from topickin.corpus.arrays import count_ids, pieces, spans, stable_order, starts_after, starts_of
 
 _CELLS_AT_ONCE = 2**18
 
@@ -147,7 +147,7 @@ class SparseRows:
 
     def keep(self, entries: np.ndarray) -> SparseRows:
         """The entries at which the mask is true."""
-        starts = np.searchsorted(np.flatnonzero(entries), self.starts)
+        starts = starts_after(self.starts, entries)
         return SparseRows(starts, self.columns[entries], self.values[entries], self.width)
 
     def transposed(self) -> SparseRows:

@@ -57,7 +57,7 @@ def _by_size(steps: tuple[tuple[int, int], ...], tokens: int) -> int:
 
 def deal(sizes: np.ndarray, groups: int) -> list[np.ndarray]:
     """Deal ids into groups of like total size. Each group lists its ids from the largest down."""
-    ranked = stable_order(sizes.max(initial=0) - sizes)
+    ranked = stable_order(~sizes.astype(np.uint32))
     # Back and forth, as in picking teams, so that the first group does not win every round.
     seats = np.resize(np.r_[:groups, groups - 1 : -1 : -1].astype(np.uint8), len(ranked))
     return [ranked[seats == group] for group in range(groups)]
