@@ -32,6 +32,9 @@ class Trainer:
     """Gives a crew for a corpus, its weights, the plan, the seed and the threads."""
 
     def train(self, checkpoint_path: Path | None = None, resume: bool = False) -> Trained:
+        if self.options.topics is not None:  # refuse before anything is written
+            plan = choose_plan(self.corpus, self.options.topics)
+            budget.check_memory(self.corpus, plan, self.options.chains or 1)
         checkpoints = Checkpoints(checkpoint_path, self.corpus, self.options)
         start = checkpoints.begin(resume)
         if start.state is None:

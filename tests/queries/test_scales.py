@@ -1,0 +1,39 @@
+"""Answers must not depend on the unit of the weights, nor on how many queries come at once."""
+
+import polars as pl
+import pytest
+
+import topickin
+from topickin.demo_store import make_store
+
+LOG, APPS = make_store()
+QUICK = {"topics": 8, "sweeps": 80, "chains": 2, "blend": False}
+
+
+def share_of_neighbours_in_category(model):
+    category = dict(zip(APPS["item_id"].cast(str), APPS["category"], strict=True))
+    pairs = model.similar(n=5).select("query", "item").rows()
+    return sum(category[query] == category[item] for query, item in pairs) / len(pairs)
+
+
+@pytest.mark.parametrize("weighting", ["none", "log"])
+def test_weights_that_are_all_tiny_still_give_topics(weighting):
+    tiny = LOG.with_columns(pl.col("preference") / 10_000)
+    model = topickin.train(tiny, weight="preference", weighting=weighting, **QUICK)
+    assert share_of_neighbours_in_category(model) > 0.8
+    assert model.mixtures().drop("id").max_horizontal().mean() > 0.6
+
+
+@pytest.mark.parametrize("where", [None, "stars > 4"])
+def test_a_batch_of_similar_equals_its_single_queries(where):
+    model = topickin.train(LOG, items=APPS, **QUICK)
+    singles = [model.similar(item, where=where) for item in model.view.corpus.item_ids]
+    assert model.similar(where=where).equals(pl.concat(singles))
+
+
+def test_words_that_keep_company_are_closer_than_others_of_their_topic():
+    fruit = [["apple", "jobs", "phone"]] * 20 + [["laptop", "chip", "phone"]] * 20
+    model = topickin.train([*fruit, *[["goal", "match", "team"]] * 40], **QUICK | {"topics": 2})
+    apple, laptop, goal = (model.relate("jobs", other)["score"][0] for other in ("apple", "laptop", "goal"))
+    assert apple > laptop > goal
+    assert model.relate("apple", "jobs")["score"][0] == pytest.approx(apple)
