@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from speed_interfaces import write_texts
 from speed_tools import (
@@ -30,6 +31,18 @@ from speed_tools import (
 from topickin.cluster.crew import ClusterCrew
 from topickin.readers.options import ReadOptions
 from topickin.readers.read import read_corpus
+
+
+class Race(NamedTuple):
+    """MALLET's time for 200 sweeps, and its likelihood after 50 and after 200."""
+
+    seconds: float
+    early: float
+    goal: float
+
+    def is_lost(self, elapsed: float, reached: float) -> bool:
+        """Past MALLET's time, or at half of it still short of where MALLET was a quarter of the way."""
+        return elapsed > self.seconds or (elapsed > self.seconds / 2 and reached < self.early)
 
 
 def _train(bench: Bench, scale: float, topics: int) -> tuple[float, float]:
@@ -93,7 +106,7 @@ def cluster(bench: Bench) -> Rows:
 
 
 def many_topics(bench: Bench) -> Rows:
-    """The time to MALLET's likelihood after 200 sweeps. A peer stops once it cannot be the fastest."""
+    """The time to MALLET's likelihood after 200 sweeps. A peer that falls far behind is stopped."""
     yield HEADING
     if not shutil.which("mallet"):
         raise SystemExit("many-topics needs MALLET's `mallet` on the PATH.")
@@ -114,16 +127,14 @@ def many_topics(bench: Bench) -> Rows:
     )
     Ours(corpus, 1000, 0.005).train(1)  # compiles
     for topics, target in ((1000, "4"), (5000, "2")):
-        goal, elapsed = _mallet_goal(lines.with_suffix(".mallet"), topics)
-        times = {"MALLET": elapsed}
-        times["topica"] = _topica_time(documents, topics, goal, elapsed)
-        times["tomotopy"] = _time_to(
-            lambda k=topics: Tomotopy(documents, k, 5 / k), goal, min(times.values())
-        )
-        ours, fastest = (
-            _time_to(lambda k=topics: Ours(corpus, k, 5 / k), goal, 2 * elapsed),
-            min(times, key=times.get),
-        )
+        race = _run_mallet(lines.with_suffix(".mallet"), topics)
+        times = {
+            "MALLET": race.seconds,
+            "topica": _topica_time(documents, topics, race),
+            "tomotopy": _time_to(lambda k=topics: Tomotopy(documents, k, 5 / k), race),
+        }
+        ours, fastest = _time_to(lambda k=topics: Ours(corpus, k, 5 / k), race), min(times, key=times.get)
+        goal = race.goal
         yield time_row(
             f"nips, K = {topics}, to {goal:.3f} a token",
             ours,
@@ -137,37 +148,38 @@ def _mallet(*arguments: object) -> str:
     return subprocess.run(["mallet", *map(str, arguments)], capture_output=True, text=True, check=True).stderr
 
 
-def _mallet_goal(corpus: Path, topics: int) -> tuple[float, float]:
+def _run_mallet(corpus: Path, topics: int) -> Race:
     began = time.perf_counter()
     printed = _mallet(
         "train-topics", "--input", corpus, "--num-topics", topics, "--alpha", 5, "--beta", BETA,
         "--num-iterations", 200, "--num-threads", THREADS, "--optimize-interval", 0,
         "--show-topics-interval", 0, "--random-seed", 1,
     )  # fmt: skip
-    return float(re.findall(r"LL/token: (\S+)", printed)[-1]), time.perf_counter() - began
+    every_ten_sweeps = list(map(float, re.findall(r"LL/token: (\S+)", printed)))
+    return Race(time.perf_counter() - began, every_ten_sweeps[4], every_ten_sweeps[-1])
 
 
-def _time_to(make, goal: float, patience: float) -> float:
+def _time_to(make, race: Race) -> float:
     """Set-up and sweeps count; computing the likelihood does not."""
     began = time.perf_counter()
     sampler = make()
     elapsed = time.perf_counter() - began
-    while sampler.likelihood() < goal:
-        elapsed += seconds(lambda: sampler.train(5))
-        if elapsed > patience:
+    while (reached := sampler.likelihood()) < race.goal:
+        if race.is_lost(elapsed, reached):
             return float("inf")
+        elapsed += seconds(lambda: sampler.train(5))
     return elapsed
 
 
-def _topica_time(documents: list[list[str]], topics: int, goal: float, patience: float) -> float:
+def _topica_time(documents: list[list[str]], topics: int, race: Race) -> float:
     from topica import LDA
 
     began, reached = time.perf_counter(), [float("inf")]
 
     def look(_: int, __: int, figures: dict[str, float]) -> None:
-        if figures["ll"] >= goal:
+        if figures["ll"] >= race.goal:
             reached.append(time.perf_counter() - began)
-        if figures["ll"] >= goal or time.perf_counter() - began > patience:
+        if figures["ll"] >= race.goal or race.is_lost(time.perf_counter() - began, figures["ll"]):
             raise KeyboardInterrupt
 
     model = LDA(topics, alpha_sum=5, beta=BETA, optimize_interval=0, num_threads=THREADS)
