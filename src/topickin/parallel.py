@@ -1,5 +1,6 @@
 """Threads for work that releases the GIL, and how much of the machine there is to use."""
 
+import ctypes
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -73,6 +74,12 @@ def available_memory() -> int:
     free = psutil.virtual_memory().available
     limit = _cgroup_numbers("memory.max") or _cgroup_numbers("memory/memory.limit_in_bytes")
     return min(free, limit[0] - psutil.Process().memory_info().rss) if limit else free
+
+
+def release_memory() -> None:
+    """glibc keeps what one stage has freed, and the next stage's large arrays would come on top of it."""
+    with suppress(AttributeError, OSError, TypeError):  # no such call outside glibc
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _cgroup_numbers(*names: str) -> list[int]:

@@ -11,6 +11,7 @@ from topickin.corpus.corpus import Corpus, Weighting
 from topickin.corpus.weighting import token_weights
 from topickin.model.options import TrainOptions
 from topickin.model.trained import Blend, Record, Trained
+from topickin.parallel import release_memory
 from topickin.sampler.plan import Plan, choose_plan
 from topickin.training import blending, budget, estimating
 from topickin.training.checkpoints import Checkpoint, Checkpoints
@@ -61,8 +62,10 @@ class Trainer:
         plan = choose_plan(corpus, len(state.priors[0].alpha), self.options.grid)
         budget.check_memory(corpus, plan, chains)
         self.watch.report("Preparing")
+        release_memory()
         crew = self.hire(corpus, self.weights, plan, self.options.seed, self.threads)
         crew.start([assignments[chain] if assignments else None for chain in range(chains)])
+        release_memory()
         run = Run(crew, corpus, self.weights, self.options, state)
         if assignments and not state.sweep:  # the span of time may have moved under a given state
             run.check()
@@ -78,6 +81,7 @@ class Trainer:
             run.add_sample()
         assignments, unit = run.assignments(), crew.grid.unit
         del run, crew  # the layout is most of the memory
+        release_memory()
         return self._assemble(plan, state, assignments, unit, best_first)
 
     def blended(self, model: Trained, fitted: Blend | None = None) -> Trained:
@@ -96,6 +100,7 @@ class Trainer:
         if blend.ridge_penalty is None:
             return replace(model, blend=blend)
         self.watch.report("Gathering direct evidence")
+        release_memory()
         return replace(
             model, blend=blend, evidence=blending.evidence_of(corpus, blend.ridge_penalty, seed, self.threads)
         )
