@@ -4,6 +4,7 @@ import pytest
 from readers.reading import documents_of, grouped, read
 
 from topickin.errors import DataError
+from topickin.readers.sources import Layout, open_tables
 
 SAME_AS_CLEAN = [
     "clean.tsv", "header.tsv", "bom-crlf.tsv", "quoted.csv", "semicolon.csv", "spaces.txt", "hive-ctrl-a.txt",
@@ -95,3 +96,10 @@ def test_public_data(public_data):
     ratings = read(films / "ratings.dat.gz", sep="::", items=films / "movies.dat.gz", items_sep="::", time=4)
     assert (len(ratings.words), ratings.clock) == (100_000, "seconds")
     assert ratings.items.names[0] == "Skyfall (2012)"
+
+
+def test_a_run_of_a_folders_parts_is_read_alone(tmp_path):
+    for part in "abcd":
+        (tmp_path / part).write_text("u1\t101\n")
+    tables = open_tables(tmp_path, Layout(is_log=True, parts=slice(1, 3)))
+    assert [table.name for table in tables] == [str(tmp_path / part) for part in "bc"]

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,8 @@ class Layout:
     named: tuple[Column | None, ...] = ()
     """The columns that options ask for. A row that holds one of these names is the header."""
     is_log: bool = False
+    parts: slice = field(default_factory=lambda: slice(None))
+    """Which of a folder's files are read."""
 
     def option(self, name: str) -> str | None:
         return self.prefix and self.prefix + name
@@ -47,7 +49,7 @@ def open_tables(data: Any, layout: Layout) -> Iterator[Table]:
     if not files.is_path(data):
         yield _frame_table(_as_frame(data), files.name_of(data))
         return
-    for path in files.parts_of(data):
+    for path in files.parts_of(data)[layout.parts]:
         with files.opened(path) as stream:
             table = _file_table(stream, path, layout)
             if table is not None:
