@@ -6,8 +6,10 @@ from typing import NoReturn
 import numpy as np
 import polars as pl
 
+from topickin.corpus.clock import format_time
 from topickin.corpus.corpus import Clock
 from topickin.errors import DataError
+from topickin.notes import note
 
 Locate = Callable[[int], str]
 
@@ -23,6 +25,7 @@ _CLOCK_NAMES: dict[Clock, str] = {
 _MISSING = ["", "\\n", "null", "nan", "na", "n/a", "none", "nat"]
 _DAY = 86_400
 _FIRST_SECONDS, _FIRST_MILLISECONDS, _PAST_MILLISECONDS = 1e8, 1e11, 1e14
+_EXCEL_1970, _EXCEL_2070 = 25_569, 62_094  # a spreadsheet counts days from 1900
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _TIME_OF_DAY = (
     r"(?:[t ]*(?<before>上午|下午)? ?(?<hour>[0-9]{1,2})[:时点](?:(?<minute>[0-9]{1,2})分?)?"
@@ -92,6 +95,11 @@ def _read(values: pl.Series, locate: Locate, expected: Clock | None) -> tuple[np
         _refuse(values, ~finite, locate, "is not a number, as the other times are", "Write all times alike")
     if expected == "number":
         return times, "number"
+    if times.min() >= _EXCEL_1970 and times.max() < _EXCEL_2070:
+        seconds, clock = _with_date_clock(np.round((times - _EXCEL_1970) * _DAY))
+        first = format_time(seconds[0], clock)
+        note(f"{locate(0)}: the times are read as Excel's dates, so {values[0]} is {first}.")
+        return seconds, clock
     if digits := _compact_digits(times):
         seconds = _read_dates(numbers.cast(pl.Int64, strict=False).cast(pl.String), locate)
         return (seconds, "compact_date") if digits == 8 else _with_date_clock(seconds)

@@ -4,10 +4,12 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,13 +28,39 @@ class Block(NamedTuple):
     text: str
 
 
+@dataclass(frozen=True, eq=False)
+class Piped(os.PathLike[str]):
+    """What came through a pipe, under the pipe's name."""
+
+    name: str
+    content: bytes
+
+    def __fspath__(self) -> str:
+        return self.name
+
+
 def is_path(data: object) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
 def can_reread(path: FilePath) -> bool:
     """Whether the input is on disk, unlike standard input or a pipe."""
-    return path != "-" and (Path(path).is_file() or Path(path).is_dir())
+    file = Path(file_and_sheet(path)[0])
+    return isinstance(path, Piped) or (path != "-" and (file.is_file() or file.is_dir()))
+
+
+def rereadable(data: Any) -> Any:
+    """The input as it is, or for a pipe, all that comes through it."""
+    if not is_path(data) or parts_of(data) != [data] or can_reread(data):
+        return data
+    with opened(data) as stream, explaining(data):
+        return Piped(name_of(data), stream.read())
+
+
+def file_and_sheet(path: FilePath) -> tuple[FilePath, str | None]:
+    """`store.xlsx#apps` names one sheet of a workbook."""
+    found = re.fullmatch(r"(?i)(.+?\.xls[xmb]?)#([^/\\]+)", os.fspath(path))
+    return (found[1], found[2]) if found and not Path(path).exists() else (path, None)
 
 
 def name_of(data: Any) -> str:
@@ -77,7 +105,10 @@ def opened(path: FilePath) -> Iterator[Stream]:
     """The bytes of a file or of standard input, unpacked if they are gzip."""
     with ExitStack() as stack:
         with explaining(path):
-            stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+            stream: Any = io.BytesIO(path.content) if isinstance(path, Piped) else None
+            if path == "-":
+                stream = sys.stdin.buffer
+            stream = stream or stack.enter_context(Path(file_and_sheet(path)[0]).open("rb"))
             if not hasattr(stream, "peek"):
                 stream = io.BufferedReader(io.BytesIO(stream.read()))
             if stream.peek(2).startswith(b"\x1f\x8b"):

@@ -18,9 +18,12 @@ from topickin.readers.delimited import UNAMBIGUOUS_SEPARATORS, Records, guess_se
 from topickin.readers.files import Block
 from topickin.readers.headings import header_row, is_usual, plain, stands_out
 from topickin.readers.options import Column, FilePath
+from topickin.readers.partitions import with_partition
+from topickin.readers.sheets import read_sheet
 from topickin.readers.tables import Table, unreadable
 
 _SAMPLE_ROWS = 100
+_COVER_ROWS = 10
 _MOST_COLUMNS = 20_000
 _SPELLED_SEPARATORS = {"\\t": "\t", "tab": "\t", "\\x01": "\x01", "\\001": "\x01", "\\u0001": "\x01"}
 
@@ -40,6 +43,11 @@ class Layout:
     parts: slice = field(default_factory=lambda: slice(None))
     """Which of a folder's files are read."""
 
+    @property
+    def headings(self) -> list[str]:
+        """The columns that options ask for by name."""
+        return [column for column in self.named if isinstance(column, str) and not plain(column).isdecimal()]
+
     def option(self, name: str) -> str | None:
         return self.prefix and self.prefix + name
 
@@ -53,7 +61,7 @@ def open_tables(data: Any, layout: Layout) -> Iterator[Table]:
         with files.opened(path) as stream:
             table = _file_table(stream, path, layout)
             if table is not None:
-                yield table
+                yield with_partition(table, path, layout.named)
 
 
 def split_text(blocks: Iterator[Block], name: str, layout: Layout) -> Iterator[Records]:
@@ -74,11 +82,11 @@ def _file_table(stream: files.Stream, path: FilePath, layout: Layout) -> Table |
     with files.explaining(path):
         start = stream.peek(8)[:8]
         if start.startswith(b"PAR1\x15"):
-            on_disk = files.can_reread(path) and isinstance(stream, io.BufferedReader)
+            on_disk = Path(path).is_file() and isinstance(stream, io.BufferedReader)
             source = Path(path).absolute() if on_disk else stream.read()
             return _frame_table(pl.scan_parquet(source, glob=False), name)
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            return _sheet_table(stream.read(), name, layout)
+            return _sheet_table(stream.read(), path, layout)
     blocks = files.blocks_of(stream, path, layout.encoding, layout.option("encoding"))
     first = next(blocks, None)
     if first is None:
@@ -126,9 +134,8 @@ def _read_head(sample: pl.DataFrame, name: str, layout: Layout) -> tuple[tuple[s
             f"{name}, line {lines[widths.index(max(widths))]}: more than {_MOST_COLUMNS:,} columns.\n"
             "Check the line breaks. For a document on each line, use --format tokens."
         )
-    rows = [[cell.strip()[:200] for cell in row] for row in sample["fields"].to_list()]
-    named = [column for column in layout.named if isinstance(column, str) and not plain(column).isdecimal()]
-    at = None if layout.header is False else header_row(rows, named, is_log=layout.is_log)
+    rows = _cells(sample)
+    at = None if layout.header is False else header_row(rows, layout.headings, is_log=layout.is_log)
     if at is None and layout.header:
         at = 0
     if at is None:
@@ -140,6 +147,10 @@ def _read_head(sample: pl.DataFrame, name: str, layout: Layout) -> tuple[tuple[s
     if at:
         note(f"{name}: skipped {counted(at, 'title row')} above the header on line {lines[at]}.")
     return tuple(rows[at]), lines[at] + 1
+
+
+def _cells(sample: pl.DataFrame) -> list[list[str]]:
+    return [[cell.strip()[:200] for cell in row] for row in sample["fields"].to_list()]
 
 
 def _check_widths(rows: pl.DataFrame, width: int, name: str, layout: Layout, *, longer: bool) -> None:
@@ -169,21 +180,20 @@ def _spread(rows: pl.DataFrame, width: int) -> pl.DataFrame:
     return rows.select("line", *(fields.get(at, null_on_oob=True).alias(str(at)) for at in range(width)))
 
 
-def _sheet_table(workbook: bytes, name: str, layout: Layout) -> Table | None:
-    import fastexcel
+def _sheet_table(workbook: bytes, path: FilePath, layout: Layout) -> Table | None:
+    def fit(sheet: pl.DataFrame) -> int:
+        """A cover is short and has no header. Of two tables, a log has users and an item table has none."""
+        rows = _cells(sheet.head(_SAMPLE_ROWS))
+        at = header_row(rows, layout.headings, is_log=layout.is_log)
+        header = rows[at] if at is not None and at + 1 < len(rows) else []
+        asked = {*map(plain, header)} & {*map(plain, layout.headings)}
+        is_log = any(is_usual(heading, "user") and not plain(heading).endswith("s") for heading in header)
+        size = _COVER_ROWS + 1 if header else min(len(rows), _COVER_ROWS + 1)
+        return 1000 * len(asked) + size + (is_log if layout.is_log else -is_log)
 
-    try:
-        book = fastexcel.read_excel(workbook)
-        cells = book.load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    except fastexcel.FastExcelError as error:
-        raise unreadable(name, "an Excel workbook", error) from None
-    if len(book.sheet_names) > 1:
-        note(f"{name}: only the first sheet, {book.sheet_names[0]!r}, is read.")
-    used = [column.fill_null("") for column in cells if column.null_count() < len(column)]
-    if not used:
-        return None
-    rows = _not_blank(pl.DataFrame(used).select(fields=pl.concat_list(pl.all())).with_row_index("line", 1))
-    if rows.is_empty():
+    name = files.name_of(path)
+    rows = read_sheet(workbook, name, files.file_and_sheet(path)[1], fit)
+    if rows is None:
         return None
     headings, first_line = _read_head(rows.head(_SAMPLE_ROWS), name, layout)
     return Table(name, headings, [_spread(rows.filter(pl.col("line") >= first_line), len(headings))], "row")
