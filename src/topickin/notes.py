@@ -1,6 +1,8 @@
 """Remarks about the user's data, such as skipped rows. They go to the `topickin` logger."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 logger = logging.getLogger("topickin")
 
@@ -8,6 +10,23 @@ logger = logging.getLogger("topickin")
 def note(message: str) -> None:
     """Tell the user something that changes how a result is read. Shown unless logging is silenced."""
     logger.warning(message)
+
+
+@contextmanager
+def each_note_once() -> Iterator[None]:
+    """Leave out a note that has already been made inside this block."""
+    seen: set[tuple[int | None, str]] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        known = len(seen)
+        seen.add((record.thread, record.getMessage()))
+        return len(seen) > known
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)
 
 
 def counted(count: int, noun: str) -> str:

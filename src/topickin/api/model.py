@@ -146,21 +146,25 @@ class Model:
         """A new model with more rows, a fresh item table (`items=`), or without some ids.
 
         Topics keep their numbers. A pair that the model already holds is skipped, unless `keep_repeats`.
+        Training's `where` and `min_users` go on applying; given here, they replace the model's.
         """
         options, old = read_options(reading), self.view.trained
+        if old.is_public:
+            raise UsageError(
+                "A public model holds no sampler state, so it cannot be updated. Update the full one."
+            )
+        options.refuse(
+            ("min_docs", "stop_words", "dictionary"), "is fixed by training, so an update takes none"
+        )
         gone = _listed(remove_items) or (), _listed(remove_users) or ()
         sweeps = None if sweeps is None else checked("sweeps", sweeps)
 
         def job(watch: Watch) -> Trained:
-            from topickin.corpus.refreshing import refresh_items
-            from topickin.readers.read import read_item_table, read_like
-            from topickin.training.updating import revise, update
+            from topickin.api.updating import revise
+            from topickin.training.updating import update
 
             watch.report("Reading")
-            new = None if data is None else read_like(data, old.corpus.kinds, old.corpus.clock, options)
-            corpus, origins = revise(old, new, keep_repeats, *gone)
-            if options.items is not None:
-                corpus = refresh_items(corpus, read_item_table(options, corpus.item_ids))
+            corpus, origins = revise(old.corpus, data, options, keep_repeats, *gone)
             return update(old, corpus, origins, sweeps, self.view.threads, watch)
 
         return Model(run_watched(job, progress), self.view.threads)

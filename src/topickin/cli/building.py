@@ -91,14 +91,15 @@ def update(
 ) -> None:
     """Add rows, refresh the item table, or remove ids.
 
-    Topics keep their numbers.
+    Topics keep their numbers. Training's --where and --min-users go on applying, unless given anew.
 
     \b
     Example:
       topickin update games.tk today.tsv --items apps.tsv
       topickin update games.tk --remove-users u0001,u0002 -o smaller.tk
     """
-    if new is None and sweeps is None and not (remove_items or remove_users or "items" in reading):
+    changes = remove_items or remove_users or reading.keys() & {"items", "where", "min_users"}
+    if new is None and sweeps is None and not changes:
         raise UsageError("There is nothing to update. Give NEW, --items, --remove-items or --remove-users.")
     model, output = topickin.load(model_file, threads), model_file if output is None else output
     check_writable(output, (new, *_input_files(reading), *(remove_items or ()), *(remove_users or ())))

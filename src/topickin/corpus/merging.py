@@ -18,7 +18,7 @@ from topickin.corpus.times import convert_times
 from topickin.errors import DataError, UsageError
 from topickin.notes import counted, note
 
-__all__ = ["merge", "refresh_items", "remove"]
+__all__ = ["merge", "refresh_items", "remove", "without"]
 
 
 def merge(old: Corpus, new: Corpus, keep_repeats: bool) -> tuple[Corpus, np.ndarray]:
@@ -77,15 +77,21 @@ def remove(corpus: Corpus, items: Sequence[str], users: Sequence[str]) -> tuple[
     if users and corpus.user_ids is None:
         raise UsageError("This model was trained on text alone, so it has no users to remove.")
     gone_items = _named(corpus.item_ids, items, "item")
-    gone_users = _named(corpus.user_ids or Labels(), users, "user")
-    gone_documents, gone_words = (gone_users, gone_items) if corpus.is_log else (gone_items, gone_users)
+    kept, origins = without(corpus, gone_items, _named(corpus.user_ids or Labels(), users, "user"))
+    if not len(origins):
+        raise DataError("Removing these ids would leave the model with no data. Check the lists.")
+    return kept, origins
+
+
+def without(corpus: Corpus, items: np.ndarray, users: np.ndarray | None = None) -> tuple[Corpus, np.ndarray]:
+    """`remove` for masks of the items and users."""
+    users = np.zeros(len(corpus.user_ids or ()), bool) if users is None else users
+    gone_documents, gone_words = (users, items) if corpus.is_log else (items, users)
     gone_words = np.pad(gone_words, (0, corpus.kind_starts[-1] - len(gone_words)))
 
     stays = ~(gone_documents.repeat(corpus.lengths) | gone_words[corpus.words])
-    if not stays.any():
-        raise DataError("Removing these ids would leave the model with no data. Check the lists.")
     kept = keep_tokens(corpus, stays)
-    gone_documents |= (kept.lengths == 0) & (corpus.lengths > 0)
+    gone_documents = gone_documents | (kept.lengths == 0) & (corpus.lengths > 0)
     orphans = np.zeros_like(gone_words)
     orphans[corpus.words[~stays]] = True
     orphans[kept.words] = False

@@ -26,29 +26,35 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 _OPERATOR = re.compile(rf"[-+*/%|&^(\[<>=!~:]|\b(?:is|{_KEYWORDS})\b")
 
 
-def matching(items: ItemTable, expression: str) -> np.ndarray:
-    """Whether each item meets the condition. An item that lacks a value which it needs does not."""
+class MissingColumnError(UsageError):
+    """The condition names a column that the table lacks."""
+
+    column = ""
+
+
+def matching(items: ItemTable, expression: str, answer: bool = True) -> np.ndarray:
+    """Whether the condition has this answer for each item. It has none where a needed value is missing."""
     import polars as pl
 
     if items.columns is None:
         raise UsageError("--where needs the columns of an item table. Give one with --items when training.")
-    return matching_rows(pl.read_parquet(items.columns), expression)
+    return matching_rows(pl.read_parquet(items.columns), expression, answer)
 
 
-def matching_rows(table: pl.DataFrame, expression: str) -> np.ndarray:
-    """Whether each row meets the condition."""
+def matching_rows(table: pl.DataFrame, expression: str, answer: bool = True) -> np.ndarray:
+    """`matching` for the rows of a frame."""
     import polars as pl
 
     condition = _parse(expression)
     used = {name: _column(table, name) for name in condition.meta.root_names()}
     try:
-        answer = table.with_columns(**used).with_columns(condition.alias("\0"))["\0"]
+        found = table.with_columns(**used).with_columns(condition.alias("\0"))["\0"]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         hints = "".join(_text_hint(name, column) for name, column in used.items())
         raise UsageError(f"--where cannot be worked out: {_first_line(error)}{hints}") from None
-    if answer.dtype != pl.Boolean:
+    if found.dtype != pl.Boolean:
         raise UsageError(f'--where needs a condition, such as "stars > 3", not {expression!r}.')
-    return answer.fill_null(False).to_numpy(writable=True)
+    return (found == answer).fill_null(False).to_numpy(writable=True)
 
 
 def _parse(expression: str) -> pl.Expr:
@@ -79,10 +85,12 @@ def _column(table: pl.DataFrame, name: str) -> pl.Series:
     if heading is None:
         close = difflib.get_close_matches(name, table.columns, 1)
         advice = f"Did you mean {close[0]!r}?" if close else "Put text values in single quotes."
-        raise UsageError(
+        error = MissingColumnError(
             f"--where names the column {name!r}, which the item table lacks. {advice}\n"
             f"Its columns: {', '.join(table.columns)}."
         )
+        error.column = name
+        raise error
     return table[heading]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from topickin.corpus.clock import format_time
+from topickin.corpus.items import Filters
 from topickin.model.archive import FORMAT_VERSION
 from topickin.model.estimates import word_lines
 from topickin.model.trained import Trained
@@ -14,6 +15,7 @@ def info(model: Trained) -> dict[str, Any]:
     """Plain values by name. What does not apply to the model is left out."""
     corpus, options, record, priors = model.corpus, model.options, model.record, model.chains[0].priors
     users = None if model.is_public else corpus.user_ids
+    filters = corpus.items.filters or Filters()
     chosen = [
         name for name in ("topics", "alpha", "beta", "sweeps", "chains") if getattr(options, name) is None
     ]
@@ -29,6 +31,10 @@ def info(model: Trained) -> dict[str, Any]:
         "time": record.time_span
         and corpus.clock
         and [format_time(time, corpus.clock) for time in record.time_span],
+        "where": filters.where,
+        "min_users": filters.min_users,
+        "min_docs": filters.min_docs,
+        "waiting_items": filters.waiting and len(filters.waiting.item_ids),
         "topics": model.topics,
         "alpha": _short(priors.alpha.mean()),
         "alpha_range": None

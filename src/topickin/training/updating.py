@@ -1,6 +1,5 @@
 """Daily updates: go on sampling from a model's state, so that topics keep their numbers and meanings."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.editing import keep_words
 from topickin.corpus.frequency import telling_words
-from topickin.corpus.merging import merge, remove
-from topickin.errors import UsageError
+from topickin.corpus.screening import filters_of
 from topickin.model.trained import Trained
 from topickin.parallel import run_all
 from topickin.training.run import State
@@ -20,28 +18,12 @@ from topickin.training.watching import Watch
 _LEAST_SWEEPS, _SWEEPS_IF_ALL_NEW = 16, 300
 
 
-def revise(
-    model: Trained, new: Corpus | None, keep_repeats: bool, items: Sequence[str], users: Sequence[str]
-) -> tuple[Corpus, np.ndarray]:
-    """The model's corpus with `new` and without these ids, and each token's old position or -1."""
-    if model.is_public:
-        raise UsageError(
-            "A public model holds no sampler state, so it cannot be updated. Update the full one."
-        )
-    corpus, origins = model.corpus, np.arange(len(model.corpus.words))
-    if new is not None:
-        corpus, origins = merge(corpus, new, keep_repeats)
-        wanted = _known_or_telling(model.corpus, corpus)
-        corpus, origins = keep_words(corpus, wanted), origins[wanted[corpus.words]]
-    if items or users:  # after the merge, so that an overlapping export cannot bring them back
-        corpus, kept = remove(corpus, items, users)
-        origins = origins[kept]
-    return corpus, origins
-
-
 def update(
     model: Trained, corpus: Corpus, origins: np.ndarray, sweeps: int | None, threads: int, watch: Watch
 ) -> Trained:
+    """The model of the revised `corpus`. `origins` has each token's position in the model's own, or -1."""
+    wanted = _known_or_telling(model.corpus, corpus)
+    corpus, origins = keep_words(corpus, wanted), origins[wanted[corpus.words]]
     fresh, record = np.count_nonzero(origins < 0), model.record
     changed = fresh + len(model.corpus.words) - (len(origins) - fresh)
     if not changed and sweeps is None and _same_shape(model.corpus, corpus):
@@ -72,14 +54,21 @@ def update(
 
 
 def _known_or_telling(old: Corpus, merged: Corpus) -> np.ndarray:
-    """New words of raw text pass the frequency filter that training applied; the model's own all stay."""
+    """New words pass the frequency filter that training applied; the model's own all stay."""
+    min_docs = filters_of(old).min_docs
     wanted = np.ones(merged.kind_starts[-1], bool)
-    if any(kind.text is not None for kind in merged.kinds):
-        telling = telling_words(merged, None)
-        for before, first, end in zip(old.kinds, merged.kind_starts, merged.kind_starts[1:], strict=False):
-            if before.text is not None:
-                new_words = slice(first + len(before.vocabulary), end)
-                wanted[new_words] = telling[new_words]
+    filtered = [
+        at
+        for at, kind in enumerate(old.kinds)
+        if kind.role == "words" and (kind.text is not None or min_docs is not None)
+    ]
+    if filtered:
+        telling = telling_words(merged, min_docs)
+        for at in filtered:
+            words = slice(*merged.kind_starts[at : at + 2])
+            wanted[words] = telling[words] | (
+                old.kinds[at].vocabulary.positions(merged.kinds[at].vocabulary) >= 0
+            )
     return wanted
 
 

@@ -1,0 +1,83 @@
+"""The job of `Model.update`: read, merge, filter as training did, and go on sampling."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from topickin.corpus.corpus import Corpus
+from topickin.corpus.items import Filters
+from topickin.corpus.merging import merge, remove
+from topickin.corpus.refreshing import refresh_items
+from topickin.corpus.screening import FreshTable, filters_of, screen, with_filters
+from topickin.errors import DataError, UsageError
+from topickin.notes import each_note_once
+from topickin.readers import files
+from topickin.readers.catalogue import read_items, read_texts
+from topickin.readers.forms import as_documents
+from topickin.readers.options import ReadOptions
+from topickin.readers.read import read_item_table, read_like
+
+
+def revise(
+    old: Corpus,
+    data: Any,
+    options: ReadOptions,
+    keep_repeats: bool,
+    items: Sequence[str],
+    users: Sequence[str],
+) -> tuple[Corpus, np.ndarray]:
+    """`old` with `data` and without these items and users, and each token's old position or -1."""
+    filters = _filters(old, options)
+    options = replace(options, where=None, min_users=None, items=files.rereadable(options.items))
+    corpus, origins = old, np.arange(len(old.words))
+    with each_note_once():  # a table is read more than once
+        new, fresh = _read(old, data, options, filters.where)
+        if filters.waiting is not None:
+            new = filters.waiting if new is None else merge(filters.waiting, new, keep_repeats)[0]
+        if new is not None:
+            corpus, origins = merge(corpus, new, keep_repeats)
+        if items or users:  # after the merge, so that an overlapping export cannot bring them back
+            corpus, kept = remove(corpus, items, users)
+            origins = origins[kept]
+        if options.items is not None:
+            corpus = refresh_items(corpus, read_item_table(options, corpus.item_ids))
+    corpus, kept, filters = screen(old, corpus, filters, fresh)
+    return with_filters(corpus, filters), origins[kept]
+
+
+def _filters(old: Corpus, options: ReadOptions) -> Filters:
+    """The model's own, but for those that the update gives anew. An empty one, or 0, ends a filter."""
+    filters = filters_of(old)
+    if options.where is not None:
+        filters = replace(filters, where=options.where.strip() or None)
+    if options.min_users is not None:
+        if old.user_ids is None:
+            raise UsageError("This model was trained on text alone, so it has no users for --min-users.")
+        filters = replace(filters, min_users=options.min_users or None)
+    return filters
+
+
+def _read(
+    old: Corpus, data: Any, options: ReadOptions, where: str | None
+) -> tuple[Corpus | None, FreshTable | None]:
+    """The new rows, and the table by which `where` judges them."""
+    if where is None:
+        return None if data is None else read_like(data, old.kinds, old.clock, options), None
+    data, new = files.rereadable(as_documents(data)), None
+    if data is not None:
+        try:
+            new = read_like(data, old.kinds, old.clock, options)
+        except DataError:
+            if options.time is None and options.weight is None:
+                raise
+            # As in training, an item that fails the condition needs no time or weight.
+            new = read_like(data, old.kinds, old.clock, replace(options, where=where))
+    if options.items is not None:
+        table = read_items(options)
+    elif new is not None and new.items.columns is not None:
+        table = read_texts(data, options, old.kinds)
+    else:
+        return new, None
+    return new, FreshTable(table.table.name, table.ids, replace(table, texts={}).item_table(table.ids))
