@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from topickin.corpus.sparse_rows import SparseRows
+from topickin.queries.leaders import column_leaders
 from topickin.ranking.best import best
 from topickin.ranking.evidence import gather_evidence
 from topickin.ranking.ranker import Shortlists, chances, fit_ranker
@@ -20,6 +21,13 @@ def test_best_equals_a_stable_sort(rows, width, n, levels):
         order = np.argsort(-its_scores, kind="stable")[:n]
         order = order[its_scores[order] > 0]
         np.testing.assert_array_equal(found.row(row), (order, its_scores[order]))
+
+
+@given(st.integers(1, 900), st.integers(1, 4), st.integers(1, 20), st.sampled_from([2, 20, 10**6]))
+def test_column_leaders_are_the_best_of_the_transposed_table(rows, width, n, levels):
+    table = np.random.default_rng(rows).integers(0, levels, (rows, width)).astype(np.float32)
+    found, expected = column_leaders(SparseRows.from_dense(table), n), best(table.T.copy(), n)
+    np.testing.assert_equal(found.arrays, expected.arrays)
 
 
 def test_evidence_equals_its_formulas():

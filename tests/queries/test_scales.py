@@ -5,6 +5,7 @@ import pytest
 
 import topickin
 from topickin.demo_store import make_store
+from topickin.queries import recommend
 
 LOG, APPS = make_store()
 QUICK = {"topics": 8, "sweeps": 80, "chains": 2, "blend": False}
@@ -29,6 +30,17 @@ def test_a_batch_of_similar_equals_its_single_queries(where):
     model = topickin.train(LOG, items=APPS, **QUICK)
     singles = [model.similar(item, where=where) for item in model.view.corpus.item_ids]
     assert model.similar(where=where).equals(pl.concat(singles))
+
+
+def test_users_with_the_same_short_history_get_the_list_that_each_gets_alone(monkeypatch):
+    short = LOG.filter(pl.int_range(pl.len()).over("user_id") <= pl.col("user_id").rank("dense") % 3)
+    short = short.with_columns(pl.col("item_id") % 12, pl.col("preference") // 3 + 1)
+    model = topickin.train(short, weight="preference", **QUICK)
+    monkeypatch.setattr(recommend, "_PLACES_AT_ONCE", 10**6)
+    alone = model.recommend(n=3)
+    monkeypatch.setattr(recommend, "_PLACES_AT_ONCE", 5_000)
+    monkeypatch.setattr(recommend, "_MOST_SHARED_PLACES", 3 * 40)
+    assert model.recommend(n=3).equals(alone)
 
 
 def test_words_that_keep_company_are_closer_than_others_of_their_topic():

@@ -4,8 +4,8 @@ import numpy as np
 
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.model.estimates import word_bags, word_lines
+from topickin.queries.leaders import column_leaders
 from topickin.queries.view import View
-from topickin.ranking.best import best_entries
 
 TOP_WORDS = 10
 
@@ -19,8 +19,8 @@ def topic_coherence(view: View) -> np.ndarray | None:
 
 def likeliest_words(view: View) -> SparseRows:
     """Topics x words: each topic's most probable words of the first kind that is not users."""
-    counts, lines = view.topic_words, next(iter(word_lines(view.corpus).values()))
-    return best_entries(counts.keep(counts.columns < lines.stop), TOP_WORDS)
+    lines = next(iter(word_lines(view.corpus).values()))
+    return column_leaders(view.shown.word_counts.take(lines), TOP_WORDS)
 
 
 def npmi(top_words: SparseRows, documents: SparseRows) -> np.ndarray:
@@ -29,17 +29,18 @@ def npmi(top_words: SparseRows, documents: SparseRows) -> np.ndarray:
     A pair scores 1 if its words are always in the same documents, 0 if they are independent and -1 if
     they never meet. A topic with no pair scores 0.
     """
-    from scipy.sparse import csr_array
-
     total = max(1, np.count_nonzero(documents.sizes))
     wanted = np.zeros(documents.width, bool)
     wanted[top_words.columns] = True
     holders = documents.keep(wanted[documents.columns]).transposed()
-    scores = np.zeros(len(top_words))
+    scores, held = np.zeros(len(top_words)), np.zeros((top_words.sizes.max(), len(documents)), bool)
     for topic in np.flatnonzero(top_words.sizes > 1).tolist():
         own = holders.take(top_words.row(topic)[0])
-        held = csr_array((np.ones(len(own.columns)), own.columns, own.starts), (len(own), own.width))
-        scores[topic] = _pair_scores((held @ held.T).toarray() / total).mean()
+        cells = own.entry_rows(), own.columns
+        held[cells] = True
+        together = [held[: len(own)].take(own.row(word)[0], axis=1).sum(axis=1) for word in range(len(own))]
+        held[cells] = False
+        scores[topic] = _pair_scores(np.array(together) / total).mean()
     return scores
 
 

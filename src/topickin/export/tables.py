@@ -4,18 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from topickin.corpus.labels import Labels
-from topickin.model.estimates import word_lines
 from topickin.queries.mixtures import mixtures
 from topickin.queries.similar import similar
-from topickin.queries.table import Column, Lookup, Table, rounded
-from topickin.queries.topics import top_items, topics, word_labels
+from topickin.queries.table import Column, Lookup, Table
+from topickin.queries.topics import MOST_WORD_TOPICS, items_by_word, topics, word_kinds, word_labels
 from topickin.queries.view import View
-from topickin.ranking.best import best_entries
 
 CELLS_AT_ONCE = 2**19
-
-_LEAST_WORD_SHARE, _MOST_WORD_TOPICS = 0.05, 5
 
 
 def tables_of(view: View, n: int, users: bool) -> dict[str, Iterator[Table]]:
@@ -49,24 +44,14 @@ def _doc_topic(view: View) -> Iterator[Table]:
 
 
 def _word_topic_item(view: View, n: int) -> Iterator[Table]:
-    """The rows of the `word` query for every word, with each topic's items ranked only once."""
-    words, leading = word_labels(view.corpus), top_items(view, n, np.arange(view.trained.topics))
+    """The rows of the `word` query for every word."""
+    words = word_labels(view.corpus)
 
     def answer(lines: np.ndarray) -> Table:
-        counts = view.shown.word_counts.take(lines)
-        shares = best_entries(counts.scaled(1 / np.maximum(counts.row_sums(), 1e-30)), _MOST_WORD_TOPICS)
-        shares = shares.keep((shares.values >= _LEAST_WORD_SHARE) | (shares.ranks() == 1))
-        items = leading.take(shares.columns)
-        owners = lines[shares.entry_rows()].repeat(items.sizes)
-        columns: dict[str, Column] = {
-            "word": Lookup(words, owners),
-            "topic": shares.columns.astype(np.int64).repeat(items.sizes) + 1,
-            "share": rounded(shares.values).repeat(items.sizes),
-            "rank": items.ranks(),
-        }
-        return Table(columns | view.item_columns(items.columns, items.values) | _kinds(view, owners))
+        owners, columns = items_by_word(view, view.shown.word_counts.take(lines), n)
+        return Table({"word": Lookup(words, lines[owners]), **columns, **_kinds(view, lines[owners])})
 
-    rows_of_a_word = _MOST_WORD_TOPICS * int(leading.sizes.max())
+    rows_of_a_word = MOST_WORD_TOPICS * int(view.top_items(n).sizes.max())
     return view.in_pieces(answer, np.arange(len(words)), CELLS_AT_ONCE // (8 * rows_of_a_word))
 
 
@@ -86,8 +71,4 @@ def _described(view: View, items: np.ndarray) -> dict[str, Column]:
 
 def _kinds(view: View, lines: np.ndarray) -> dict[str, Column]:
     """The text column that each word came from. A log has none."""
-    if view.corpus.is_log:
-        return {}
-    spans = word_lines(view.corpus)
-    names = Labels.of(view.corpus.kinds[kind].name for kind in spans)
-    return {"kind": Lookup(names, np.searchsorted([span.stop for span in spans.values()], lines, "right"))}
+    return {} if view.corpus.is_log else {"kind": word_kinds(view.corpus, lines)}

@@ -1,6 +1,6 @@
 """User to items."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +12,11 @@ from topickin.notes import counted, note
 from topickin.queries.table import Lookup, Table
 from topickin.queries.view import View
 
-_PLACES_AT_ONCE = 400_000
+Rank = Callable[[np.ndarray], SparseRows]
+"""From some users to their lists."""
+
+_PLACES_AT_ONCE = 200_000
+_USERS_SAMPLED, _MOST_SHARED_PLACES = 2**20, 2**21
 _REASONS = 3
 _LEAST_REASON = 0.1  # of the strongest
 
@@ -28,11 +32,19 @@ def recommend(
     """New items for each of `users`, or for every user if None, a piece at a time."""
     n, labels, allowed = checked("n", n), view.user_ids, view.allowed(where)
     rows = np.arange(len(labels)) if users is None else view.find_users(users)
+    size = max(1, _PLACES_AT_ONCE // max(min(n, len(view.corpus.item_ids)), 100))
+
+    def rank_each(some: np.ndarray) -> SparseRows:
+        return _ranked(view, view.histories.take(some), n, allowed, blend)
+
+    rank = _sharing_lists(view, rank_each, rows, n, size) if len(rows) > size else rank_each
 
     def answer(some: np.ndarray) -> Table:
-        return _table(view, Lookup(labels, some), view.histories.take(some), n, allowed, explain, blend)
+        ranked = rank(some)
+        table = view.lists(Lookup(labels, some), ranked)
+        return _explained(view, table, view.histories.take(some), ranked, blend) if explain else table
 
-    return view.in_pieces(answer, rows, _PLACES_AT_ONCE // max(min(n, len(view.corpus.item_ids)), 100))
+    return view.in_pieces(answer, rows, size)
 
 
 def recommend_for_history(
@@ -56,33 +68,50 @@ def recommend_for_history(
     items = np.unique(positions[positions >= 0]).astype(np.uint32)
     row = SparseRows.summed(np.array([0, len(items)]), items, None, len(view.corpus.item_ids))
     query = Lookup(Labels.of([",".join(history).replace("\0", "")]), np.zeros(1, int))
-    return _table(view, query, row, checked("n", n), view.allowed(where), explain, blend)
+    ranked = _ranked(view, row, checked("n", n), view.allowed(where), blend)
+    table = view.lists(query, ranked)
+    return _explained(view, table, row, ranked, blend) if explain else table
 
 
-def _table(
-    view: View,
-    queries: Lookup,
-    histories: SparseRows,
-    n: int,
-    allowed: np.ndarray | None,
-    explain: bool,
-    blend: bool,
-) -> Table:
-    lone = histories.sizes == 1  # half of a store's users have one item, so many histories are the same
-    keys = -1 - np.arange(len(histories))
-    keys[lone] = histories.columns[histories.starts[:-1][lone]]
-    _, distinct, copies = np.unique(keys, return_index=True, return_inverse=True)
-    ranked = view.recommender(blend).recommend(
-        histories.take(distinct), n, view.trained.blend.for_users, allowed
-    )
-    ranked = ranked.take(copies)
-    table = view.lists(queries, ranked)
-    if explain:
-        reasons = [
-            reason for row in range(len(ranked)) for reason in _reasons(view, histories, ranked, row, blend)
-        ]
-        table.columns["topics"] = [topics for topics, _ in reasons]
-        table.columns["because"] = [items for _, items in reasons]
+def _ranked(view: View, histories: SparseRows, n: int, allowed: np.ndarray | None, blend: bool) -> SparseRows:
+    return view.recommender(blend).recommend(histories, n, view.trained.blend.for_users, allowed)
+
+
+def _sharing_lists(view: View, rank: Rank, users: np.ndarray, n: int, size: int) -> Rank:
+    """Most of a store's users have an item or two, so histories repeat: rank the commonest only once."""
+    sample, most = users[:_USERS_SAMPLED], _MOST_SHARED_PLACES // n
+    keys = _short_history_keys(view.histories.take(sample))
+    keys, firsts, uses = np.unique(keys, return_index=True, return_counts=True)
+    common = np.flatnonzero((keys >= 0) & (uses > 1))
+    common = np.sort(common[np.argsort(-uses[common], kind="stable")[:most]])
+    if not len(common):
+        return rank
+    keys, shared = keys[common], SparseRows.stacked(list(view.in_pieces(rank, sample[firsts[common]], size)))
+
+    def rank_the_rest(some: np.ndarray) -> SparseRows:
+        own = _short_history_keys(view.histories.take(some))
+        places = np.searchsorted(keys, own).clip(max=len(keys) - 1)
+        is_shared = keys[places] == own
+        lists = SparseRows.stacked([rank(some[~is_shared]), shared.take(places[is_shared])])
+        return lists.take(np.argsort(np.argsort(is_shared, kind="stable")))
+
+    return rank_the_rest
+
+
+def _short_history_keys(histories: SparseRows) -> np.ndarray:
+    """A number for each history of one item, or of two that weigh the same. The others get -1."""
+    keys, sizes = np.full(len(histories), -1), histories.sizes
+    short = np.flatnonzero((sizes == 1) | (sizes == 2))
+    first, last = histories.starts[short], histories.starts[short + 1] - 1
+    pairs = histories.columns[first].astype(np.int64) * histories.width + histories.columns[last]
+    keys[short] = np.where(histories.values[first] == histories.values[last], pairs, -1)
+    return keys
+
+
+def _explained(view: View, table: Table, histories: SparseRows, ranked: SparseRows, blend: bool) -> Table:
+    reasons = [each for row in range(len(ranked)) for each in _reasons(view, histories, ranked, row, blend)]
+    table.columns["topics"] = [topics for topics, _ in reasons]
+    table.columns["because"] = [items for _, items in reasons]
     return table
 
 
@@ -91,13 +120,12 @@ def _reasons(
 ) -> Iterator[tuple[str, str]]:
     """For each of a row's results, the topics and the user's own items that add most to its score."""
     history, results = histories.take(np.array([row])), ranked.row(row)[0]
-    recommender, ids, names = view.recommender(blend), view.corpus.item_ids, view.corpus.items.names
+    recommender = view.recommender(blend)
     by_topic, by_item = recommender.topic_terms(history, results), recommender.item_terms(history, results)
     for topics, items in zip(by_topic, by_item, strict=True):
-        own = history.columns[_strongest(items)].tolist()
         yield (
             ", ".join(str(topic + 1) for topic in _strongest(topics)),
-            "; ".join((names and names[item]) or ids[item] for item in own),
+            "; ".join(view.titles(history.columns[_strongest(items)])),
         )
 
 

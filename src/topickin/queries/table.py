@@ -12,7 +12,7 @@ from topickin.corpus.labels import Labels
 if TYPE_CHECKING:
     import polars as pl
 
-_FEW_ROWS = 200
+_FEW_ROWS, _MOST_STRETCH_PER_ROW = 200, 4
 _STEPS = 1e8
 
 
@@ -86,6 +86,11 @@ def _as_series(name: str, column: Column) -> pl.Series:
 
     if isinstance(column, np.ndarray):
         return pl.Series(name, column)
-    if isinstance(column, Lookup) and len(column.positions) > _FEW_ROWS:
+    if isinstance(column, Lookup) and _are_many_and_close(column.positions):
         return column.labels.take_series(column.positions).alias(name)
     return pl.Series(name, _as_list(column), pl.String)
+
+
+def _are_many_and_close(positions: np.ndarray) -> bool:
+    """`take_series` may decode every label between the first position and the last."""
+    return len(positions) > _FEW_ROWS and int(np.ptp(positions)) < _MOST_STRETCH_PER_ROW * len(positions)

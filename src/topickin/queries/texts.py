@@ -11,12 +11,11 @@ from topickin.errors import UnknownIdError, UsageError
 from topickin.model.estimates import tfidf, word_lines
 from topickin.model.options import checked
 from topickin.notes import counted, note
-from topickin.queries.table import Lookup, Table, joined, rounded
-from topickin.queries.topics import top_items, word_labels
+from topickin.queries.table import Lookup, Table, rounded
+from topickin.queries.topics import items_by_word, word_labels
 from topickin.queries.view import View
 from topickin.ranking.alike import profiles
 
-_LEAST_WORD_SHARE, _MOST_WORD_TOPICS = 0.05, 5
 _LINKS, _LINKING_WORDS = 3, 8
 _QUERY_PRIOR = 0.1  # under a smaller alpha a short text settles on one of its readings and forgets the rest
 _LEAST_COMPANY = 0.002
@@ -36,9 +35,9 @@ def relate(view: View, first: str, second: str) -> Table:
     view.require_words("relate")
     bags = SparseRows.stacked([_bag(view, first), _bag(view, second)])
     pair, words = _profile(view, bags), tfidf(bags, view.idf).dense()
-    company = np.array([_company(view, text) for text in words])
+    company = _company(view, words)
     score = _closeness(np.prod(pair.dense(), axis=0).sum(), (company[0] * words[1]).sum())
-    others = _closeness(view.neighbours.affinities(pair.take(slice(1)))[0], view.texts.times(company[0]))
+    percentile = _share_below(view, score, pair.take(slice(1)), company[0])
 
     counts = view.fold_in(bags, least_prior=_QUERY_PRIOR)
     overlap = np.sqrt(counts[0] * counts[1])
@@ -49,17 +48,28 @@ def relate(view: View, first: str, second: str) -> Table:
     return Table(
         {
             "score": rounded(np.array([score])),
-            "percentile": np.array([100 * np.mean(others[view.texts.sizes > 0] < score)]).round(2),
+            "percentile": np.array([100 * percentile]).round(2),
             "topics": [", ".join(str(link + 1) for link in links)],
             "words": [", ".join(dict.fromkeys(word_labels(view.corpus).take(linking)))],
         }
     )
 
 
-def _company(view: View, text: np.ndarray) -> np.ndarray:
-    """How much each word appears together with a text's words: their cosines over the documents, summed."""
-    texts, norms = view.texts, view.word_norms
-    return texts.scaled(texts.times(text / norms)).column_sums() / norms
+def _company(view: View, words: np.ndarray) -> np.ndarray:
+    """How much each word appears together with each text's words: cosines over the documents, summed."""
+    entries = np.flatnonzero(np.take(words.sum(axis=0) > 0, view.texts.columns))
+    rows = np.searchsorted(view.texts.starts, entries, "right") - 1
+    holders = view.texts.take(rows[np.diff(rows, prepend=-1) > 0])
+    norms = view.word_norms
+    return np.array([holders.scaled(holders.times(text / norms)).column_sums() for text in words]) / norms
+
+
+def _share_below(view: View, score: np.ndarray, profile: SparseRows, company: np.ndarray) -> float:
+    """The share of the documents that are less close than `score` to a text."""
+    affinities, filled = view.neighbours.affinities(profile)[0], view.texts.sizes > 0
+    rivals = np.flatnonzero(filled & (_closeness(affinities, np.ones(1)) >= score))  # with the best company
+    reached = _closeness(affinities[rivals], view.texts.take(rivals).times(company)) >= score
+    return 1 - np.count_nonzero(reached) / np.count_nonzero(filled)
 
 
 def _closeness(affinity: np.ndarray, company: np.ndarray) -> np.ndarray:
@@ -71,22 +81,12 @@ def word(view: View, words: Sequence[str], n: int = 10) -> Table:
     """Each word's main topics, with the top `n` items of each. In a log, a word is an item."""
     if not words:
         raise UsageError("word needs at least one word.")
-    n, tables = checked("n", n), []
+    n, counts = checked("n", n), []
     for given in words:
         lines = view.find_items([given]) if view.corpus.is_log else _lines_of_word(view, given)
-        counts = view.shown.word_counts.take(lines).column_sums()
-        shares = counts / max(counts.sum(), 1e-30)
-        topics = np.argsort(-shares, kind="stable")[:_MOST_WORD_TOPICS]
-        topics = topics[shares[topics] >= min(_LEAST_WORD_SHARE, shares.max())]
-        items = top_items(view, n, topics)
-        columns = {
-            "word": [given] * len(items.columns),
-            "topic": topics.repeat(items.sizes) + 1,
-            "share": rounded(shares[topics].repeat(items.sizes)),
-            "rank": items.ranks(),
-        }
-        tables.append(Table({**columns, **view.item_columns(items.columns, items.values)}))
-    return joined(tables)
+        counts.append(SparseRows.from_dense(view.shown.word_counts.take(lines).column_sums()[None]))
+    owners, columns = items_by_word(view, SparseRows.stacked(counts), n)
+    return Table({"word": [words[owner] for owner in owners.tolist()], **columns})
 
 
 def _lines_of_word(view: View, given: str) -> np.ndarray:

@@ -9,28 +9,29 @@ from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import UsageError
 from topickin.model.estimates import topic_shares, word_lines
 from topickin.model.options import checked
+from topickin.queries.leaders import column_leaders, main_shares, row_shares
 from topickin.queries.table import Column, Lookup, Table, joined, rounded
 from topickin.queries.view import View
-from topickin.ranking.best import best_entries
 
 RELEVANCE = 0.6
 """The weight of a word's probability against its lift (Sievert and Shirley, 2014)."""
+MOST_WORD_TOPICS = 5
 
 _ITEMS = "item"
 _SPAN = (0.1, 0.9)
+_LEAST_WORD_SHARE = 0.05
 
 
 def topics(view: View, n: int = 10, kind: str | None = None) -> Table:
     """Each topic's top `n` of every kind of word, then of the items. `kind` picks one of these lists."""
-    n, corpus, every = checked("n", n), view.corpus, np.arange(view.trained.topics)
+    n, corpus = checked("n", n), view.corpus
     lists: list[tuple[str, SparseRows, Labels]] = []
     if not corpus.is_log:
         words = word_labels(corpus)
         lists += [
-            (corpus.kinds[number].name, top_words(view, number, n, every), words)
-            for number in word_lines(corpus)
+            (corpus.kinds[number].name, top_words(view, number, n), words) for number in word_lines(corpus)
         ]
-    lists.append((_ITEMS, top_items(view, n, every), corpus.item_ids))
+    lists.append((_ITEMS, view.top_items(n), corpus.item_ids))
     if kind is not None and kind not in (names := [name for name, _, _ in lists]):
         raise UsageError(f"--kind is one of {', '.join(names)}, not {kind!r}.")
 
@@ -59,18 +60,34 @@ def topic_summary(view: View) -> Table:
     return Table(columns | {heading: Lookup(times, every) for heading, times in _periods(view).items()})
 
 
-def top_words(view: View, kind: int, n: int, which: np.ndarray) -> SparseRows:
-    """The most relevant words of some topics, as lines of the word table, with p(word | topic)."""
-    lines, counts = word_lines(view.corpus)[kind], view.topic_words.take(which)
-    counts = counts.keep((counts.columns >= lines.start) & (counts.columns < lines.stop))
-    ranked = best_entries(
-        counts.with_values(counts.values / view.word_totals[counts.columns] ** (1 - RELEVANCE)), n
-    )
-    return ranked.with_values(view.word_probabilities[ranked.columns, which[ranked.entry_rows()]])
+def top_words(view: View, kind: int, n: int, relevance: float = RELEVANCE) -> SparseRows:
+    """Each topic's most relevant words of a kind, as lines of the word table, with p(word | topic)."""
+    lines = word_lines(view.corpus)[kind]
+    counts = view.shown.word_counts.take(lines)
+    discounts = (view.word_totals[lines] ** (1 - relevance)).repeat(counts.sizes)
+    ranked = column_leaders(counts.with_values(counts.values / discounts), n)
+    words = ranked.columns + np.uint32(lines.start)
+    chances = view.word_probabilities[words, ranked.entry_rows()]
+    return SparseRows(ranked.starts, words, chances, len(view.word_totals))
 
 
-def top_items(view: View, n: int, which: np.ndarray) -> SparseRows:
-    return view.topic_items.take(which, n)
+def items_by_word(view: View, counts: SparseRows, n: int) -> tuple[np.ndarray, dict[str, Column]]:
+    """For words' topic counts, the top `n` items of their main topics: each row's word, and its columns."""
+    shares = main_shares(row_shares(counts), MOST_WORD_TOPICS, _LEAST_WORD_SHARE)
+    items = view.top_items(n).take(shares.columns)
+    return shares.entry_rows().repeat(items.sizes), {
+        "topic": shares.columns.astype(np.int64).repeat(items.sizes) + 1,
+        "share": rounded(shares.values).repeat(items.sizes),
+        "rank": items.ranks(),
+        **view.item_columns(items.columns, items.values),
+    }
+
+
+def word_kinds(corpus: Corpus, lines: np.ndarray) -> Lookup:
+    """The name of the kind that each of these lines of a table of words belongs to."""
+    spans = word_lines(corpus)
+    names = Labels.of(corpus.kinds[kind].name for kind in spans)
+    return Lookup(names, np.searchsorted([span.stop for span in spans.values()], lines, "right"))
 
 
 def word_labels(corpus: Corpus) -> Labels:

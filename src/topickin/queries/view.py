@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from topickin.errors import UnknownIdError, UsageError
 from topickin.model import estimates
 from topickin.model.trained import Trained, first_public_word
 from topickin.parallel import available_cores, one_blas_thread, run_all
+from topickin.queries.leaders import column_leaders, row_shares
 from topickin.queries.table import Column, Lookup, Table, rounded
 from topickin.ranking.alike import Neighbours, profiles
-from topickin.ranking.best import best_entries
 
 if TYPE_CHECKING:
     from topickin.ranking.recommender import Recommender
+
+Piece = TypeVar("Piece")
 
 _DOUBT = 3.0  # in rows of the log: an item with few users has a mixture that is mostly luck
 
@@ -30,6 +32,7 @@ class View:
         self.trained, self.corpus, self.shown = trained, trained.corpus, trained.chains[0]
         self.threads = threads or available_cores()
         self.allowed = lru_cache(16)(self._allowed)
+        self.top_items = lru_cache(4)(self._top_items)
         self.word_fit = lru_cache(None)(self._word_fit)
         self.recommender = lru_cache(None)(self._recommender)
 
@@ -78,6 +81,11 @@ class View:
         names = self.corpus.items.names
         return [""] * len(items) if names is None else Lookup(names, items)
 
+    def titles(self, items: np.ndarray) -> list[str]:
+        """Each item's name, or its id where it has none."""
+        ids, names = self.corpus.item_ids, self.corpus.items.names
+        return [(names and names[item]) or ids[item] for item in items.tolist()]
+
     def lists(self, queries: Lookup, ranked: SparseRows) -> Table:
         """The table of `similar`, `recommend` and `search`."""
         return Table(
@@ -89,8 +97,8 @@ class View:
         )
 
     def in_pieces(
-        self, answer: Callable[[np.ndarray], Table], rows: np.ndarray, size: int
-    ) -> Iterator[Table]:
+        self, answer: Callable[[np.ndarray], Piece], rows: np.ndarray, size: int
+    ) -> Iterator[Piece]:
         """Answer for `size` rows at a time, on all threads, holding only a few pieces. Gives at least one."""
         size = max(1, size)
         yield answer(rows[:size])  # alone, because it builds the tables that the others share
@@ -98,8 +106,8 @@ class View:
         for first in range(size, len(rows), step):
             some = rows[first : first + step]
             with one_blas_thread():
-                tables = run_all(answer, np.split(some, range(size, len(some), size)), self.threads)
-            yield from tables
+                pieces = run_all(answer, np.split(some, range(size, len(some), size)), self.threads)
+            yield from pieces
 
     @cached_property
     def neighbours(self) -> Neighbours:
@@ -140,23 +148,8 @@ class View:
         return estimates.word_probabilities(self.corpus, self.shown.word_counts, self.shown.priors.beta)
 
     @cached_property
-    def topic_words(self) -> SparseRows:
-        return self.shown.word_counts.transposed()
-
-    @cached_property
     def word_totals(self) -> np.ndarray:
         return self.shown.word_counts.row_sums()
-
-    @cached_property
-    def topic_items(self) -> SparseRows:
-        """Topics x items, best first: p(item | topic) for a log, else how much of the item the topic is."""
-        counts, priors = self.shown.item_counts, self.shown.priors
-        if self.corpus.is_log:
-            scores = counts.with_values(self.word_probabilities[counts.entry_rows(), counts.columns])
-        else:
-            smoothed = counts.with_values(counts.values + priors.alpha[counts.columns])
-            scores = smoothed.scaled(1 / (counts.row_sums() + priors.alpha.sum()))
-        return best_entries(scores.transposed(), len(counts))
 
     @cached_property
     def histories(self) -> SparseRows:
@@ -176,16 +169,29 @@ class View:
         by_topic = count_ids(self.shown.assignments[words < users], self.trained.topics)
         return starts_of(count_ids(words[words < users], users)), stable_order(words), by_topic
 
-    def scaled(self, bags: SparseRows) -> SparseRows:
-        """Bags of the model's words, with the weights that training gave those words."""
-        scales = self.trained.word_scales
-        return bags if scales is None else bags.with_values(bags.values * scales[bags.columns])
+    def item_mixtures(self, counts: SparseRows) -> SparseRows:
+        """p(topic | item) for some items' counts. Topics that an item has only by the prior are left out."""
+        if self.corpus.is_log:
+            return row_shares(counts)
+        alpha = self.shown.priors.alpha
+        smoothed = counts.with_values(counts.values + alpha[counts.columns])
+        return smoothed.scaled(1 / (counts.row_sums() + alpha.sum()))
 
     def fold_in(self, bags: SparseRows, chain: int = 0, least_prior: float = 0.0) -> np.ndarray:
+        """Expected topic counts of bags of the model's words, with the weights that training gave those."""
         from topickin.sampler.folding import fold_in
 
-        alpha = self.trained.chains[chain].priors.alpha
-        return fold_in(self.scaled(bags), self.word_fit(chain), alpha * max(1, least_prior / alpha.mean()))
+        alpha, scales = self.trained.chains[chain].priors.alpha, self.trained.word_scales
+        bags = bags if scales is None else bags.with_values(bags.values * scales[bags.columns])
+        return fold_in(bags, self.word_fit(chain), alpha * max(1, least_prior / alpha.mean()))
+
+    def _top_items(self, n: int) -> SparseRows:
+        """Topics x items, best first: p(item | topic) for a log, else how much of the item the topic is."""
+        counts = self.shown.item_counts
+        if not self.corpus.is_log:
+            return column_leaders(self.item_mixtures(counts), n)
+        chances = self.word_probabilities[counts.entry_rows(), counts.columns]
+        return column_leaders(counts.with_values(chances), n)
 
     def _word_fit(self, chain: int) -> np.ndarray:
         from topickin.sampler.folding import widen

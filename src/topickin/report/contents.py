@@ -9,7 +9,8 @@ from topickin.corpus.sparse_rows import SparseRows
 from topickin.evaluation.coherence import topic_coherence
 from topickin.model.estimates import topic_shares, word_lines
 from topickin.queries.info import info
-from topickin.queries.topics import RELEVANCE, top_items, topic_summary, word_labels
+from topickin.queries.leaders import main_shares, row_shares
+from topickin.queries.topics import RELEVANCE, top_words, topic_summary, word_kinds, word_labels
 from topickin.queries.view import View
 from topickin.ranking.best import best_entries
 from topickin.report.layout import discs
@@ -27,11 +28,11 @@ _MOST_CHARACTERS = 120
 def contents(view: View) -> dict[str, Any]:
     """Lists hold `[key, value]` pairs. A key is a topic from 0, or a key of `items` or `words`."""
     corpus, shares = view.corpus, topic_shares(view.shown)
-    largest, every = np.argsort(-shares, kind="stable"), np.arange(len(shares))
+    largest, topic_words = np.argsort(-shares, kind="stable"), view.shown.word_counts.transposed()
     length = int(np.clip(_MOST_LISTED // len(shares), 3, _LIST_LENGTH))
 
-    leading_items = top_items(view, length, every)
-    kinds = {kind: _slider_words(view, lines, length) for kind, lines in word_lines(corpus).items()}
+    leading_items = view.top_items(length)
+    kinds = {kind: _slider_words(view, topic_words, kind, length) for kind in word_lines(corpus)}
     listed_words = np.concatenate([words.columns for words in kinds.values()])
     neighbours = _neighbours(view)
     named = [leading_items.columns, *(np.array([item, *dict(near)]) for item, near in neighbours.items())]
@@ -39,7 +40,7 @@ def contents(view: View) -> dict[str, Any]:
     words = items if corpus.is_log else np.union1d(_commonest(view.word_totals, MOST_WORDS), listed_words)
 
     on_map, charted = np.sort(largest[:MOST_ON_MAP]), np.sort(largest[:MOST_IN_CHARTS])
-    places = discs(view.topic_words.take(on_map), shares[on_map]).round(4).tolist()
+    places = discs(topic_words.take(on_map), shares[on_map]).round(4).tolist()
     return {
         "facts": info(view.trained),
         "relevance": RELEVANCE,
@@ -57,18 +58,17 @@ def contents(view: View) -> dict[str, Any]:
     }
 
 
-def _slider_words(view: View, lines: slice, length: int) -> SparseRows:
-    """Topics x words, with counts: each word that leads at some stop of the relevance slider."""
-    counts = view.topic_words
-    counts = counts.keep((counts.columns >= lines.start) & (counts.columns < lines.stop))
-    totals, leads = view.word_totals[counts.columns], np.zeros(len(counts.columns), bool)
-    entries = np.arange(len(leads), dtype=np.uint32)
-    for weight in _SLIDER_STOPS:
-        relevance = (counts.values / totals ** (1 - weight)).astype(np.float32)
-        leads[best_entries(SparseRows(counts.starts, entries, relevance, len(entries)), length).columns] = (
-            True
-        )
-    return counts.keep(leads)
+def _slider_words(view: View, topic_words: SparseRows, kind: int, length: int) -> SparseRows:
+    """Of the counts `topic_words`, each word of a kind that leads at some stop of the relevance slider."""
+    stops = [top_words(view, kind, length, weight) for weight in _SLIDER_STOPS]
+    leaders = np.concatenate([_cells(stop) for stop in stops])
+    places = np.unique(np.searchsorted(_cells(topic_words), leaders))
+    starts = np.searchsorted(places, topic_words.starts)
+    return SparseRows(starts, topic_words.columns[places], topic_words.values[places], topic_words.width)
+
+
+def _cells(rows: SparseRows) -> np.ndarray:
+    return rows.entry_rows().astype(np.int64) * rows.width + rows.columns
 
 
 def _neighbours(view: View) -> dict[int, list[list[Any]]]:
@@ -107,11 +107,10 @@ def _words(view: View, words: np.ndarray) -> dict[int, list[Any]]:
     """`[total, text, kind, main topics]` by word. A log's words are its items, so they need only a total."""
     columns: list[list[Any]] = [[_short(total) for total in view.word_totals[words].tolist()]]
     if not view.corpus.is_log:
-        ends = [lines.stop for lines in word_lines(view.corpus).values()]
         columns += [
             _clipped(word_labels(view.corpus).take(words)),
-            np.searchsorted(ends, words, "right").tolist(),
-            _main_topics(_row_shares(view.shown.word_counts.take(words))),
+            word_kinds(view.corpus, words).positions.tolist(),
+            _main_topics(row_shares(view.shown.word_counts.take(words))),
         ]
     return {word: row for word, *row in zip(words.tolist(), *columns, strict=True)}
 
@@ -162,20 +161,11 @@ def _left_out(view: View, items: int, with_neighbours: int, words: int, length: 
 
 
 def _mixtures(view: View, items: np.ndarray) -> SparseRows:
-    counts, alpha = view.shown.item_counts.take(items), view.shown.priors.alpha
-    if view.corpus.is_log:
-        return _row_shares(counts)
-    smoothed = counts.with_values(counts.values + alpha[counts.columns])
-    return smoothed.scaled(1 / (counts.row_sums() + alpha.sum()))
-
-
-def _row_shares(counts: SparseRows) -> SparseRows:
-    return counts.scaled(1 / np.maximum(counts.row_sums(), 1e-30))
+    return view.item_mixtures(view.shown.item_counts.take(items))
 
 
 def _main_topics(shares: SparseRows) -> list[list[list[Any]]]:
-    main = best_entries(shares, _MAIN_TOPICS)
-    return _pairs(main.keep((main.values >= _LEAST_SHARE) | (main.ranks() == 1)))
+    return _pairs(main_shares(shares, _MAIN_TOPICS, _LEAST_SHARE))
 
 
 def _item_sizes(view: View) -> np.ndarray:

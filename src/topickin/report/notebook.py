@@ -7,7 +7,7 @@ import numpy as np
 from topickin.model.estimates import topic_shares, word_lines
 from topickin.notes import counted
 from topickin.queries.info import info
-from topickin.queries.topics import top_items, top_words, word_labels
+from topickin.queries.topics import top_words, word_labels
 from topickin.queries.view import View
 
 _TOPICS, _WORDS, _ITEMS = 20, 8, 4
@@ -22,13 +22,9 @@ def summary_html(view: View) -> str:
         "share": [f"{share:.1%}" for share in shares[largest]],
     }
     if not corpus.is_log:
-        words, labels = top_words(view, next(iter(word_lines(corpus))), _WORDS, largest), word_labels(corpus)
-        columns["words"] = [", ".join(labels.take(words.row(row)[0])) for row in range(len(largest))]
-    items, names = top_items(view, _ITEMS, largest), corpus.items.names
-    columns["items"] = [
-        "; ".join((names and names[item]) or corpus.item_ids[item] for item in items.row(row)[0])
-        for row in range(len(largest))
-    ]
+        words, labels = top_words(view, next(iter(word_lines(corpus))), _WORDS), word_labels(corpus)
+        columns["words"] = [", ".join(labels.take(words.row(topic)[0])) for topic in largest]
+    columns["items"] = ["; ".join(view.titles(view.top_items(_ITEMS).row(topic)[0])) for topic in largest]
 
     sizes = [counted(facts[f"{noun}s"], noun) for noun in ("topic", "item", "user") if facts.get(f"{noun}s")]
     rows = "".join(_row("td", cells) for cells in zip(*columns.values(), strict=True))

@@ -59,6 +59,8 @@ class Loaded:
             (answers.similar, schemas.Similar.model_construct(item=item)),
             (answers.recommend, schemas.Recommend.model_construct(history=[item], explain=True)),
             (answers.search, schemas.Search.model_construct(text=word)),
+            (answers.relate, schemas.Relate.model_construct(first=word, second=word)),
+            (answers.topics, schemas.Topics()),
             (answers.infer, schemas.Infer.model_construct(documents=[[word]])),
         ]
         with suppress(TopickinError):
