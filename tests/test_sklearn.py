@@ -61,6 +61,14 @@ def test_perplexity_follows_from_the_score(model, counts, scale):
     assert 10 < model.perplexity(counts) < 25
 
 
+@pytest.mark.parametrize("most", [1, None])
+def test_the_unit_of_small_weights_changes_no_mixture(counts, most):
+    counts = csr_array(counts).toarray().clip(0, most)
+    small, tiny = (LDA(4, max_iter=50, random_state=0).fit_transform(counts / unit) for unit in (2**8, 2**20))
+    np.testing.assert_allclose(tiny, small, atol=1e-4)
+    assert tiny.max(axis=1).mean() > 0.5
+
+
 def test_a_grid_search_finds_the_planted_number_of_topics(counts):
     estimator = LDA(doc_topic_prior=0.2, max_iter=100, random_state=0)
     search = GridSearchCV(estimator, {"n_components": [2, 4, 40]}, cv=2).fit(counts)

@@ -1,5 +1,6 @@
 """topickin as a scikit-learn transformer. Needs the `sklearn` extra."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -81,9 +82,11 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         options, threads, counts = self._options(), self._threads(), self._counts(X, reset=True)
         if not counts.nnz:
             raise DataError("X holds only zeros, so there is nothing to learn from.")
-        self._scale = max(1.0, 1 / float(counts.data.mean()))
-        corpus = read_corpus(counts[np.diff(counts.indptr) > 0] * self._scale, ReadOptions())
-        trained = run_watched(lambda watch: Trainer(corpus, options, threads, watch).train(), None)
+        corpus = read_corpus(counts[np.diff(counts.indptr) > 0], ReadOptions())
+        trainer = Trainer(corpus, options, threads)
+        trained = run_watched(lambda watch: replace(trainer, watch=watch).train(), None)
+        # Unseen documents share the factor by which training lifted small weights.
+        self._scale = _mean_weight(trainer.weights) / _mean_weight(corpus.values)
         (chain,) = trained.chains
         self.doc_topic_prior_, self.topic_word_prior_ = chain.priors.alpha, float(chain.priors.beta[0])
         self.components_ = chain.word_counts.dense().T.astype(counts.dtype) + self.topic_word_prior_
@@ -163,6 +166,10 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         one, other = _halves(bags)
         total = log_likelihoods(one, other, fit, alpha).sum() + log_likelihoods(other, one, fit, alpha).sum()
         return float(total) / self._scale, float(bags.values.sum(dtype=float)) / self._scale
+
+
+def _mean_weight(weights: np.ndarray | None) -> float:
+    return 1.0 if weights is None else float(weights.mean(dtype=float))
 
 
 def _as_rows(counts: csr_array) -> SparseRows:
