@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-import httpx
+import httpx2
 import pytest
 
 import topickin
@@ -74,7 +74,7 @@ def test_a_real_server_answers_and_logs_no_user(served_file):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())[0]
-            response = httpx.get(f"{address}recommend?user=u0001", trust_env=False, timeout=30)
+            response = httpx2.get(f"{address}recommend?user=u0001", trust_env=False, timeout=30)
         finally:
             server.terminate()
         assert len(response.json()["rows"]) == 10
