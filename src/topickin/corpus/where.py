@@ -45,12 +45,18 @@ def matching_rows(table: pl.DataFrame, expression: str, answer: bool = True) -> 
     """`matching` for the rows of a frame."""
     import polars as pl
 
+    from topickin.corpus.where_dates import standard_dates, standard_literals
+
     condition = _parse(expression)
     used = {name: _column(table, name) for name in condition.meta.root_names()}
+    for name, column in used.items():
+        if (dates := standard_dates(expression, name, column)) is not None:
+            used[name], condition = dates, _parse(standard_literals(expression))
     try:
         found = table.with_columns(**used).with_columns(condition.alias("\0"))["\0"]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        hints = "".join(_text_hint(name, column) for name, column in used.items())
+        suspects = (name for name in used if not re.search(rf"{re.escape(name)}[\s<>=!]+'", expression))
+        hints = "".join(_text_hint(name, used[name]) for name in suspects)
         raise UsageError(f"--where cannot be worked out: {_first_line(error)}{hints}") from None
     if found.dtype != pl.Boolean:
         raise UsageError(f'--where needs a condition, such as "stars > 3", not {expression!r}.')
