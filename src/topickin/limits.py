@@ -9,3 +9,4 @@ MAX_CHAINS = 64
 MAX_GRID = 128
 MAX_THREADS = 1024
 MIN_PRIOR, MAX_PRIOR = 1e-6, 1e4
+MAX_WEIGHT = 1e15  # sums of weights must stay finite in float32

@@ -67,6 +67,13 @@ def test_a_closed_pipe_is_no_error(start, store_model):
     assert (process.stderr.read(), process.wait()) == ("", 0)
 
 
+def test_the_demo_keeps_its_files_when_the_pipe_closes(start, store, tmp_path):
+    process = start("demo", "-o", tmp_path)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 0)
+    assert (tmp_path / "demo.tk").read_bytes() == (store / "demo.tk").read_bytes()
+
+
 @on_unix
 @pytest.mark.parametrize("env", [{"PYTHONUNBUFFERED": ""}, {"PYTHONUNBUFFERED": "1"}])
 def test_a_full_disk_under_standard_output(start, store_model, tmp_path, env):

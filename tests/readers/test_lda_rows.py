@@ -55,3 +55,8 @@ def test_times_are_also_kept_as_written(saved):
     rows = read_lda_rows(saved("d\ta\t1970/1/2\t1\ne\ta\t1970/1/3\t2\nd\tb\t1970/1/4\t2\n"), 3, 2, 2)
     assert (rows.corpus.times / 86_400).tolist() == [1, 3, 2]
     assert rows.written_times.labels.take(rows.written_times.numbers) == ["1970/1/2", "1970/1/4", "1970/1/3"]
+
+
+def test_a_document_on_each_line_is_pointed_out(inputs, caplog):
+    read_lda_rows(inputs / "toy-corpus.tsv", 1, 2, 1)
+    assert "one token a line: doc, word. For a document on each line" in caplog.text

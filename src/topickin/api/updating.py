@@ -12,7 +12,7 @@ from topickin.corpus.merging import merge, remove
 from topickin.corpus.refreshing import refresh_items
 from topickin.corpus.screening import FreshTable, filters_of, screen, with_filters
 from topickin.errors import DataError, UsageError
-from topickin.notes import each_note_once
+from topickin.notes import each_note_once, note
 from topickin.readers import files
 from topickin.readers.catalogue import read_items, read_texts
 from topickin.readers.forms import as_documents
@@ -34,6 +34,8 @@ def revise(
     corpus, origins = old, np.arange(len(old.words))
     with each_note_once():  # a table is read more than once
         new, fresh = _read(old, data, options, filters.where)
+        if new is not None:
+            _check_ids(old, new)
         if filters.waiting is not None:
             new = filters.waiting if new is None else merge(filters.waiting, new, keep_repeats)[0]
         if new is not None:
@@ -45,6 +47,20 @@ def revise(
             corpus = refresh_items(corpus, read_item_table(options, corpus.item_ids))
     corpus, kept, filters = screen(old, corpus, filters, fresh)
     return with_filters(corpus, filters), origins[kept]
+
+
+def _check_ids(old: Corpus, new: Corpus) -> None:
+    """A log whose ids are written in another way would pass for one of only new users and items."""
+    if not new.user_ids or not old.user_ids:
+        return
+    for noun, held, arriving in (("item", old.item_ids, new.item_ids), ("user", old.user_ids, new.user_ids)):
+        if arriving.packed.count(b".0\0") == len(arriving) and b".0\0" not in held.packed:
+            raise DataError(
+                f"Every {noun} id of the new rows ends in .0, and none of the model's does. "
+                "They were saved as floats.\nExport the rows again with the ids as text."
+            )
+    if len(new.item_ids) > 1 and (old.item_ids.positions(new.item_ids) < 0).all():
+        note("The model holds no item of the new rows. If it should, check their ids, --user and --item.")
 
 
 def _filters(old: Corpus, options: ReadOptions) -> Filters:

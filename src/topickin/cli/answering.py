@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from topickin.cli.guard import tell
-from topickin.corpus.labels import Labels
+from topickin.cli.ids import advice, unquoted
 from topickin.errors import DataError, UnknownIdError, UsageError
 from topickin.limits import MAX_LINE_BYTES
 from topickin.notes import counted
 from topickin.queries.table import Lookup, Table
+from topickin.queries.view import View
 
 Query = Callable[[Sequence[str] | None], Iterator[Table]]
 Show = Callable[[Table], None]
@@ -24,13 +25,14 @@ def answer_ids(
     show: Show,
     ids: list[str] | None,
     every: bool,
-    known: Labels,
+    view: View,
     noun: str,
     why_empty: str = "",
 ) -> None:
     """Answer for `ids`, for `every` one, or else for standard input. Exit with 1 if any is unknown."""
     if ids and every:
         raise UsageError("Give ids or --all, not both.")
+    known = view.user_ids if noun == "user" else view.corpus.item_ids
 
     def answer(some: list[str] | None, positions: np.ndarray) -> None:
         unanswered = np.zeros(len(known), bool)
@@ -52,10 +54,11 @@ def answer_ids(
         if sys.stdin.isatty():
             tell(f"Type {noun} ids, one a line. Ctrl-D ends.")
     all_known = True
-    for batch in [ids] if ids else _arriving_lines(sys.stdin.buffer):
+    for batch in [ids] if ids else (unquoted(lines, known) for lines in _arriving_lines(sys.stdin.buffer)):
         positions = known.positions(batch)
         for at in np.flatnonzero(positions < 0):
-            tell(f"The model has no {noun} {batch[at][:200]!r}.")
+            hint = advice(view.corpus, batch[at], noun) if all_known else ""
+            tell(f"The model has no {noun} {batch[at][:200]!r}.{hint}")
             all_known = False
         found = positions[positions >= 0]
         answer([batch[at] for at in np.flatnonzero(positions >= 0)], found)

@@ -98,16 +98,20 @@ def update(
       topickin update games.tk today.tsv --items apps.tsv
       topickin update games.tk --remove-users u0001,u0002 -o smaller.tk
     """
+    from topickin.cli.ids import listed_ids
+    from topickin.corpus.labels import Labels
+
     changes = remove_items or remove_users or reading.keys() & {"items", "where", "min_users"}
     if new is None and sweeps is None and not changes:
         raise UsageError("There is nothing to update. Give NEW, --items, --remove-items or --remove-users.")
     model, output = topickin.load(model_file, threads), model_file if output is None else output
     check_writable(output, (new, *_input_files(reading), *(remove_items or ()), *(remove_users or ())))
+    corpus = model.view.corpus
     with progress_bar() as progress:
         model = model.update(
             new,
-            remove_items=_ids(remove_items),
-            remove_users=_ids(remove_users),
+            remove_items=listed_ids(remove_items, corpus.item_ids),
+            remove_users=listed_ids(remove_users, corpus.user_ids or Labels()),
             keep_repeats=keep_repeats,
             sweeps=sweeps,
             progress=progress,
@@ -190,16 +194,6 @@ def evaluate(
 
 def _input_files(reading: dict[str, Any]) -> list[str | None]:
     return [reading.get(name) for name in ("items", "words", "vocab")]
-
-
-def _ids(values: list[str] | None) -> list[str]:
-    from topickin.readers.files import read_lines
-
-    ids: list[str] = []
-    for value in values or ():
-        is_file = os.path.isfile(value)  # noqa: PTH113 (a long list of ids is too long a name for pathlib)
-        ids += filter(None, read_lines(value)) if is_file else comma_separated([value])
-    return ids
 
 
 def _tell_saved(model: "Model", path: str) -> None:

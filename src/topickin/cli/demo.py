@@ -37,6 +37,14 @@ def demo(
 
     paths = None if output is None else _free_paths(Path(output))
     log, apps = make_store()
+    with progress_bar() as progress:
+        model = topickin.train(log, items=apps, text="description", topics=_TOPICS, progress=progress)
+    if paths is not None:  # before anything is shown: `| head` ends the command
+        for table, path in zip((log, apps), paths, strict=False):
+            with replacing(path) as file:
+                file.write(table.write_csv(separator="\t", quote_style="never").encode())
+        model.save(paths[-1])
+
     screen = TerminalPrinter()
     screen.console.print(
         f"This app store is made up: {len(apps):,} games described in English and Chinese, "
@@ -47,18 +55,11 @@ def demo(
         "Train on both",
         f"train installs.tsv --items apps.tsv --text description -k {_TOPICS} -o demo.tk",
     )
-    with progress_bar() as progress:
-        model = topickin.train(log, items=apps, text="description", topics=_TOPICS, progress=progress)
     _tour(screen, model, game=apps.sort("users", "item_id").row(-1, named=True), user=log["user_id"][0])
-
     if paths is None:
         screen.console.print("To keep these files and try the commands yourself: topickin demo -o store")
-        return
-    for table, path in zip((log, apps), paths, strict=False):
-        with replacing(path) as file:
-            file.write(table.write_csv(separator="\t", quote_style="never").encode())
-    model.save(paths[-1])
-    screen.console.print(f"Wrote {', '.join(map(str, paths))}.", soft_wrap=True)
+    else:
+        screen.console.print(f"Wrote {', '.join(map(str, paths))}.", soft_wrap=True)
 
 
 def _tour(screen: "TerminalPrinter", model: "Model", game: dict[str, object], user: str) -> None:

@@ -82,8 +82,8 @@ def mixtures(
     from topickin.queries.mixtures import mixtures
 
     view = topickin.load(model_file, threads).view
-    known, noun = (view.user_ids, "user") if view.corpus.is_log else (view.corpus.item_ids, "item")
-    answer_ids(partial(mixtures, view), printer(json).mixtures, ids, every, known, noun)
+    noun = "user" if view.corpus.is_log else "item"
+    answer_ids(partial(mixtures, view), printer(json).mixtures, ids, every, view, noun)
 
 
 def word(
@@ -134,7 +134,7 @@ def similar(
     view = topickin.load(model_file, threads).view
     query = partial(similar, view, n=n, by=by, where=where)
     why = f"it is empty, or has nothing in common with any other item{_kept_by(where)}"
-    answer_ids(query, printer(json).table, ids, every, view.corpus.item_ids, "item", why)
+    answer_ids(query, printer(json).table, ids, every, view, "item", why)
 
 
 def recommend(
@@ -171,15 +171,7 @@ def recommend(
     settings: dict[str, Any] = {"n": n, "where": where, "explain": explain, "blend": blend}
     why = f"the user already has every related item{_kept_by(where)}"
     if not history:
-        answer_ids(
-            partial(recommend, view, **settings),
-            printer(json).table,
-            users,
-            every,
-            view.user_ids,
-            "user",
-            why,
-        )
+        answer_ids(partial(recommend, view, **settings), printer(json).table, users, every, view, "user", why)
         return
     is_whole = view.corpus.item_ids.positions(history) >= 0  # an id may hold a comma
     items = [

@@ -23,11 +23,17 @@ _MIXTURE_COLUMN_WIDTH, _ID_WIDTH = 10, 12
 _LEAST_SHARE, _MOST_SHARES = 0.01, 8
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, but a reader that has seen enough is no failure."""
+        raise BrokenPipeError
+
+
 class TerminalPrinter:
     """The methods of `PipePrinter`."""
 
     def __init__(self) -> None:
-        self.console = Console(markup=False, emoji=False, highlight=False)
+        self.console = _Console(markup=False, emoji=False, highlight=False)
 
     def table(self, table: Table) -> None:
         self._records(table.records())

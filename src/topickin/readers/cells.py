@@ -8,6 +8,7 @@ import polars as pl
 
 from topickin.corpus.labels import Labels
 from topickin.errors import DataError
+from topickin.limits import MAX_WEIGHT
 
 Locate = Callable[[int], str]
 """From a row's position to "file, line N"."""
@@ -45,7 +46,9 @@ def as_numbers(text: pl.Series) -> pl.Series:
     """Float64, null where a cell is no number, or might be either of two: `1,234`, or `1.500` beside `20`."""
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() > text.null_count():
-        text = text.str.normalize("NFKC").str.replace_all(r"(\d) (\d{3})\b", "$1$2")
+        text = text.str.normalize("NFKC").str.replace_all(r"\b (\d{3})\b", "$1")
+        if text.str.contains(r"\.\d{3}[.,]\d").any() and _groups_thousands(text, "."):  # 1.234,5
+            text = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
         if _groups_thousands(text, ","):
             text = text.str.replace_all(",", "", literal=True)
         elif text.str.contains(r"^-?(0,\d+|\d{4,},\d+|\d+,(\d\d?|\d{4,}))$").any():
@@ -58,7 +61,7 @@ def as_numbers(text: pl.Series) -> pl.Series:
 
 def _groups_thousands(text: pl.Series, mark: str) -> bool:
     marked = text.filter(text.str.contains(mark, literal=True))
-    if not marked.str.contains(rf"^-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(\.\d+)?$").all():
+    if not marked.str.contains(rf"^-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([.,]\d+)?$").all():
         return False
     # Decimals end in 0 only where every number has the same count of them.
     padded = len(marked) < text.count() and marked.str.ends_with("0").any()
@@ -66,13 +69,13 @@ def _groups_thousands(text: pl.Series, mark: str) -> bool:
 
 
 def as_weights(text: pl.Series, locate: Locate, noun: str = "weight") -> np.ndarray:
-    """Finite float64 numbers of 0 or more."""
+    """float64 numbers from 0 to the limit."""
     weights = as_numbers(text).to_numpy()
-    wrong = np.flatnonzero(~((weights >= 0) & (weights <= np.finfo(np.float32).max)))
+    wrong = np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))
     if len(wrong):
         row = int(wrong[0])
         raise DataError(
-            f"{locate(row)}: the {noun} {text[row][:40]!r} is not a plain number of 0 or more.\n"
+            f"{locate(row)}: the {noun} {text[row][:40]!r} is not a plain number from 0 to {MAX_WEIGHT:g}.\n"
             "Write it like 1234.5, or 0 to skip the row."
         )
     return weights
@@ -92,6 +95,11 @@ def typed(text: pl.Series) -> pl.Series:
         if numbers.null_count() == given.null_count():
             return numbers.fill_nan(None) if numbers.dtype.is_float() else numbers
     return text
+
+
+def holds_packages(text: pl.Series) -> bool:
+    """Whether most cells are like `com.example.game`."""
+    return 2 * text.str.contains(r"^[a-z]\w*(\.[A-Za-z]\w*){2,}$").sum() > len(text)
 
 
 def refuse_mangled(ids: Labels, locate: Locate) -> None:

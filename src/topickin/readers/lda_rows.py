@@ -74,6 +74,11 @@ def _gather(path: FilePath, layout: Layout, needed: tuple[str, ...], *, wants_to
     for table in open_tables(path, replace(layout, is_log=True)):
         if len(table.headings) < len(needed):
             raise DataError(f"{table.name}: each row needs {', '.join(needed)}, separated by tabs.")
+        if len(table.headings) > len(needed) + 2 and not any(table.headings) and not len(rows.places):
+            note(
+                f"{table.name} has {len(table.headings)} columns, but lda reads one token a line: "
+                f"{', '.join(needed)}. For a document on each line, see topickin train --format tokens."
+            )
         rows.add(table, {name: at for at, name in enumerate(names)}, check)
     rows.report_skipped()
     if not len(rows.places):

@@ -1,7 +1,6 @@
 """Open whatever holds a table: delimited text, Parquet, xlsx, JSON Lines, a folder of those, or a frame."""
 
 import io
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from topickin.readers import files
 from topickin.readers.delimited import UNAMBIGUOUS_SEPARATORS, Records, guess_separator, records_of
 from topickin.readers.files import Block
 from topickin.readers.headings import header_row, is_usual, plain, stands_out
+from topickin.readers.json_records import read_json_array, read_json_lines
 from topickin.readers.options import Column, FilePath
 from topickin.readers.partitions import with_partition
 from topickin.readers.sheets import read_sheet
@@ -92,8 +92,8 @@ def _file_table(stream: files.Stream, path: FilePath, layout: Layout) -> Table |
     if first is None:
         return None
     blocks = chain([first], blocks)
-    if layout.sep is None and re.match(r'\s*(\[\s*)?\{\s*"', first.text):
-        return _frame_table(_json_frame(blocks, name).lazy(), name)
+    if layout.sep is None and (json := re.match(r'\s*(\[\s*)?\{\s*"', first.text)):
+        return _frame_table((read_json_array if json[1] else read_json_lines)(blocks, name).lazy(), name)
     return _delimited_table(split_text(blocks, name, layout), name, layout)
 
 
@@ -197,32 +197,6 @@ def _sheet_table(workbook: bytes, path: FilePath, layout: Layout) -> Table | Non
         return None
     headings, first_line = _read_head(rows.head(_SAMPLE_ROWS), name, layout)
     return Table(name, headings, [_spread(rows.filter(pl.col("line") >= first_line), len(headings))], "row")
-
-
-def _json_frame(blocks: Iterator[Block], name: str) -> pl.DataFrame:
-    frames = []
-    for first_line, text in blocks:
-        try:
-            if not text.isspace():
-                frames.append(pl.read_ndjson(text.encode(), infer_schema_length=None))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            for line, record in enumerate(text.split("\n"), first_line):
-                if record.strip() and not _is_json_object(record):
-                    raise DataError(
-                        f"{name}, line {line}: not a JSON object. JSON Lines has one on each line."
-                    ) from None
-            raise unreadable(name, "JSON Lines", error) from None
-    try:
-        return pl.concat(frames, how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        raise unreadable(name, "JSON Lines", error) from None
-
-
-def _is_json_object(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text), dict)
-    except (ValueError, RecursionError):
-        return False
 
 
 def _as_frame(data: Any) -> pl.LazyFrame:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from topickin.text.chinese import HAN, HAN_RUN, find_names, mark_words
 from topickin.text.cleaning import MARKS, clean, normalise_phrase
 from topickin.text.settings import TextSettings
+from topickin.text.word_lists import listed_words
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,8 +31,7 @@ def learn_settings(
     texts: pl.Series, stop_words: Iterable[str] = (), dictionary: Iterable[str] = ()
 ) -> TextSettings:
     """The built-in stop words, the user's own lists, and the names found in `texts`."""
-    unwanted = set(map(normalise_phrase, stop_words)) - {""}
-    wanted = set(map(normalise_phrase, dictionary)) - {""}
+    unwanted, wanted = listed_words(stop_words), listed_words(dictionary)
     dropped = (_built_in_stop_words() - wanted) | unwanted
     names = find_names(map(clean, _chinese_sample(texts)), dropped)
     # A stop word can be dropped only if it is first cut out whole.
