@@ -1,22 +1,27 @@
 // The heat maps, the topics over time and the convergence curve.
 
+const LETTER_WIDTH = 7.5;
+const [ROW_LETTERS, COLUMN_LETTERS] = [20, 12];
+
 function drawHeatMaps() {
   const { items, words, itemTopics, topicWords } = model.heat;
   const topics = model.charted.map((topic) => ({ label: `${topic + 1}`, topic, action: () => goToTopic(topic) }));
   const itemLines = items.map((key) => ({ label: itemOf(key).label, action: () => showItem(key) }));
   const wordLines = words.map((key) => ({ label: wordOf(key).label, action: () => showWord(key) }));
   const topicLines = topics.map((line) => ({ ...line, label: topicName(line.topic) }));
-  byId("document-heat").append(heatMap(itemLines, topics, itemTopics, topics.length > 14));
-  byId("word-heat").append(heatMap(topicLines, wordLines, topicWords, true));
+  byId("document-heat").append(heatMap(itemLines, topics, itemTopics, 500, topics.length > 14));
+  byId("word-heat").append(heatMap(topicLines, wordLines, topicWords, 610, true));
   if (isLog) {
     byId("document-heat-title").textContent = "Items × topics";
     byId("word-heat-title").textContent = "Topics × items";
   }
 }
 
-function heatMap(rows, columns, values, isSlanted) {
-  const [left, top, width] = [150, isSlanted ? 84 : 20, isSlanted ? 440 : 380];
-  const [across, down] = [width / columns.length, Math.min(40, (isSlanted ? 370 : 420) / rows.length)];
+function heatMap(rows, columns, values, width, isSlanted) {
+  const roomFor = (lines, letters) => LETTER_WIDTH * Math.max(...lines.map(({ label }) => widthOf(clipped(label, letters))));
+  const slant = isSlanted ? roomFor(columns, COLUMN_LETTERS) : 0;
+  const [left, top, right] = [12 + roomFor(rows, ROW_LETTERS), 20 + 0.82 * slant, 0.5 * slant];
+  const [across, down] = [(width - left - right) / columns.length, Math.min(40, (460 - top) / rows.length)];
   const highest = Math.max(...values.flat()) || 1;
   const cells = rows.map((row, y) =>
     columns.map((column, x) => {
@@ -30,13 +35,13 @@ function heatMap(rows, columns, values, isSlanted) {
   const heading = ({ label, action }, room, place) =>
     pressable(label, action, { tabindex: -1 }, svg("text", place, clipped(label, room)));
   const rowHeadings = rows.map((row, y) =>
-    heading(row, 20, { x: left - 8, y: top + (y + 0.5) * down, "text-anchor": "end" }),
+    heading(row, ROW_LETTERS, { x: left - 8, y: top + (y + 0.5) * down, "text-anchor": "end" }),
   );
   const columnHeadings = columns.map((column, x) => {
     const transform = `translate(${left + (x + 0.5) * across},${top - 9}) rotate(${isSlanted ? -55 : 0})`;
-    return heading(column, 12, { transform, "text-anchor": isSlanted ? "start" : "middle" });
+    return heading(column, COLUMN_LETTERS, { transform, "text-anchor": isSlanted ? "start" : "middle" });
   });
-  const viewBox = `0 0 ${left + width + (isSlanted ? 44 : 0)} ${top + rows.length * down}`;
+  const viewBox = `0 0 ${width} ${top + rows.length * down}`;
   return svg("svg", { class: "heat", viewBox }, cells, rowHeadings, columnHeadings);
 }
 

@@ -45,11 +45,14 @@ const definitions = (entries) =>
     .filter(([, value]) => value !== undefined)
     .map(([term, value, title = ""]) => html("div", { title }, html("dt", {}, term), html("dd", {}, value)));
 
-/** Text cut to a width in Latin letters. A Chinese character is about two. */
+/** In Latin letters. A Chinese character is about two. */
+const widthOf = (text) => [...text].reduce((sum, character) => sum + (character.codePointAt(0) >= 0x2e80 ? 1.8 : 1), 0);
+
+/** Text cut to a width in Latin letters. */
 function clipped(text, width) {
   let kept = "";
   for (const character of text) {
-    width -= character.codePointAt(0) >= 0x2e80 ? 1.8 : 1;
+    width -= widthOf(character);
     if (width < 0) return `${kept}…`;
     kept += character;
   }
@@ -62,5 +65,6 @@ function reveal(section) {
 }
 
 const percent = (share) => `${(100 * share).toFixed(share < 0.001 ? 2 : 1)}%`;
-const amount = (value) => value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 });
+const [WHOLE, TENTHS] = [0, 1].map((digits) => new Intl.NumberFormat("en", { maximumFractionDigits: digits }));
+const amount = (value) => (value < 10 ? TENTHS : WHOLE).format(value);
 const counted = (count, noun) => `${amount(count)} ${noun}${count === 1 ? "" : "s"}`;
