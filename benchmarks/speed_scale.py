@@ -29,6 +29,8 @@ from speed_tools import (
 )
 
 from topickin.cluster.crew import ClusterCrew
+from topickin.cluster.workers import Workers
+from topickin.corpus.scattered import scattered
 from topickin.readers.options import ReadOptions
 from topickin.readers.read import read_corpus
 
@@ -99,8 +101,10 @@ def cluster(bench: Bench) -> Rows:
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as workers,
         Client(workers) as client,
     ):
-        crew = ClusterCrew(client)
-        spread, threaded = rates(Ours(corpus, 50, 0.2, hire=crew.hire), Ours(corpus, 50, 0.2), rounds=5)
+        crew = ClusterCrew(host := Workers(client))
+        spread, threaded = rates(
+            Ours(scattered(corpus, host), 50, 0.2, hire=crew.hire), Ours(corpus, 50, 0.2), rounds=5
+        )
         crew.dismiss()
     yield rate_row("two one-thread workers, 10 times the log", spread, "two threads", threaded, "0.8")
 

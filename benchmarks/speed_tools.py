@@ -106,9 +106,9 @@ class Ours:
         hire=local_crew,
     ):
         options = TrainOptions(topics=topics, alpha=alpha, beta=BETA, sweeps=10_000)
-        weights = token_weights(corpus, weighting, balance_kinds=True)
+        weights = token_weights(corpus, weighting)
         crew = hire(corpus, weights, choose_plan(corpus, topics), seed, threads)
-        crew.start([None])
+        crew.start(1)
         if corpus.times is not None:  # the Beta parameters are refitted at the usual pace
             options = replace(options, sweeps=None)
         self._run = Run(

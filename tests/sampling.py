@@ -9,7 +9,7 @@ from topickin.corpus.corpus import Corpus, Kind
 from topickin.corpus.labels import Labels
 from topickin.sampler.plan import Plan
 from topickin.sampler.priors import Priors
-from topickin.training.crew import local_crew
+from topickin.training.crew import as_states, local_crew
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def symmetric(topics, alpha=0.2, beta=0.05, kinds=1):
 
 def started(corpus, plan, priors, states=(None,), weights=None, threads=1):
     sampler = local_crew(corpus, weights, plan, 0, threads)
-    sampler.start(states)
+    sampler.start(len(states), as_states(sampler, [state for state in states if state is not None]))
     sampler.set_priors([priors] * len(states))
     return sampler
 

@@ -67,13 +67,14 @@ def available_cores() -> int:
     return min(cores, -(-quota[0] // quota[1])) if quota else cores
 
 
-def available_memory() -> int:
-    """The bytes that this process may still take, within its container's limit."""
+def available_memory(own_limit: int | None = None) -> int:
+    """The bytes that this process may still take, within its container's limit and one of its own."""
     import psutil
 
     free = psutil.virtual_memory().available
-    limit = _cgroup_numbers("memory.max") or _cgroup_numbers("memory/memory.limit_in_bytes")
-    return min(free, limit[0] - psutil.Process().memory_info().rss) if limit else free
+    limits = _cgroup_numbers("memory.max") or _cgroup_numbers("memory/memory.limit_in_bytes")
+    taken = psutil.Process().memory_info().rss
+    return min([free, *(limit - taken for limit in (*limits, own_limit) if limit)])
 
 
 def release_memory() -> None:

@@ -1,10 +1,16 @@
 import logging
+import tracemalloc
 
+import numpy as np
+import polars as pl
 import psutil
 import pytest
 
 import topickin
+from topickin.cluster.workers import Workers
 from topickin.demo_store import make_store
+from topickin.readers.options import ReadOptions
+from topickin.readers.read import read_corpus
 
 distributed = pytest.importorskip("distributed")
 
@@ -37,29 +43,76 @@ def saved(tmp_path):
     return train
 
 
-@pytest.mark.parametrize(
-    ("data", "options"),
-    [
-        pytest.param(LOG, {}, id="log"),
-        pytest.param(LOG, {"weight": "preference"}, id="weighted"),
-        pytest.param(LOG, {"time": "day"}, id="time"),
-        pytest.param(LOG, {"topics": 300}, id="sparse"),
-        pytest.param(LOG, {"items": APPS, "text": "description"}, id="collective"),
-        pytest.param(APPS, {"text": "description"}, id="text"),
-        pytest.param(LOG, {"grid": 1}, id="more workers than shards"),
-    ],
-)
-def test_a_cluster_gives_the_same_file_as_one_machine(client, saved, data, options):
-    assert saved(data, scheduler=client, **options) == saved(data, **options)
-
-
-def test_workers_read_the_parts_of_a_folder(client, saved, tmp_path, inputs):
-    (folder := tmp_path / "parts").mkdir()
-    for number, part in enumerate(LOG.iter_slices(7_000)):
+def as_parts(table, folder, count=7):
+    folder.mkdir()
+    for number, part in enumerate(table.iter_slices(-(-len(table) // count))):
         part.write_parquet(folder / f"part-{number}.parquet")
+    return folder
+
+
+COLLECTIVE = {"items": APPS, "text": "description"}
+VARIANTS = {
+    "log": (LOG, {"blend": True, "topics": None}),
+    "filtered": (LOG, {"items": APPS, "where": "stars > 3", "min_users": 30}),
+    "weighted": (LOG, {"weight": "preference", "weighting": "tfidf"}),
+    "time": (LOG, {"time": "day"}),
+    "sparse": (LOG, {"topics": 300}),
+    "collective": (LOG, COLLECTIVE | {"time": "day", "weight": "preference", "blend": True}),
+    "text": (APPS, {"text": "description", "tags": "tags", "where": "stars > 3", "blend": True}),
+    "text with time": (APPS, {"text": "description", "time": "released", "weight": "stars"}),
+    "text without ids": (
+        APPS.select(text=pl.col("description").repeat_by(3).list.join(" ")),
+        {"text": "text"},
+    ),
+    "text in where": (APPS, {"text": "description", "where": "length(description) % 2 = 0"}),
+    "repeated texts": (pl.concat([APPS, APPS.head(5)]), {"text": "description"}),
+    "more workers than shards": (LOG, {"grid": 1}),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_workers_that_read_a_folder_give_the_same_file_as_one_machine(client, saved, tmp_path, variant):
+    table, options = VARIANTS[variant]
+    folder = as_parts(table, tmp_path / "parts")
+    assert saved(folder, scheduler=client, **options) == saved(table, **options)
+
+
+def test_so_do_a_frame_a_hive_folder_and_lines_of_tokens(client, saved, tmp_path, inputs):
     address = client.scheduler.address
-    assert saved(folder, scheduler=address, weight="preference") == saved(LOG, weight="preference")
+    assert saved(LOG, scheduler=address, **COLLECTIVE) == saved(LOG, **COLLECTIVE)
     assert saved(inputs / "hive-parts", scheduler=address) == saved(inputs / "clean.tsv")
+    (folder := tmp_path / "lines").mkdir()
+    for number, line in enumerate(["a\tx\ty", "", "b\ty\tz\tz", "a\tz\tw"]):
+        (folder / f"00000{number}_0").write_text(line)
+    assert saved(folder, scheduler=address, format="tokens") == saved(folder, format="tokens")
+
+
+def test_no_process_holds_all_the_tokens(client, tmp_path):
+    rows, random = 3_000_000, np.random.default_rng(0)
+    log = pl.DataFrame(
+        {"user_id": random.integers(3_000, size=rows), "item_id": random.integers(99, size=rows)}
+    )
+    folder, options = as_parts(log, tmp_path / "parts", 12), QUICK | {"sweeps": 2, "chains": 1}
+    words = read_corpus(folder, ReadOptions(), Workers(client)).words
+    assert len({home for handle in words.handles for home in client.who_has(handle)[handle.key]}) == 3
+    assert max(np.diff(words.starts)) < rows / 5
+
+    topickin.train(LOG, scheduler=client, **options)  # so that no import is traced
+    tracemalloc.start()
+    try:
+        model = topickin.train(folder, scheduler=client, output=tmp_path / "model.tk", **options)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < rows * words.dtype.itemsize
+    assert model.recommend("7").equals(topickin.load(tmp_path / "model.tk").recommend("7"))
+
+
+def test_a_job_that_the_workers_cannot_hold_is_refused(client, monkeypatch):
+    assert Workers(client).least_memory() > 1_000
+    monkeypatch.setattr(Workers, "least_memory", lambda _: 1_000)
+    with pytest.raises(topickin.DataError, match="memory on each worker"):
+        topickin.train(LOG, scheduler=client, **QUICK)
 
 
 def test_a_workers_notes_and_errors_reach_the_user(client, tmp_path, inputs, caplog):
@@ -71,14 +124,23 @@ def test_a_workers_notes_and_errors_reach_the_user(client, tmp_path, inputs, cap
         topickin.train(tmp_path, scheduler=client, **QUICK)
 
 
-def test_a_killed_worker_changes_nothing(client, saved, caplog):
+def test_a_bad_time_is_found_in_its_part(client, tmp_path):
+    log = LOG.with_columns(LOG["day"].cast(pl.String).scatter(len(LOG) - 1, "soon"))
+    with pytest.raises(topickin.DataError, match=r"part-6\.parquet, row \d+.*soon"):
+        topickin.train(as_parts(log, tmp_path / "parts"), time="day", scheduler=client, **QUICK)
+
+
+@pytest.mark.parametrize(("stage", "sweep"), [("Preparing", 0), ("Sampling", 50), ("Averaging", 0)])
+def test_a_killed_worker_changes_nothing(client, saved, tmp_path, caplog, stage, sweep):
+    client.wait_for_workers(3)
     victims = [psutil.Process(min(client.run(lambda: psutil.Process().pid).values()))]
 
     def kill_one(step):
-        if step.stage == "Sampling" and step.sweeps_done == 50 and victims:
+        if (step.stage, step.sweeps_done) == (stage, sweep) and victims:
             victims.pop().kill()
 
-    assert saved(LOG, scheduler=client, sweeps=60, progress=kill_one) == saved(LOG, sweeps=60)
+    folder = as_parts(LOG, tmp_path / "parts")
+    assert saved(folder, scheduler=client, sweeps=60, progress=kill_one) == saved(LOG, sweeps=60)
     assert "A worker was lost" in caplog.text
 
 

@@ -8,8 +8,6 @@ from readers.reading import documents_of, grouped, read
 
 from topickin.errors import DataError, UsageError
 from topickin.readers import files
-from topickin.readers.logs import read_log
-from topickin.readers.options import ReadOptions
 
 
 @pytest.fixture
@@ -30,14 +28,11 @@ def test_frames(frame, clean_pairs):
         assert documents_of(read(data)) == grouped(clean_pairs)
 
 
-def test_a_folder_of_parquet_parts_can_be_read_whole_or_part_by_part(frame, clean_pairs, tmp_path):
+def test_a_folder_of_parquet_parts(frame, clean_pairs, tmp_path):
     for part, (start, size) in enumerate([(0, 19), (19, 0), (19, 21)]):
         frame.slice(start, size).write_parquet(tmp_path / f"part-{part}.parquet")
     (tmp_path / "_SUCCESS").touch()
     assert documents_of(read(tmp_path)) == grouped(clean_pairs)
-    parts = [read_log(part, ReadOptions()) for part in files.parts_of(tmp_path)]
-    assert [len(part) for part in parts] == [19, 0, 21]
-    assert parts[2].users.labels[0] == "9006"
 
 
 def test_standard_input(inputs, clean_pairs, monkeypatch):

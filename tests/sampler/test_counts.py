@@ -9,7 +9,6 @@ from sampling import generated, log_joint, numbered, recount, started, symmetric
 from topickin.model.options import TrainOptions
 from topickin.sampler.grid import in_units
 from topickin.sampler.plan import Plan
-from topickin.training.crew import assignments_of
 from topickin.training.run import Run, State
 
 MIXED = numbered([*generated(80, 12), [], *generated(2, 400, seed=1), []], vocabularies=[25, 35])
@@ -28,7 +27,7 @@ layouts = pytest.mark.parametrize(
 
 
 def assert_counts_are_a_recount(sampler, corpus, weights):
-    topics, state = sampler.grid.plan.topics, assignments_of(sampler, 0, len(corpus.words))
+    topics, state = sampler.grid.plan.topics, sampler.assignments(0)
     amounts = 1 if weights is None else in_units(weights, sampler.grid.unit)
     sides = (
         (True, corpus.token_documents(), len(corpus.documents)),
@@ -67,13 +66,13 @@ def test_decimal_weights_do_not_drift(sparse, rows_are_documents):
 @layouts
 def test_a_sweep_depends_on_the_assignments_alone(sparse, rows_are_documents):
     plan, priors = Plan(11, 2, 1 if sparse else 32, sparse, rows_are_documents), symmetric(11, kinds=2)
-    unbroken, tokens = started(MIXED, plan, priors), len(MIXED.words)
+    unbroken = started(MIXED, plan, priors)
     for sweep in range(5):
         unbroken.sweep(sweep)
-    restarted = started(MIXED, plan, priors, [assignments_of(unbroken, 0, tokens)])
+    restarted = started(MIXED, plan, priors, [unbroken.assignments(0)])
     for sampler in (unbroken, restarted):
         sampler.sweep(5)
-    np.testing.assert_array_equal(assignments_of(unbroken, 0, tokens), assignments_of(restarted, 0, tokens))
+    np.testing.assert_array_equal(unbroken.assignments(0), restarted.assignments(0))
 
 
 def test_a_full_topic_list_leaves_the_next_row_alone():
@@ -85,7 +84,7 @@ def test_a_full_topic_list_leaves_the_next_row_alone():
     for kernel in (plan, replace(plan, sparse=False)):
         sampler = started(corpus, kernel, priors, [start] * 20)
         sampler.sweep(0)
-        states = np.array([assignments_of(sampler, chain, 5000) for chain in range(20)])
+        states = np.array([sampler.assignments(chain) for chain in range(20)])
         shares.append(recount(np.tile(corpus.token_documents(), 20), states.ravel(), (2, 32)) / states.size)
     np.testing.assert_allclose(*shares, atol=0.003)
 

@@ -12,7 +12,6 @@ from scipy.stats import beta as beta_distribution
 from topickin.sampler.plan import Plan, choose_plan
 from topickin.sampler.priors import Priors
 from topickin.sampler.timing import TIME_BINS, time_bins
-from topickin.training.crew import assignments_of
 
 TOKENS, CHAINS, SWEEPS = 6, 10, 1000
 PLAIN = numbered([[0, 0, 1], [1, 2], [0]])
@@ -46,7 +45,7 @@ def frequencies(corpus, plan, live):
     states = []
     for sweep in range(SWEEPS):
         sampler.sweep(sweep)
-        states += [assignments_of(sampler, chain, TOKENS) for chain in range(CHAINS)]
+        states += [sampler.assignments(chain) for chain in range(CHAINS)]
     assert np.isin(states, live).all()
     numbers = np.ravel_multi_index(np.searchsorted(live, states).T, [len(live)] * TOKENS)
     return np.bincount(numbers, minlength=len(live) ** TOKENS) / len(states)

@@ -6,7 +6,6 @@ import pytest
 from sampling import generated, log_joint, numbered, recount, started, symmetric
 
 from topickin.sampler.plan import Plan
-from topickin.training.crew import assignments_of
 
 TOPICS, CHAINS, SWEEPS, BURN_IN = 10, 8, 160, 80
 CORPUS = numbered(generated(300, 20, words=200))
@@ -57,7 +56,7 @@ def test_the_likelihood_settles_where_the_reference_does(
     for sweep in range(SWEEPS):
         sampler.sweep(sweep)
         if is_measured(sweep):
-            states = (assignments_of(sampler, chain, TOKENS) for chain in range(CHAINS))
+            states = (sampler.assignments(chain) for chain in range(CHAINS))
             seen.append([log_joint(CORPUS, state, PRIORS) / TOKENS for state in states])
     found = np.mean(seen, axis=0)
     error = np.sqrt((found.var(ddof=1) + reference_likelihoods.var(ddof=1)) / CHAINS)

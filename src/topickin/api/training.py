@@ -8,6 +8,7 @@ from topickin.api.model import Model
 from topickin.api.options import split_options, thread_count
 from topickin.atomic import PathLike, check_writable
 from topickin.errors import UsageError
+from topickin.model.archive import checkpoint_beside
 from topickin.model.trained import Trained
 from topickin.training.watching import Step, Watch, run_watched
 
@@ -45,7 +46,7 @@ def train(
         raise UsageError("resume needs output: the checkpoint is kept beside it.")
     if output is not None:
         check_writable(output, inputs=(data, reading.items, reading.words, reading.vocab))
-    checkpoint = None if output is None else Path(output).with_name(f"{Path(output).name}.checkpoint")
+    path = None if output is None else Path(output)
 
     def job(watch: Watch) -> Trained:
         from topickin.readers.read import read_corpus
@@ -55,11 +56,13 @@ def train(
         if scheduler is not None:
             from topickin.cluster.job import train_on_cluster
 
-            return train_on_cluster(scheduler, data, reading, training, cores, watch, checkpoint, resume)
-        return Trainer(read_corpus(data, reading), training, cores, watch).train(checkpoint, resume)
+            return train_on_cluster(scheduler, data, reading, training, cores, watch, path, resume)
+        trainer = Trainer(read_corpus(data, reading), training, cores, watch)
+        return trainer.train(path and checkpoint_beside(path), resume)
 
     model = Model(run_watched(job, progress), cores)
-    if output is not None and checkpoint is not None:
-        model.save(output)
-        checkpoint.unlink(missing_ok=True)
+    if path is not None:
+        if scheduler is None:  # a cluster has saved it, from its workers
+            model.save(path)
+        checkpoint_beside(path).unlink(missing_ok=True)
     return model

@@ -1,114 +1,100 @@
 """The crew of a cluster: each worker keeps a run of shards, and the client directs the sweeps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import reduce
-from itertools import zip_longest
-from operator import add
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
-from topickin.cluster.member import Member
+from topickin.cluster.member import Member, placed, topics_between
+from topickin.cluster.workers import Workers
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.scattered import Scattered, added
 from topickin.sampler.counting import Summary
-from topickin.sampler.grid import lay_out
+from topickin.sampler.grid import lay_out, make_shard
 from topickin.sampler.plan import Plan
 from topickin.sampler.priors import Priors
 
-_PATIENCE = 0.5  # seconds between looks at the workers
-
-
-class WorkerLostError(Exception):
-    """A worker died, and its part of the chains with it."""
-
 
 class ClusterCrew:
-    def __init__(self, client: Any) -> None:
-        self._client = client
+    def __init__(self, workers: Workers) -> None:
+        self._workers = workers
+        self._handles: list[Any] = []
         self._members: list[Any] = []
-        self._workers: list[str] = []
 
     def hire(
         self, corpus: Corpus, weights: np.ndarray | None, plan: Plan, seed: int, _: int
     ) -> "ClusterCrew":
-        self.grid, cut_rows = lay_out(corpus, plan, weights)
-        threads = self._client.nthreads()
-        self._workers = sorted(threads)[: plan.grid]
-        self._seats = [group * len(self._workers) // plan.grid for group in range(plan.grid)]
-        self._members = self._gather(
-            [
-                self._client.submit(
-                    Member, self.grid, seat, seed, threads[worker], actor=True, workers=[worker], pure=False
-                )
-                for seat, worker in enumerate(self._workers)
-            ]
-        )
-        by_seat = [
-            [group for group, its in enumerate(self._seats) if its == seat]
-            for seat in range(len(self._members))
+        """Have the workers deal the pieces of a scattered corpus into shards."""
+        assert isinstance(corpus.words, Scattered)
+        workers, seats = self._workers, min(len(self._workers), plan.grid)
+        self.grid, rows, cut = lay_out(corpus, plan, weights)
+        self._piece_starts = corpus.words.starts
+        self._seat_of = [group * seats // plan.grid for group in range(plan.grid)]
+        grid, shards = workers.put(0, self.grid), [dict[int, Any]() for _ in range(seats)]
+        for group, seat in enumerate(self._seat_of):
+            cuts: Any = cut(group)
+            ids = workers.put(seat, rows[group])
+            shards[seat][group] = workers.submit(seat, make_shard, grid, ids, *cuts.handles)
+        self._handles = [
+            workers.submit(seat, Member, grid, shards[seat], seat, seed, workers.threads[seat], actor=True)
+            for seat in range(seats)
         ]
-        for turn in zip_longest(*by_seat):  # one shard for each worker is in flight at a time
-            groups = [group for group in turn if group is not None]
-            self._gather([self._owner(group).take_rows(group, tuple(cut_rows(group))) for group in groups])
-        self._gather([member.meet(self._members) for member in self._members])
+        self._members = workers.fetch_all(self._handles)
+        self._ask_all("meet", self._members)
         return self
 
     def dismiss(self) -> None:
         for member in self._members:
             with suppress(Exception):  # it may be the one that died
-                member.dismiss().result(_PATIENCE)
-        self._members = []
+                member.dismiss()
+        self._handles, self._members = [], []
 
-    def start(self, states: Sequence[np.ndarray | None]) -> None:
-        parts = self._gather([member.start(states) for member in self._members])
-        counts = [
-            tuple(reduce(add, arrays) for arrays in zip(*chain, strict=True))
-            for chain in zip(*parts, strict=True)
-        ]
-        self._gather([member.adopt(counts) for member in self._members])
+    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
+        for (_, group), state in zip(
+            product(range(chains), range(self.grid.plan.grid)), states, strict=False
+        ):
+            self._ask_owner(group, "take_state", state)
+        parts = self._ask_all("start", chains)
+        self._ask_all(
+            "adopt", [tuple(map(added, zip(*chain, strict=True))) for chain in zip(*parts, strict=True)]
+        )
 
-    def state(self, chain: int, group: int) -> tuple[np.ndarray, np.ndarray]:
-        return self._gather([self._owner(group).call("state", chain, group)])[0]
+    def state(self, chain: int, group: int) -> np.ndarray:
+        return self._ask_owner(group, "call", "state", chain, group)
+
+    def origins(self, group: int) -> np.ndarray:
+        return self._ask_owner(group, "call", "origins", group)
+
+    def assignments(self, chain: int) -> Any:
+        """Scattered like the corpus."""
+        submit, pieces = self._workers.submit, []
+        for piece, span in enumerate(pairwise(self._piece_starts)):
+            found = [
+                submit(seat, topics_between, its, chain, *span) for seat, its in enumerate(self._handles)
+            ]
+            pieces.append(submit(piece, placed, *found))
+        return Scattered(self._workers, pieces)
 
     def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
-        self._ask_all("set_priors", priors, temper)
+        self._ask_all("call", "set_priors", priors, temper)
 
     def sweep(self, number: int) -> None:
-        self._ask_all("sweep", number)
+        self._ask_all("call", "sweep", number)
 
     def summarise(self, longest: float) -> list[Summary]:
-        return [reduce(add, parts) for parts in zip(*self._ask_all("summarise", longest), strict=True)]
+        return list(map(added, zip(*self._ask_all("call", "summarise", longest), strict=True)))
 
     def add_counts(self, sums: np.ndarray, of_documents: bool, first_id: int) -> None:
-        for counts in self._gather(
-            [member.counts(sums.shape, of_documents, first_id) for member in self._members]
-        ):
-            sums += counts
+        for member in self._members:  # one at a time, since each answer is as large as the sums
+            sums += self._ask([member], "counts", sums.shape, of_documents, first_id)[0]
 
-    def _owner(self, group: int) -> Any:
-        return self._members[self._seats[group]]
+    def _ask_owner(self, group: int, *call: Any) -> Any:
+        return self._ask([self._members[self._seat_of[group]]], *call)[0]
 
-    def _ask_all(self, method: str, *arguments: Any) -> list[Any]:
-        try:
-            futures = [member.call(method, *arguments) for member in self._members]
-        except RuntimeError as error:  # how Dask says that an actor is gone
-            raise WorkerLostError from error
-        return self._gather(futures)
+    def _ask_all(self, *call: Any) -> list[Any]:
+        return self._ask(self._members, *call)
 
-    def _gather(self, futures: list[Any]) -> list[Any]:
-        """Wait for all in turn: those who wait for a failed member would never answer."""
-        results: dict[int, Any] = {}
-        while len(results) < len(futures):
-            for place in sorted(set(range(len(futures))) - results.keys()):
-                try:
-                    results[place] = futures[place].result(_PATIENCE)
-                except TimeoutError:
-                    self._check_workers()
-                except OSError as error:
-                    raise WorkerLostError from error
-        return [results[place] for place in range(len(futures))]
-
-    def _check_workers(self) -> None:
-        if not self._client.nthreads().keys() >= set(self._workers):
-            raise WorkerLostError
+    def _ask(self, members: list[Any], *call: Any) -> list[Any]:
+        return self._workers.fetch_all([self._workers.call(member, *call) for member in members])

@@ -1,23 +1,31 @@
 """Training on a cluster: connect, read, and go on from the checkpoint whenever a worker is lost."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
-from topickin.cluster.crew import ClusterCrew, WorkerLostError
-from topickin.cluster.reading import read_log_on
-from topickin.errors import ClusterError, UsageError
+import numpy as np
+
+from topickin.cluster.crew import ClusterCrew
+from topickin.cluster.workers import WorkerLostError, Workers
+from topickin.corpus.corpus import Corpus
+from topickin.corpus.scattered import Scattered, pieces_of, scattered, with_arrays
+from topickin.errors import ClusterError, OutputError, UsageError
+from topickin.model.archive import checkpoint_beside, write_archive
 from topickin.model.options import TrainOptions
 from topickin.model.trained import Trained
 from topickin.notes import note
 from topickin.readers.options import ReadOptions
 from topickin.readers.read import read_corpus
+from topickin.sampler.plan import Plan
+from topickin.training.budget import check_memory
 from topickin.training.trainer import Trainer
 from topickin.training.watching import Watch
 
-_SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 60
+_SECONDS_TO_CONNECT = 10
 _MOST_LOSSES = 10
 
 
@@ -28,26 +36,54 @@ def train_on_cluster(
     options: TrainOptions,
     threads: int,
     watch: Watch,
-    checkpoint: Path | None,
+    output: Path | None,
     resume: bool,
 ) -> Trained:
+    """Train, and save to `output` piece by piece. The tokens of the model that is returned are on disk."""
     with ExitStack() as stack:
         client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
         stack.enter_context(client.as_current())  # actors talk through the current client
-        checkpoint = checkpoint or Path(stack.enter_context(TemporaryDirectory())) / "checkpoint"
-        crew = ClusterCrew(client)
-        _wait_for_a_worker(client)
-        corpus = read_corpus(data, reading, partial(read_log_on, client))
-        trainer = Trainer(corpus, options, threads, watch, crew.hire)
+        checkpoint = checkpoint_beside(output or Path(stack.enter_context(TemporaryDirectory())) / "model")
+        corpus = None
         for _ in range(_MOST_LOSSES):
+            crew = ClusterCrew(workers := Workers(client))
             try:
-                return trainer.train(checkpoint, resume)
+                if corpus is None or isinstance(corpus.words, Scattered):  # a pipe cannot be read again
+                    corpus = read_corpus(data, reading, workers)
+                check = partial(_check_memory, workers)
+                trainer = Trainer(scattered(corpus, workers), options, threads, watch, crew.hire, check)
+                model = trainer.train(checkpoint, resume)
+                if output is not None:
+                    write_archive(output, model)
+                return _with_tokens_on_disk(model, output and output.parent)
             except WorkerLostError:
                 note("A worker was lost.")
             finally:
                 crew.dismiss()
-            _wait_for_a_worker(client)
     raise ClusterError(f"Workers died {_MOST_LOSSES} times. Check their logs and memory, then use --resume.")
+
+
+def _check_memory(workers: Workers, corpus: Corpus, plan: Plan, chains: int) -> None:
+    check_memory(corpus, plan, chains, share=0)
+    check_memory(corpus, plan, chains, 1 / min(len(workers), plan.grid), workers.least_memory())
+
+
+def _with_tokens_on_disk(model: Trained, folder: Path | None) -> Trained:
+    """The model must outlive the cluster. Only the pages that a query touches come into memory."""
+
+    def mapped(array: Any) -> np.ndarray:
+        with TemporaryFile(dir=folder) as file:
+            for piece in pieces_of(array):
+                file.write(piece.data)
+            file.flush()
+            return np.asarray(np.memmap(file, array.dtype))
+
+    try:
+        chains = tuple(replace(chain, assignments=mapped(chain.assignments)) for chain in model.chains)
+        return replace(model, corpus=with_arrays(model.corpus, mapped), chains=chains)
+    except OSError as error:
+        saved = "" if folder is None else " The model itself is saved."
+        raise OutputError(f"Cannot write a temporary file: {error.strerror}.{saved}") from error
 
 
 def _connect(address: str) -> Any:
@@ -63,12 +99,3 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-
-
-def _wait_for_a_worker(client: Any) -> None:
-    try:
-        client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
-    except TimeoutError:
-        raise ClusterError(
-            f"The cluster has had no worker for {_SECONDS_FOR_A_WORKER} s. Start one."
-        ) from None

@@ -2,38 +2,38 @@
 
 import threading
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from topickin.sampler.chain import Chain
-from topickin.sampler.grid import Grid, Rows, make_shard
+from topickin.sampler.grid import Grid, Shard
 from topickin.sampler.sampler import Sampler
+
+Found = list[tuple[np.ndarray, np.ndarray]]
+"""For each shard, some tokens' places in a stretch of the corpus, and their topics."""
 
 
 class Member:
     """A Dask actor. Plain methods run one at a time on a thread; `async` ones run beside them."""
 
-    def __init__(self, grid: Grid, seat: int, seed: int, threads: int) -> None:
-        self._grid, self._seat = (
-            deepcopy(grid),
-            seat,
-        )  # arrays arrive read-only, which Numba compiles anew for
-        self._sampler = Sampler(self._grid, {}, seed, threads, self._exchange)
+    def __init__(self, grid: Grid, shards: dict[int, Shard], seat: int, seed: int, threads: int) -> None:
+        self._grid, self._seat = grid, seat
+        self._sampler = Sampler(grid, shards, seed, threads, self._exchange)
         self._members: Sequence[Any] = ()
+        self._states: list[np.ndarray] = []
         self._mail: dict[tuple[int, int], tuple[np.ndarray, list[np.ndarray]]] = {}
         self._arrival, self._diagonals, self._dismissed = threading.Condition(), 0, False
-
-    def take_rows(self, group: int, rows: Sequence[Any]) -> None:
-        self._sampler.shards[group] = make_shard(self._grid, Rows(*deepcopy(rows)))
 
     def meet(self, members: Sequence[Any]) -> None:
         self._members = members
 
-    def start(self, states: Sequence[np.ndarray | None]) -> list[tuple[np.ndarray, np.ndarray]]:
+    def take_state(self, state: np.ndarray) -> None:
+        self._states.append(state.copy())  # it may arrive read-only
+
+    def start(self, chains: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return each chain's table and totals, of this member's tokens alone."""
-        self._sampler.start(states)
+        self._sampler.start(chains, self._states)
         return [(chain.table, chain.totals) for chain in self._sampler.chains]
 
     def adopt(self, counts: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
@@ -47,6 +47,14 @@ class Member:
         counts = np.zeros(shape, np.float32)
         self._sampler.add_counts(counts, of_documents, first_id)
         return counts
+
+    def topics_between(self, chain: int, first: int, end: int) -> Found:
+        """This member's tokens within a stretch of the corpus."""
+        found = []
+        for group, shard in self._sampler.shards.items():
+            wanted = (first <= shard.origins) & (shard.origins < end)
+            found.append((shard.origins[wanted] - first, self._sampler.state(chain, group)[wanted]))
+        return found
 
     async def deliver(self, diagonal: int, sender: int, change: np.ndarray, blocks: list[np.ndarray]) -> None:
         with self._arrival:
@@ -83,3 +91,17 @@ class Member:
             for chain, block in zip(chains, blocks, strict=False):
                 chain.table[arriving] = block
         return change
+
+
+def topics_between(member: Any, chain: int, first: int, end: int) -> Found:
+    """As a task, whose result goes from worker to worker. An actor would answer the client."""
+    return member.topics_between(chain, first, end).result()
+
+
+def placed(*found: Found) -> np.ndarray:
+    """The stretch's assignments, from what each member has of it."""
+    parts = [part for its in found for part in its]
+    assignments = np.empty(sum(len(topics) for _, topics in parts), np.uint16)
+    for places, topics in parts:
+        assignments[places] = topics
+    return assignments

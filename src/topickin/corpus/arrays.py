@@ -4,6 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from topickin.corpus.scattered import added, by_pieces, joined
+
 
 def spans(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The ranges `start:start + size`, one after another, as uint32."""
@@ -27,6 +29,7 @@ def starts_after(starts: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return starts - np.searchsorted(np.flatnonzero(~kept), starts)
 
 
+@by_pieces(added)
 def count_ids(ids: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
     """`np.bincount`, without its 64-bit copy of all the ids."""
     step = max(2**18, count)
@@ -35,6 +38,17 @@ def count_ids(ids: np.ndarray, count: int, weights: np.ndarray | None = None) ->
         part = slice(start, start + step)
         counts += np.bincount(ids[part], None if weights is None else weights[part], count)
     return counts
+
+
+def extent(values: np.ndarray) -> tuple[float, float]:
+    """The least and the largest value."""
+    ends = _ends(values)
+    return float(ends.min()), float(ends.max())
+
+
+@by_pieces(joined)
+def _ends(values: np.ndarray) -> np.ndarray:
+    return np.array([values.min(), values.max()] if len(values) else [])
 
 
 def stable_order(keys: np.ndarray) -> np.ndarray:

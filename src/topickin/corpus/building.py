@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from topickin.compiling import kernel
+from topickin.corpus.arrays import count_ids, starts_of
 from topickin.corpus.corpus import Clock, Corpus, Kind
 from topickin.corpus.items import ItemTable
 from topickin.corpus.labels import Labels
+from topickin.corpus.scattered import Host, Scattered, added, by_pieces, even_cuts, joined, take
 from topickin.errors import DataError
 from topickin.limits import MAX_DOCUMENT_TOKENS, MAX_TOKENS
 
@@ -24,25 +28,39 @@ class Tokens:
     times: np.ndarray | None = None
 
 
+class _Loose(NamedTuple):
+    """Tokens with their numbers in the whole vocabulary."""
+
+    documents: np.ndarray
+    words: np.ndarray
+    values: np.ndarray | None
+    times: np.ndarray | None
+
+
 def build_corpus(
     documents: Labels, kinds: Sequence[Tokens], items: ItemTable | None = None, clock: Clock | None = None
 ) -> Corpus:
     """Group the tokens by document, keeping their order. A kind without values counts 1 for each token."""
     check_size(sum(len(tokens.words) for tokens in kinds))
-    owners = _joined([tokens.documents for tokens in kinds])
-    starts, order = group_by_document(owners, len(documents))
-    check_lengths(np.diff(starts), documents)
+    has_values, has_times = any(tokens.values is not None for tokens in kinds), clock is not None
     first_words = np.cumsum([0, *(len(tokens.kind.vocabulary) for tokens in kinds)]).tolist()
-    words = [t.words + first if first else t.words for t, first in zip(kinds, first_words, strict=False)]
-    values = times = None
-    if any(tokens.values is not None for tokens in kinds):
-        given = [np.ones(len(t.words), np.float32) if t.values is None else t.values for t in kinds]
-        values = _joined(given)[order]
-    if clock is not None:
-        times = _joined([tokens.times for tokens in kinds if tokens.times is not None])[order]
+    loose: list[Any] = [
+        _loosened(t.documents, t.words, t.values, t.times if has_times else None, first, has_values)
+        for t, first in zip(kinds, first_words, strict=False)
+    ]
+    if hosts := [tokens.host for tokens in loose if isinstance(tokens, Scattered)]:
+        starts = starts_of(added(count_ids(tokens.documents, len(documents)) for tokens in kinds))
+        runs = _shuffled(hosts[0], loose, starts)
+    else:
+        runs = _in_order(len(documents), *loose)
+        starts = runs[0]
+    check_lengths(np.diff(starts), documents)
+    words, values, times = (
+        take(runs, at) if has else None for at, has in enumerate((True, has_values, has_times), 1)
+    )
     described = tuple(tokens.kind for tokens in kinds)
     return Corpus(
-        documents, described, starts, _joined(words)[order], values, times, clock, items or ItemTable()
+        documents, described, starts, cast(np.ndarray, words), values, times, clock, items or ItemTable()
     )
 
 
@@ -80,8 +98,42 @@ def check_lengths(lengths: np.ndarray, documents: Labels) -> None:
         )
 
 
-def _joined(arrays: list[np.ndarray]) -> np.ndarray:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+@by_pieces()
+def _loosened(
+    documents: np.ndarray,
+    words: np.ndarray,
+    values: np.ndarray | None,
+    times: np.ndarray | None,
+    first_word: int,
+    needs_values: bool,
+) -> _Loose:
+    if needs_values and values is None:
+        values = np.ones(len(words), np.float32)
+    return _Loose(documents, words + first_word if first_word else words, values, times)
+
+
+def _in_order(documents: int, *loose: _Loose) -> tuple[Any, ...]:
+    """The starts, words, values and times of a corpus."""
+    owners, *columns = zip(*loose, strict=True)
+    starts, order = group_by_document(joined(owners), documents)
+    return starts, *(take(joined(column), order) for column in columns)
+
+
+def _shuffled(host: Host, kinds: list[Any], starts: np.ndarray) -> Any:
+    """Send each token to the piece of its document, which puts them `_in_order`."""
+    kinds = [kind if isinstance(kind, Scattered) else Scattered.of(host, [kind]) for kind in kinds]
+    runs = []
+    for piece, (first, end) in enumerate(pairwise(even_cuts(starts, host.pieces))):
+        arriving = [handle for kind in kinds for handle in _between(kind, first, end).handles]
+        runs.append(host.submit(piece, _in_order, end - first, *arriving))
+    return Scattered(host, runs)
+
+
+@by_pieces()
+def _between(loose: _Loose, first: int, end: int) -> Any:
+    wanted = np.flatnonzero((first <= loose.documents) & (loose.documents < end))
+    documents, *others = (take(column, wanted) for column in loose)
+    return _Loose(documents - first, *others)
 
 
 @kernel

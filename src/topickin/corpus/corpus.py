@@ -34,6 +34,8 @@ class Corpus:
     | log        | users     | one, of items                   |
     | text       | items     | one or more, of words           |
     | collective | items     | users first, then some of words |
+
+    On a cluster the arrays of tokens are `Scattered`, and are cut between documents.
     """
 
     documents: Labels

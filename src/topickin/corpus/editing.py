@@ -8,30 +8,22 @@ import numpy as np
 from topickin.corpus.arrays import spans, starts_after, starts_of
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.items import ItemTable
+from topickin.corpus.scattered import by_pieces, joined, offsets_of, take, with_arrays
 
 
 def keep_tokens(corpus: Corpus, mask: np.ndarray) -> Corpus:
     """The tokens at which `mask` is true. Every document and word stays, even if it is left empty."""
-    if mask.all():
+    starts = starts_of(_lengths_after(corpus, mask))
+    if starts[-1] == corpus.starts[-1]:
         return corpus
-    return _with_tokens(corpus, starts_after(corpus.starts, mask), mask)
-
-
-def _with_tokens(corpus: Corpus, starts: np.ndarray, tokens: np.ndarray) -> Corpus:
-    return replace(
-        corpus,
-        starts=starts,
-        words=corpus.words[tokens],
-        values=None if corpus.values is None else corpus.values[tokens],
-        times=None if corpus.times is None else corpus.times[tokens],
-    )
+    return with_arrays(corpus, lambda array: take(array, mask), starts=starts)
 
 
 def keep_words(corpus: Corpus, mask: np.ndarray) -> Corpus:
     """The words at which `mask` is true, numbered anew. `mask` covers all kinds; every document stays."""
     if mask.all():
         return corpus
-    kept = keep_tokens(corpus, mask[corpus.words])
+    kept = keep_tokens(corpus, take(mask, corpus.words))
     masks = np.split(mask, corpus.kind_starts[1:-1])
     return replace(
         kept,
@@ -39,7 +31,7 @@ def keep_words(corpus: Corpus, mask: np.ndarray) -> Corpus:
             replace(kind, vocabulary=kind.vocabulary.keep(wanted))
             for kind, wanted in zip(corpus.kinds, masks, strict=True)
         ),
-        words=(np.cumsum(mask) - 1).astype(np.uint32)[kept.words],
+        words=take((np.cumsum(mask) - 1).astype(np.uint32), kept.words),
         items=_keep_items(corpus.items, masks[0]) if corpus.is_log else corpus.items,
     )
 
@@ -48,14 +40,26 @@ def keep_documents(corpus: Corpus, mask: np.ndarray) -> Corpus:
     """The documents at which `mask` is true. Every word stays."""
     if mask.all():
         return corpus
-    firsts = corpus.starts[:-1][mask]
-    lengths = corpus.starts[1:][mask] - firsts
-    tokens = spans(firsts, lengths)
-    return replace(
-        _with_tokens(corpus, starts_of(lengths), tokens),
+    tokens = _tokens_of(corpus, mask)
+    return with_arrays(
+        corpus,
+        lambda array: take(array, tokens),
+        starts=starts_of(corpus.starts[1:][mask] - corpus.starts[:-1][mask]),
         documents=corpus.documents.keep(mask),
         items=corpus.items if corpus.is_log else _keep_items(corpus.items, mask),
     )
+
+
+@by_pieces(joined)
+def _lengths_after(corpus: Corpus, mask: np.ndarray) -> np.ndarray:
+    return np.diff(starts_after(corpus.starts, mask))
+
+
+@by_pieces()
+def _tokens_of(corpus: Corpus, documents: np.ndarray) -> np.ndarray:
+    wanted = documents[offsets_of(corpus)[0] :][: len(corpus.documents)]
+    firsts = corpus.starts[:-1][wanted]
+    return spans(firsts, corpus.starts[1:][wanted] - firsts)
 
 
 def _keep_items(table: ItemTable, mask: np.ndarray) -> ItemTable:

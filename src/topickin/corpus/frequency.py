@@ -5,6 +5,7 @@ import numpy as np
 from topickin.compiling import kernel
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.editing import keep_words
+from topickin.corpus.scattered import added, by_pieces
 from topickin.errors import DataError
 from topickin.notes import counted, note
 
@@ -45,11 +46,12 @@ def telling_words(corpus: Corpus, min_docs: int | None) -> np.ndarray:
     return wanted
 
 
-def word_frequencies(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-    """For each word, the documents that hold it and its tokens."""
-    spread, uses, last_document = np.zeros((3, corpus.kind_starts[-1]), np.int64)
-    _count(corpus.starts, corpus.words, spread, uses, last_document)
-    return spread, uses
+@by_pieces(added)
+def word_frequencies(corpus: Corpus) -> np.ndarray:
+    """Two rows: for each word, the documents that hold it and its tokens."""
+    counts = np.zeros((2, corpus.kind_starts[-1]), np.int64)
+    _count(corpus.starts, corpus.words, counts[0], counts[1], np.zeros_like(counts[0]))
+    return counts
 
 
 def _telling(spread: np.ndarray, uses: np.ndarray, documents: int, min_docs: int | None) -> np.ndarray:

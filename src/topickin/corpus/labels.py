@@ -110,3 +110,11 @@ class Labels:
     @cached_property
     def _index(self) -> dict[str, int]:
         return {label: position for position, label in enumerate(self)}
+
+
+class Unnamed(Labels):
+    """So many labels, for a worker that needs only their number."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self._length = count

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,7 +69,8 @@ class SparseRows:
         return cls.stacked(parts)
 
     @classmethod
-    def stacked(cls, parts: Sequence[SparseRows]) -> SparseRows:
+    def stacked(cls, given: Iterable[SparseRows]) -> SparseRows:
+        parts = list(given)
         if len(parts) == 1:
             return parts[0]
         sizes, columns, values = (

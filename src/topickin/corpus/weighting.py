@@ -3,73 +3,104 @@
 import numpy as np
 
 from topickin.compiling import kernel
+from topickin.corpus.arrays import extent
 from topickin.corpus.corpus import Corpus, Weighting
 from topickin.corpus.frequency import word_frequencies
+from topickin.corpus.scattered import by_pieces, joined
 
 _LARGEST_CORRECTION = 16
 """Balancing changes the ratio of two kinds by at most this, so one tag never outweighs a whole text."""
 _FLOAT32 = np.finfo(np.float32)
 
 
-def token_weights(corpus: Corpus, weighting: Weighting, balance_kinds: bool) -> np.ndarray | None:
-    """A float32 above 0 for each token, or None where all are 1.
+def token_weights(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
+    """What training counts: `pair_weights` times `word_scales`. None where all are 1."""
+    weights = pair_weights(corpus, weighting)
+    scales = word_scales(corpus, weighting, weights)
+    return weights if scales is None else _unless_all_ones(_scaled(corpus.words, weights, scales))
+
+
+def pair_weights(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
+    """The part of a token's weight that its own document decides: float32 above 0, or None where all are 1.
 
     The values of a (document, word) pair add up to a total, where a token without a value adds 1.
-    The pair weighs that total (`none`), 1 (`binary`), log2(1 + total) (`log`) or that times the word's
-    inverse document frequency (`tfidf`), and its tokens share this weight in proportion to their values.
-    `balance_kinds` is for training: it also scales the weights by what the whole corpus holds.
+    The pair weighs that total (`none`), 1 (`binary`) or log2(1 + total) (`log` and `tfidf`), and its tokens
+    share this weight in proportion to their values.
     """
-    lift = balance_kinds and corpus.values is not None and weighting != "binary"
-    balance_kinds = balance_kinds and len(corpus.kinds) > 1
-    if not len(corpus.words) or (weighting == "none" and corpus.values is None and not balance_kinds):
+    if not len(corpus.words) or (weighting == "none" and corpus.values is None):
         return None
-    weights = np.ones(len(corpus.words), np.float32)
-    if corpus.values is not None:
-        weights[:] = corpus.values
+    return _unless_all_ones(_pair_weights(corpus, weighting))
+
+
+def word_scales(corpus: Corpus, weighting: Weighting, weights: np.ndarray | None) -> np.ndarray | None:
+    """The part that the whole corpus decides, for each word, given the `pair_weights`. None where all are 1.
+
+    It holds the inverse document frequency of `tfidf` and the balance of kinds, and keeps the mean weight 1.
+    """
+    differs = weighting == "tfidf" or len(corpus.kinds) > 1
+    if not len(corpus.words) or not (differs or (corpus.values is not None and weighting != "binary")):
+        return None
+    scales = np.ones(corpus.kind_starts[-1])
+    if weighting == "tfidf":
+        scales = np.log1p(len(corpus.documents) / np.maximum(word_frequencies(corpus)[0], 1))
+    if len(corpus.kinds) > 1:
+        scales *= _balancing_factors(corpus, weights, scales)
+    mean = document_weights(corpus, weights, scales).sum() / len(corpus.words)
+    if differs or mean < 1:  # the priors would drown weights that are all small
+        scales /= mean
+    return _unless_all_ones(np.minimum(scales, _FLOAT32.max).astype(np.float32))
+
+
+@by_pieces(joined)
+def document_weights(corpus: Corpus, weights: np.ndarray | None, by_word: np.ndarray | None) -> np.ndarray:
+    """Each document's sum of `weights`, which `by_word` may scale."""
+    sums = np.zeros(len(corpus.documents))
+    _add_by_document(corpus.starts, corpus.words, weights, by_word, sums)
+    return sums
+
+
+@by_pieces()
+def _pair_weights(corpus: Corpus, weighting: Weighting) -> np.ndarray:
+    weights = np.ones(len(corpus.words), np.float32) if corpus.values is None else corpus.values.copy()
     if weighting != "none":
         totals = np.zeros(corpus.kind_starts[-1])
         _share_pair_weights(corpus.starts, corpus.words, weights, totals, weighting == "binary")
-    if weighting == "tfidf":
-        spread, _ = word_frequencies(corpus)
-        _scale_words(corpus, weights, np.log1p(len(corpus.documents) / np.maximum(spread, 1)))
-    if balance_kinds:
-        _scale_words(corpus, weights, _balancing_factors(corpus, weights))
-    if lift and (mean := weights.mean(dtype=float)) < 1:  # the priors would drown weights that are all small
-        weights /= np.float32(max(mean, _FLOAT32.tiny))
-    np.clip(weights, _FLOAT32.tiny, _FLOAT32.max, out=weights)
-    return None if weights.min() == weights.max() == 1 else weights
+    return np.clip(weights, _FLOAT32.tiny, _FLOAT32.max, out=weights)
 
 
-def pair_weighting(weighting: Weighting) -> Weighting:
-    """The part of a weighting that looks at one document alone."""
-    return "log" if weighting == "tfidf" else weighting
+@by_pieces()
+def _scaled(words: np.ndarray, weights: np.ndarray | None, scales: np.ndarray) -> np.ndarray:
+    scaled = scales[words]
+    if weights is not None:
+        scaled *= weights
+    return np.clip(scaled, _FLOAT32.tiny, _FLOAT32.max, out=scaled)
 
 
-def _balancing_factors(corpus: Corpus, weights: np.ndarray) -> np.ndarray:
+def _unless_all_ones(weights: np.ndarray) -> np.ndarray | None:
+    return None if extent(weights) == (1, 1) else weights
+
+
+def _balancing_factors(corpus: Corpus, weights: np.ndarray | None, scales: np.ndarray) -> np.ndarray:
     """For each word, what brings its kind's total weight down to that of the lightest kind."""
-    by_kind = np.array(
-        [part.sum() for part in np.split(_word_totals(corpus, weights), corpus.kind_starts[1:-1])]
-    )
+    kinds = np.arange(len(corpus.kinds), dtype=np.uint16)
+    kind_of = kinds.repeat(np.diff(corpus.kind_starts))
+    by_kind = np.array([document_weights(corpus, weights, scales * (kind_of == k)).sum() for k in kinds])
     target = max(by_kind[by_kind > 0].min(), by_kind.max() / _LARGEST_CORRECTION)
-    return (target / np.maximum(by_kind, target)).repeat(np.diff(corpus.kind_starts))
-
-
-def _scale_words(corpus: Corpus, weights: np.ndarray, factors: np.ndarray) -> None:
-    """Multiply each token by its word's factor, and bring the mean weight to 1."""
-    mean = (factors * _word_totals(corpus, weights)).sum() / len(weights)
-    weights *= (factors / mean).astype(np.float32)[corpus.words]
-
-
-def _word_totals(corpus: Corpus, weights: np.ndarray) -> np.ndarray:
-    totals = np.zeros(corpus.kind_starts[-1])
-    _add_by_word(corpus.words, weights, totals)  # np.bincount would first widen both arrays to 64 bits
-    return totals
+    return (target / np.maximum(by_kind, target))[kind_of]
 
 
 @kernel
-def _add_by_word(words: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> None:
-    for token in range(len(words)):
-        totals[words[token]] += weights[token]
+def _add_by_document(
+    starts: np.ndarray,
+    words: np.ndarray,
+    weights: np.ndarray | None,
+    by_word: np.ndarray | None,
+    sums: np.ndarray,
+) -> None:
+    for document in range(len(sums)):
+        for token in range(starts[document], starts[document + 1]):
+            scale = 1.0 if by_word is None else by_word[words[token]]
+            sums[document] += scale if weights is None else scale * weights[token]
 
 
 @kernel

@@ -14,10 +14,11 @@ from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import UsageError
 from topickin.notes import note
 from topickin.readers.bags import flatten
-from topickin.readers.catalogue import Catalogue, read_items, read_texts
+from topickin.readers.catalogue import Catalogue
 from topickin.readers.cells import MISSING
 from topickin.readers.files import is_path
 from topickin.readers.forms import is_text
+from topickin.readers.item_tables import read_items, read_texts
 from topickin.readers.options import Column, ReadOptions, flag
 
 

@@ -127,5 +127,5 @@ def _dated_anew(corpus: Corpus) -> Corpus:
     in_log, items = corpus.words < first_public_word(corpus), corpus.token_documents()
     if not in_log.any():
         return corpus
-    means = mean_times(items[in_log], corpus.times[in_log], len(corpus.documents))
+    means = mean_times(keep_tokens(corpus, in_log))
     return replace(corpus, times=np.where(in_log, corpus.times, means[items]))

@@ -3,8 +3,11 @@
 import json
 import os
 import zipfile
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from topickin.atomic import PathLike, replacing
 from topickin.corpus.corpus import Corpus, Kind
 from topickin.corpus.items import ItemTable
 from topickin.corpus.labels import Labels
+from topickin.corpus.scattered import Scattered, pieces_of
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import ModelFileError
 from topickin.model.options import TrainOptions
@@ -30,18 +34,30 @@ _PARTS = (
 )
 
 
+def checkpoint_beside(model: Path) -> Path:
+    return model.with_name(f"{model.name}.checkpoint")
+
+
 def write_archive(path: PathLike, root: Any) -> None:
-    """Write a tree of dataclasses. The same tree always gives the same bytes."""
+    """Write a tree of dataclasses. The same tree always gives the same bytes.
+
+    An iterator of arrays is read back as one, so that they are never all in memory.
+    """
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
 
         def encode(value: Any, name: str) -> Any:
             if isinstance(value, Labels | bytes):
                 archive.writestr(zipfile.ZipInfo(name), value.packed if isinstance(value, Labels) else value)
                 return {"type": type(value).__name__, "file": name}
-            if isinstance(value, np.ndarray):
+            if isinstance(value, np.ndarray | Scattered):
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, value, allow_pickle=False)
+                    _write_array(member, value)
                 return {"type": "array", "file": f"{name}.npy"}
+            if isinstance(value, Iterator):
+                return {
+                    "type": "stream",
+                    "files": [encode(a, f"{name}/{n}")["file"] for n, a in enumerate(value)],
+                }
             if is_dataclass(value):
                 parts = {f.name: encode(getattr(value, f.name), f"{name}/{f.name}") for f in fields(value)}
                 return {"type": type(value).__name__, **parts}
@@ -65,13 +81,12 @@ def read_archive(path: PathLike, root_type: type[Root], more_parts: tuple[type, 
         kind = node.pop("type")
         if kind in classes:
             return classes[kind](**{name: decode(part) for name, part in node.items()})
-        with archive.open(node["file"]) as member:
-            if kind == "array":
-                array = np.lib.format.read_array(member, allow_pickle=False)
-                if member.read(1):  # ZIP checks the sum only at the end of a part
-                    raise ValueError("an array is shorter than its file")
-                return array
-            return {"Labels": Labels, "bytes": bytes}[kind](member.read())
+        if kind == "stream":
+            deque(_arrays(name, node["files"]), maxlen=0)  # damage must show now
+            return _arrays(name, node["files"])
+        if kind == "array":
+            return _read_array(archive, node["file"])
+        return {"Labels": Labels, "bytes": bytes}[kind](archive.read(node["file"]))
 
     name = os.fspath(path)
     try:
@@ -95,3 +110,25 @@ def read_archive(path: PathLike, root_type: type[Root], more_parts: tuple[type, 
         raise ModelFileError(
             f"{name} is damaged, or is not a topickin model ({error}).\nCopy it again, or train it anew."
         ) from error
+
+
+def _write_array(member: IO[bytes], array: np.ndarray | Scattered) -> None:
+    shape = (len(array),) if isinstance(array, Scattered) else array.shape
+    header = {"descr": array.dtype.str, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(member, header)
+    for piece in pieces_of(array):
+        member.write(piece.ravel().view(np.uint8).data)
+
+
+def _read_array(archive: zipfile.ZipFile, file: str) -> np.ndarray:
+    with archive.open(file) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # ZIP checks the sum only at the end of a part
+            raise ValueError("an array is shorter than its file")
+        return array
+
+
+def _arrays(path: str, files: list[str]) -> Iterator[np.ndarray]:
+    with zipfile.ZipFile(path) as archive:
+        for file in files:
+            yield _read_array(archive, file)

@@ -65,7 +65,12 @@ def word_bags(corpus: Corpus, weights: np.ndarray | None = None) -> SparseRows:
 
 
 def inverse_frequencies(bags: SparseRows) -> np.ndarray:
-    return np.log((1 + len(bags)) / (1 + count_ids(bags.columns, bags.width))).astype(np.float32) + 1
+    return rarity(count_ids(bags.columns, bags.width), len(bags))
+
+
+def rarity(holders: np.ndarray, documents: int) -> np.ndarray:
+    """The inverse document frequency of words that so many documents hold."""
+    return np.log((1 + documents) / (1 + holders)).astype(np.float32) + 1
 
 
 def tfidf(bags: SparseRows, idf: np.ndarray) -> SparseRows:

@@ -39,7 +39,7 @@ def mixtures(view: View, ids: Sequence[str] | None) -> Iterator[Table]:
 
 def infer(view: View, unseen: Corpus) -> Iterator[Table]:
     """The mixtures of documents that have the model's kinds and vocabularies of their own."""
-    from topickin.corpus.weighting import pair_weighting, token_weights
+    from topickin.corpus.weighting import pair_weights
 
     corpus = view.corpus
     numbers = np.concatenate(
@@ -49,7 +49,7 @@ def infer(view: View, unseen: Corpus) -> Iterator[Table]:
         ]
     )
     weighting = view.trained.options.weighting or ("none" if unseen.values is None else "log")
-    weights = token_weights(unseen, pair_weighting(weighting), False)
+    weights = pair_weights(unseen, weighting)
     weights = np.ones(len(unseen.words), np.float32) if weights is None else weights
     is_known = numbers[unseen.words] >= 0
     tokens = SparseRows(

@@ -157,9 +157,9 @@ class View:
         corpus, weighting = self.corpus, self.trained.record.weighting
         if weighting == "none" and corpus.values is None:
             return estimates.histories(corpus)
-        from topickin.corpus.weighting import pair_weighting, token_weights
+        from topickin.corpus.weighting import pair_weights
 
-        return estimates.histories(corpus, token_weights(corpus, pair_weighting(weighting), False))
+        return estimates.histories(corpus, pair_weights(corpus, weighting))
 
     @cached_property
     def user_tokens(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -10,13 +10,15 @@ from topickin.corpus.building import Tokens, repeat_counts
 from topickin.corpus.corpus import Kind
 from topickin.corpus.labels import Labels
 from topickin.corpus.numbering import Numbering
+from topickin.corpus.scattered import Host, take
 from topickin.errors import DataError, UsageError
 from topickin.readers import files
 from topickin.readers.cells import NULLS, Locate, as_weights, refuse_mangled
-from topickin.readers.columns import Gatherer
+from topickin.readers.columns import Coded, Gatherer
 from topickin.readers.headings import plain
 from topickin.readers.logs import pair_columns
 from topickin.readers.options import ReadOptions
+from topickin.readers.runs import read_in_runs, united
 from topickin.readers.sources import Layout, open_tables, split_text
 from topickin.readers.tables import Table
 
@@ -32,10 +34,19 @@ def flatten(lists: pl.Series, vocabulary: Numbering) -> tuple[np.ndarray, np.nda
     return rows, vocabulary.number(lists.explode(empty_as_null=False, keep_nulls=False))
 
 
-def read_token_lines(data: Any, options: ReadOptions) -> Bags:
+def read_token_lines(data: Any, options: ReadOptions, host: Host | None = None) -> Bags:
     """`doc<TAB>word<TAB>word...`. Lines with the same id are one document."""
+    layout = ReadOptions(sep=options.sep, encoding=options.encoding, header=options.header)
+    runs = read_in_runs(host, _token_lines, data, layout)
+    if runs is None:
+        raise files.no_rows(files.name_of(data))
+    documents, words = united(take(runs, 0)), united(take(runs, 1))
+    return documents.labels, _tokens(words.labels, documents.numbers, words.numbers)
+
+
+def _token_lines(data: Any, parts: slice, options: ReadOptions) -> tuple[Coded, Coded] | None:
     ids, vocabulary, documents, words = Numbering(), Numbering(), [], []
-    for name, blocks in _text_parts(data, options):
+    for name, blocks in _text_parts(data, options, parts):
         for at, records in enumerate(split_text(blocks, name, Layout(options.sep, is_log=True))):
             fields = pl.col("fields").list.eval(pl.element().str.strip_chars()).list
             rows = records.fields().select("line", id=fields.first(), words=_present(fields.slice(1)))
@@ -49,15 +60,15 @@ def read_token_lines(data: Any, options: ReadOptions) -> Bags:
             documents.append(ids.number(rows["id"])[owners])
             words.append(numbers)
     if not len(ids):
-        raise files.no_rows(files.name_of(data))
-    return ids.labels(), _tokens(vocabulary.labels(), np.concatenate(documents), np.concatenate(words))
+        return None
+    return Coded(ids.labels(), np.concatenate(documents)), Coded(vocabulary.labels(), np.concatenate(words))
 
 
 def read_ldac(data: Any, options: ReadOptions) -> Bags:
     """`size word:count word:count...`, with words numbered from 0. Documents are numbered from 1."""
     names = None if options.vocab is None else _vocabulary(options)
     total, pieces = 0, []
-    for name, blocks in _text_parts(data, options):
+    for name, blocks in _text_parts(data, options, slice(None)):
         for first_line, text in blocks:
             lines = pl.Series([text]).str.split("\n").item().str.strip_chars()
             rows = lines.to_frame("text").with_row_index("line", first_line).filter(pl.col("text") != "")
@@ -156,12 +167,12 @@ def _ldac_entries(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     )
 
 
-def _text_parts(data: Any, options: ReadOptions) -> Iterator[tuple[str, Iterator[files.Block]]]:
+def _text_parts(data: Any, options: ReadOptions, parts: slice) -> Iterator[tuple[str, Iterator[files.Block]]]:
     if not files.is_path(data):
         raise UsageError(
             f"--format {options.format} reads a file. In Python, pass lists of words or a matrix."
         )
-    for path in files.parts_of(data):
+    for path in files.parts_of(data)[parts]:
         with files.opened(path) as stream:
             yield files.name_of(path), files.blocks_of(stream, path, options.encoding, "--encoding")
 

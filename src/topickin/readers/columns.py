@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from topickin.corpus.arrays import count_ids
 from topickin.corpus.building import check_size
 from topickin.corpus.corpus import Clock
 from topickin.corpus.labels import Labels
 from topickin.corpus.numbering import Numbering
+from topickin.corpus.scattered import by_pieces, take
 from topickin.corpus.times import parse_times
 from topickin.notes import counted, note
 from topickin.readers.cells import Locate, refuse_mangled
@@ -26,10 +28,22 @@ class Coded:
 
     def keep(self, rows: np.ndarray) -> "Coded":
         """The chosen rows, and only the labels that they use."""
-        numbers = self.numbers[rows]
-        used = np.zeros(len(self.labels), bool)
-        used[numbers] = True
-        return Coded(self.labels.keep(used), (np.cumsum(used, dtype=np.uint32) - np.uint32(1))[numbers])
+        numbers = take(self.numbers, rows)
+        used = count_ids(numbers, len(self.labels)) > 0
+        return Coded(self.labels.keep(used), take(np.cumsum(used, dtype=np.uint32) - np.uint32(1), numbers))
+
+    def times(self, places: Places, clock: Clock | None) -> tuple[np.ndarray, Clock]:
+        """The time of each row. Each distinct value is parsed once."""
+        times, clock = parse_times(self.labels.to_series(), self.first_place(places), clock)
+        return take(times, self.numbers), clock
+
+    def first_place(self, places: Places) -> Locate:
+        return lambda label: _first_place(self.numbers, places, label)
+
+
+@by_pieces(lambda places: next(filter(None, places)))
+def _first_place(numbers: np.ndarray, places: Places, label: int) -> str:
+    return places(int(np.argmax(numbers == label))) if label in numbers else ""
 
 
 class Gatherer:
@@ -72,16 +86,8 @@ class Gatherer:
 
     def ids(self, column: str) -> Coded:
         ids = self.coded(column)
-        refuse_mangled(ids.labels, self.first_place(ids))
+        refuse_mangled(ids.labels, ids.first_place(self.places))
         return ids
-
-    def times(self, written: Coded, clock: Clock | None) -> tuple[np.ndarray, Clock]:
-        """The time of each row. Each distinct value is parsed once."""
-        times, clock = parse_times(written.labels.to_series(), self.first_place(written), clock)
-        return times[written.numbers], clock
-
-    def first_place(self, column: Coded) -> Locate:
-        return lambda label: self.places(int(np.argmax(column.numbers == label)))
 
     def _store(self, piece: pl.DataFrame) -> None:
         for column in piece:

@@ -24,7 +24,7 @@ def keep_listed(log: Log, listed: Labels) -> Log:
 
 
 def keep_popular(log: Log, min_users: int | None) -> Log:
-    return _keep(log, log.users_per_item() >= min_users, "--min-users") if min_users and len(log) else log
+    return _keep(log, log.users_per_item() >= min_users, "--min-users") if min_users else log
 
 
 def _keep(log: Log, items: np.ndarray, option: str) -> Log:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from topickin.errors import DataError
-from topickin.readers.catalogue import is_text_folder
+from topickin.readers.item_tables import is_text_folder
 from topickin.readers.options import ReadOptions
 
 

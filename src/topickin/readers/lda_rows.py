@@ -52,7 +52,7 @@ def read_lda_rows(
     corpus, written = Corpus(documents.labels, kinds, starts, numbers[order]), None
     if mode == 3:
         written = rows.coded("time")
-        times, clock = rows.times(written, None)
+        times, clock = written.times(rows.places, None)
         corpus, written = (
             replace(corpus, times=times[order], clock=clock),
             Coded(written.labels, written.numbers[order]),
@@ -98,8 +98,9 @@ def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> 
         )
     if required and wrong.any():
         label = int(wrong.argmax())
+        place = written.first_place(rows.places)(label)
         raise TopicColumnError(
-            f"{rows.first_place(written)(label)}: the topic {text[label][:40]!r} is not from 1 to {topics}.\n"
+            f"{place}: the topic {text[label][:40]!r} is not from 1 to {topics}.\n"
             "Give -k the number of topics that wrote this file, or start afresh with -r 1."
         )
     if absent.all():

@@ -1,20 +1,24 @@
 """Read a log: rows of a user and an item, perhaps with a weight and a time."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from topickin.corpus.corpus import Clock
+from topickin.corpus.building import Tokens, build_corpus
+from topickin.corpus.corpus import Clock, Kind
+from topickin.corpus.frequency import word_frequencies
 from topickin.corpus.labels import Labels
+from topickin.corpus.scattered import Host, take
 from topickin.errors import DataError, UsageError
 from topickin.notes import counted, note
 from topickin.readers.cells import MISSING, as_weights
 from topickin.readers.columns import Coded, Gatherer
-from topickin.readers.files import name_of
+from topickin.readers.files import name_of, no_rows
 from topickin.readers.options import ReadOptions, flag
+from topickin.readers.runs import read_in_runs, united
 from topickin.readers.sources import Layout, open_tables
 from topickin.readers.tables import Table
 
@@ -34,36 +38,33 @@ class Log:
 
     def keep_items(self, wanted: np.ndarray) -> "Log":
         """The rows of the wanted items. Users who are left with none go too."""
-        rows = wanted[self.items.numbers]
-        values, times = (None if column is None else column[rows] for column in (self.values, self.times))
+        rows = take(wanted, self.items.numbers)
+        values, times = (
+            column if column is None else take(column, rows) for column in (self.values, self.times)
+        )
         return Log(self.users.keep(rows), self.items.keep(rows), values, times, self.clock)
 
     def users_per_item(self) -> np.ndarray:
-        pairs = self.items.numbers.astype(np.int64) << 32 | self.users.numbers
-        pairs.sort()
-        distinct = pairs[np.concatenate([[True], pairs[1:] != pairs[:-1]])]
-        return np.bincount(distinct >> 32, minlength=len(self.items.labels))
+        items = Tokens(Kind("items", "items", self.items.labels), self.users.numbers, self.items.numbers)
+        return word_frequencies(build_corpus(self.users.labels, [items]))[0]
 
 
-def read_log(data: Any, options: ReadOptions, clock: Clock | None = None, *, needs_time: bool = True) -> Log:
-    """Read a whole log, or one part of a folder: labels are local to the call, and there may be no rows.
-
-    Unless `needs_time`, a log that lacks the `--time` column is read without times.
-    """
-    named = (options.user, options.item, options.weight, options.time)
-    tables = open_tables(
-        data, Layout(options.sep, options.encoding, options.header, named=named, is_log=True)
-    )
-    rows = _gather(tables, options, needs_time)
-    if not len(rows.places):
-        nothing = Coded(Labels(), np.zeros(0, np.uint32))
-        return Log(nothing, nothing)
-    users, items = rows.ids("user"), rows.ids("item")
-    values = rows.numbers("weight", np.float32) if "weight" in rows else None
-    times, clock = rows.times(rows.coded("time"), clock) if "time" in rows else (None, None)
-    if times is not None and len(times) != len(users.numbers):
+def read_log(
+    data: Any, options: ReadOptions, clock: Clock | None, host: Host | None, *, needs_time: bool
+) -> Log:
+    """Unless `needs_time`, a log that lacks the `--time` column is read without times."""
+    given = {name: getattr(options, name) for name in ("user", "item", "weight", "time")}
+    layout = Layout(options.sep, options.encoding, options.header, named=tuple(given.values()), is_log=True)
+    runs = read_in_runs(host, _read_run, data, layout, given, needs_time)
+    if runs is None:
+        raise no_rows(name_of(data))
+    users, items, stamps = (united(take(runs, name)) for name in ("user", "item", "time"))
+    values = None if options.weight is None else take(runs, "weight")
+    if not len(stamps.numbers):
+        return Log(users, items, values)
+    if len(stamps.numbers) != len(users.numbers):
         raise DataError(f"{name_of(data)}: only some of its parts have the column {options.time!r}.")
-    return Log(users, items, values, times, clock)
+    return Log(users, items, values, *stamps.times(take(runs, "places"), clock))
 
 
 def pair_columns(table: Table, chosen: dict[str, int], meanings: tuple[str, str]) -> dict[str, int]:
@@ -87,25 +88,38 @@ def pair_columns(table: Table, chosen: dict[str, int], meanings: tuple[str, str]
     return columns
 
 
-def _gather(tables: Iterable[Table], options: ReadOptions, needs_time: bool) -> Gatherer:
+def _read_run(
+    data: Any, parts: slice, layout: Layout, given: dict[str, Any], needs_time: bool
+) -> dict[str, Any] | None:
+    rows = _gather(open_tables(data, replace(layout, parts=parts)), given, needs_time)
+    if not len(rows.places):
+        return None
+    return {
+        "user": rows.ids("user"),
+        "item": rows.ids("item"),
+        "weight": rows.numbers("weight", np.float32) if "weight" in rows else None,
+        "time": rows.coded("time") if "time" in rows else Coded(Labels(), np.zeros(0, np.uint32)),
+        "places": rows.places,
+    }
+
+
+def _gather(tables: Iterable[Table], given: dict[str, Any], needs_time: bool) -> Gatherer:
     rows = Gatherer(("user", "item"), MISSING)
     weightless = 0
 
     def weigh(table: Table, piece: pl.DataFrame) -> pl.DataFrame:
         nonlocal weightless
-        if options.weight is None:
+        if given["weight"] is None:
             return piece
         weights = as_weights(piece["weight"], lambda row: table.place(piece["line"][row])).astype(np.float32)
         weightless += int((weights == 0).sum())
         return piece.with_columns(weight=weights).filter(weights > 0)
 
     for table in tables:
-        given = {name: getattr(options, name) for name in ("user", "item", "weight", "time")}
+        wanted = {name: column for name, column in given.items() if column is not None}
         if not needs_time and table.position(given["time"]) is None:
-            del given["time"]
-        chosen = {
-            name: table.find(column, flag(name)) for name, column in given.items() if column is not None
-        }
+            wanted.pop("time", None)
+        chosen = {name: table.find(column, flag(name)) for name, column in wanted.items()}
         rows.add(table, pair_columns(table, chosen, ("user", "item")), weigh)
     rows.report_skipped()
     if weightless:

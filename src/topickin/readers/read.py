@@ -1,6 +1,6 @@
 """From what the user passes to a corpus: tell which shape it has, and call the readers for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,28 +10,31 @@ from topickin.corpus.corpus import Clock, Corpus, Kind
 from topickin.corpus.frequency import drop_rare_and_common
 from topickin.corpus.items import ItemTable
 from topickin.corpus.labels import Labels
+from topickin.corpus.scattered import Host
 from topickin.errors import DataError, UsageError
 from topickin.notes import counted, note
 from topickin.readers import bags, files, filters, shapes, words
 from topickin.readers.bags import Bags
-from topickin.readers.catalogue import Catalogue, read_items, read_texts
+from topickin.readers.catalogue import Catalogue
 from topickin.readers.forms import as_documents, is_cut, is_matrix, is_text, is_texts_list
+from topickin.readers.item_tables import read_items, read_texts
 from topickin.readers.like import likely_format, named_like, with_kinds
-from topickin.readers.logs import Log, read_log
+from topickin.readers.logs import read_log
 from topickin.readers.options import ReadOptions
 
-LogReader = Callable[..., Log]
-"""`read_log`, or something that has others do its work."""
 Like = Sequence[Kind] | None
 """The kinds of an existing corpus that the new one must match; None when training."""
 
 
-def read_corpus(data: Any, options: ReadOptions, read_rows: LogReader = read_log) -> Corpus:
-    """Read a path, "-", a frame, a list of texts or of token lists, or a matrix, and apply the filters."""
+def read_corpus(data: Any, options: ReadOptions, host: Host | None = None) -> Corpus:
+    """Read a path, "-", a frame, a list of texts or of token lists, or a matrix, and apply the filters.
+
+    The workers of a `host` read the parts of a folder, and keep the tokens.
+    """
     data = as_documents(data)
     if options.where is not None and options.items is None and not is_text(data, options):
         raise UsageError("--where needs the columns of an item table. Give one with --items.")
-    corpus = _read(data, options, None, None, read_rows)
+    corpus = _read(data, options, None, None, host)
     if not len(corpus.words):
         raise DataError(
             f"{files.name_of(data)}: no document has a word. Check the column and the stop words."
@@ -62,7 +65,7 @@ def read_like(data: Any, kinds: tuple[Kind, ...], clock: Clock | None, options: 
             options = replace(options, format="pairs")
     elif options.format is None and not is_cut(data, options) and not is_text(data, options):
         options = replace(options, format=likely_format(data, kinds, options))
-    corpus = _read(data, options, kinds, clock)
+    corpus = _read(data, options, kinds, clock, None)
     return with_kinds(corpus, kinds)
 
 
@@ -75,33 +78,27 @@ def read_item_table(options: ReadOptions, item_ids: Labels) -> ItemTable:
     return catalogue.item_table(item_ids)
 
 
-def _read(
-    data: Any, options: ReadOptions, like: Like, clock: Clock | None, read_rows: LogReader = read_log
-) -> Corpus:
+def _read(data: Any, options: ReadOptions, like: Like, clock: Clock | None, host: Host | None) -> Corpus:
     if is_cut(data, options):
-        return _read_cut(data, options, like, clock)
+        return _read_cut(data, options, like, clock, host)
     if options.vocab is not None:
         raise UsageError("--vocab goes with --format ldac or a matrix.")
     if is_text(data, options):
-        return _read_texts(data, options, like, clock)
-    return _read_log(data, options, like, clock, read_rows)
+        return _read_texts(data, options, like, clock, host)
+    return _read_log(data, options, like, clock, host)
 
 
-def _read_log(
-    data: Any, options: ReadOptions, like: Like, clock: Clock | None, read_rows: LogReader
-) -> Corpus:
+def _read_log(data: Any, options: ReadOptions, like: Like, clock: Clock | None, host: Host | None) -> Corpus:
     is_collective = like[0].role == "users" if like else options.models_text or options.words is not None
     if not is_collective:
         options.refuse(("min_docs", "stop_words", "dictionary"), "is about text. For a log, see --min-users")
-    whole = None if options.items is None else read_items(options, like or ())
+    whole = None if options.items is None else read_items(options, like or (), host)
     if whole is None and like is None:
         options.refuse(
             ("id", "name", "package"), "names a column of --items. For a log, see --user and --item"
         )
     catalogue = whole and filters.filter_items(whole, options.where)
-    log = read_rows(data, options, clock, needs_time=catalogue is None)
-    if not len(log):
-        raise files.no_rows(files.name_of(data))
+    log = read_log(data, options, clock, host, needs_time=catalogue is None)
     if like is None and len(log.users.labels) == len(log) > 1 and not is_collective:
         note(
             "Each user has only one row, so the log links no items. "
@@ -118,33 +115,39 @@ def _read_log(
     return shapes.collective_corpus(log, kinds, catalogue, options, clock)
 
 
-def _read_texts(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+def _read_texts(
+    data: Any, options: ReadOptions, like: Like, clock: Clock | None, host: Host | None
+) -> Corpus:
     options.refuse(("user", "item", "min_users"), "is about a log. To join a log and texts, add --items")
     if options.items is not None:
-        return _read_texts_and_items(data, options, like, clock)
-    catalogue = filters.filter_items(read_texts(data, options, like or ()), options.where)
+        return _read_texts_and_items(data, options, like, clock, host)
+    catalogue = filters.filter_items(read_texts(data, options, like or (), host), options.where)
     if options.weight is not None:
         catalogue = catalogue.without_weightless(options.weight)
     kinds = _word_kinds(catalogue, options, like, catalogue.ids)
     return shapes.text_corpus(catalogue.ids, kinds, catalogue, options, clock)
 
 
-def _read_texts_and_items(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+def _read_texts_and_items(
+    data: Any, options: ReadOptions, like: Like, clock: Clock | None, host: Host | None
+) -> Corpus:
     """The texts are in DATA; names, times and the columns of `--where` are in `--items`."""
-    texts = read_texts(data, replace(options, name=None, package=None, time=None), like or ())
+    texts = read_texts(data, replace(options, name=None, package=None, time=None), like or (), host)
     kinds = _word_kinds(texts, replace(options, where=None), like, texts.ids)
     return _described(texts.ids, kinds, replace(options, format=None, text=(), tags=(), id=None), clock)
 
 
-def _read_cut(data: Any, options: ReadOptions, like: Like, clock: Clock | None) -> Corpus:
+def _read_cut(data: Any, options: ReadOptions, like: Like, clock: Clock | None, host: Host | None) -> Corpus:
     unused = ("user", "item", "text", "tags", "weight", "words", "min_users", "stop_words", "dictionary")
     options.refuse(unused, "has no meaning for documents that are already cut into words")
     if isinstance(data, list):
         ids, tokens = bags.read_token_lists(data)
     elif is_matrix(data):
         ids, tokens = bags.read_matrix(data, options)
+    elif options.format == "ldac":
+        ids, tokens = bags.read_ldac(data, options)
     else:
-        ids, tokens = (bags.read_ldac if options.format == "ldac" else bags.read_token_lines)(data, options)
+        ids, tokens = bags.read_token_lines(data, options, host)
     if like:
         return _described(ids, [named_like((ids, tokens), like)], options, clock)
     return _described(ids, [(ids, tokens)], options, clock)

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from topickin.corpus.arrays import count_ids
 from topickin.corpus.building import Tokens, build_corpus
 from topickin.corpus.corpus import Clock, Corpus, Kind
 from topickin.corpus.items import ItemTable
 from topickin.corpus.labels import Labels
 from topickin.corpus.numbering import Numbering
+from topickin.corpus.scattered import by_pieces, take
+from topickin.corpus.weighting import document_weights
 from topickin.readers.bags import Bags
 from topickin.readers.catalogue import Catalogue
 from topickin.readers.columns import Coded
@@ -23,7 +26,7 @@ def log_corpus(log: Log, catalogue: Catalogue | None, options: ReadOptions, cloc
         clock = log.clock
     elif options.time is not None and catalogue is not None:
         item_times, clock = catalogue.times_of(ids, options.time, clock)
-        times = item_times[log.items.numbers]
+        times = take(item_times, log.items.numbers)
     tokens = Tokens(Kind("items", "items", ids), log.users.numbers, log.items.numbers, log.values, times)
     return build_corpus(
         log.users.labels, [tokens], _item_table(catalogue, ids), None if times is None else clock
@@ -39,13 +42,10 @@ def text_corpus(
         clock = None
     else:
         times, clock = catalogue.times_of(ids, options.time, clock)
-        tokens = [replace(kind, times=times[kind.documents]) for kind in tokens]
+        tokens = [replace(kind, times=take(times, kind.documents)) for kind in tokens]
     if catalogue is not None and options.weight is not None:
         weights = catalogue.weights_of(ids, options.weight)
-        tokens = [
-            replace(kind, values=weights[kind.documents] * (1 if kind.values is None else kind.values))
-            for kind in tokens
-        ]
+        tokens = [replace(kind, values=_weighted(kind.documents, kind.values, weights)) for kind in tokens]
     return build_corpus(ids, tokens, _item_table(catalogue, ids), clock)
 
 
@@ -56,16 +56,19 @@ def collective_corpus(
     numbering = Numbering()
     numbering.number(log.items.labels.to_series())
     for owners, words in () if options.min_users else kinds:
-        numbering.number(owners.to_series().filter(np.bincount(words.documents, minlength=len(owners)) > 0))
+        numbering.number(owners.to_series().filter(count_ids(words.documents, len(owners)) > 0))
     ids = numbering.labels()
     users = Tokens(Kind("users", "users", log.users.labels), log.items.numbers, log.users.numbers, log.values)
     tokens = [users, *(_renumbered(bags, ids) for bags in kinds)]
     if log.times is not None:
-        times, clock = mean_times(log.items.numbers, log.times, len(ids)), log.clock
-        tokens = [replace(t, times=log.times if t is users else times[t.documents]) for t in tokens]
+        times, clock = (
+            mean_times(build_corpus(ids, [replace(users, times=log.times)], clock=log.clock)),
+            log.clock,
+        )
+        tokens = [replace(t, times=log.times if t is users else take(times, t.documents)) for t in tokens]
     elif options.time is not None and catalogue is not None:
         times, clock = catalogue.times_of(ids, options.time, clock)
-        tokens = [replace(kind, times=times[kind.documents]) for kind in tokens]
+        tokens = [replace(kind, times=take(times, kind.documents)) for kind in tokens]
     else:
         clock = None
     return build_corpus(ids, tokens, _item_table(catalogue, ids), clock)
@@ -81,19 +84,23 @@ def _renumbered(bags: Bags, ids: Labels) -> Tokens:
     owners, tokens = bags
     if owners == ids:
         return tokens
-    documents = ids.positions(owners).astype(np.int32)[tokens.documents]
-    kept = documents >= 0
+    positions = ids.positions(owners)
+    kept = take(positions >= 0, tokens.documents)
+    documents = take(positions.astype(np.uint32), take(tokens.documents, kept))
     words = Coded(tokens.kind.vocabulary, tokens.words).keep(kept)
-    values = None if tokens.values is None else tokens.values[kept]
-    return Tokens(
-        replace(tokens.kind, vocabulary=words.labels), documents[kept].view(np.uint32), words.numbers, values
-    )
+    values = None if tokens.values is None else take(tokens.values, kept)
+    return Tokens(replace(tokens.kind, vocabulary=words.labels), documents, words.numbers, values)
 
 
-def mean_times(items: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
+@by_pieces()
+def _weighted(documents: np.ndarray, values: np.ndarray | None, weights: np.ndarray) -> np.ndarray:
+    return weights[documents] * (1 if values is None else values)
+
+
+def mean_times(users: Corpus) -> np.ndarray:
     """An item's words are dated by its rows in the log, or by the whole log if it has none."""
-    rows, sums = np.bincount(items, minlength=count), np.bincount(items, times, count)
-    return np.divide(sums, rows, out=np.full(count, times.mean()), where=rows > 0)
+    rows, sums = users.lengths, document_weights(users, users.times, None)
+    return np.divide(sums, rows, out=np.full(len(rows), sums.sum() / rows.sum()), where=rows > 0)
 
 
 def _item_table(catalogue: Catalogue | None, ids: Labels) -> ItemTable:

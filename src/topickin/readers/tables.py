@@ -95,6 +95,14 @@ class Places:
         self._starts = [0]
         self._runs: list[tuple[str, range | pl.Series]] = []
 
+    @classmethod
+    def joined(cls, parts: Iterable["Places"]) -> "Places":
+        whole = cls()
+        for part in parts:
+            whole._starts += [len(whole) + start for start in part._starts[1:]]
+            whole._runs += part._runs
+        return whole
+
     def __len__(self) -> int:
         return self._starts[-1]
 

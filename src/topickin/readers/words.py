@@ -8,15 +8,21 @@ import polars as pl
 from topickin.corpus.building import Tokens
 from topickin.corpus.corpus import Kind
 from topickin.corpus.numbering import Numbering
+from topickin.corpus.scattered import by_pieces, first_positions, joined, take, within
 from topickin.errors import UsageError
 from topickin.readers.bags import flatten
 from topickin.readers.catalogue import Catalogue
+from topickin.readers.columns import Coded
 from topickin.readers.files import read_lines
 from topickin.readers.options import ReadOptions
+from topickin.readers.runs import united
+from topickin.text.chinese import HAN
 from topickin.text.cutting import cut, learn_settings
 from topickin.text.settings import TextSettings
 
 _PIECE_BYTES = 8 * 2**20
+_SAMPLE_BYTES = 2**22
+_SAMPLE_CHARACTERS = _SAMPLE_BYTES // 3
 
 
 def cut_columns(catalogue: Catalogue, options: ReadOptions) -> list[Tokens]:
@@ -26,11 +32,11 @@ def cut_columns(catalogue: Catalogue, options: ReadOptions) -> list[Tokens]:
     )
     kinds = []
     for column, is_tags in catalogue.texts.items():
-        texts = catalogue.cells[column]
+        texts = catalogue.text(column)
         if is_tags:
             settings = TextSettings(separator=options.tag_sep)
         else:
-            settings = learn_settings(texts, stop_words, dictionary)
+            settings = learn_settings(_chinese_sample(texts), stop_words, dictionary)
         kinds.append(_cut(column, texts, settings))
     return kinds
 
@@ -47,7 +53,7 @@ def cut_columns_like(catalogue: Catalogue, kinds: Sequence[Kind]) -> list[Tokens
                 raise UsageError(f"The model has no kind of text for the column {column!r}. Leave it out.")
             kind = min(free, key=lambda kind: (kind.text is None, _holds_tags(kind) != is_tags))
             free.remove(kind)
-        tokens.append(_cut(kind.name, catalogue.cells[column], kind.text))
+        tokens.append(_cut(kind.name, catalogue.text(column), kind.text))
     return tokens
 
 
@@ -56,6 +62,13 @@ def _holds_tags(kind: Kind) -> bool:
 
 
 def _cut(name: str, texts: pl.Series, settings: TextSettings | None) -> Tokens:
+    runs = _cut_run(texts, first_positions(texts), settings)
+    words = united(take(runs, 1))
+    return Tokens(Kind(name, "words", words.labels, settings), take(runs, 0), words.numbers)
+
+
+@by_pieces()
+def _cut_run(texts: pl.Series, first_row: int, settings: TextSettings | None) -> tuple[np.ndarray, Coded]:
     """Without settings the model's words came already cut, so the text is split at white space."""
     vocabulary, documents, words = Numbering(), [], []
     pieces = texts.str.len_bytes().to_numpy().cumsum() // _PIECE_BYTES
@@ -65,7 +78,23 @@ def _cut(name: str, texts: pl.Series, settings: TextSettings | None) -> Tokens:
         rows, numbers = flatten(
             cut(piece, settings) if settings else piece.str.extract_all(r"\S+"), vocabulary
         )
-        documents.append(rows + start)
+        documents.append(rows + (first_row + start))
         words.append(numbers)
-    kind = Kind(name, "words", vocabulary.labels(), settings)
-    return Tokens(kind, np.concatenate(documents), np.concatenate(words))
+    return np.concatenate(documents), Coded(vocabulary.labels(), np.concatenate(words))
+
+
+def _chinese_sample(texts: pl.Series) -> pl.Series:
+    """Enough text to learn names from, spread evenly over the documents."""
+    sizes = _chinese_bytes(texts)
+    chosen = np.flatnonzero(sizes)[:: 1 + int(sizes.sum()) // _SAMPLE_BYTES]
+    return _openings(texts, first_positions(texts), chosen)
+
+
+@by_pieces(joined)
+def _chinese_bytes(texts: pl.Series) -> np.ndarray:
+    return (texts.str.head(_SAMPLE_CHARACTERS).str.len_bytes() * texts.str.contains(f"[{HAN}]")).to_numpy()
+
+
+@by_pieces(pl.concat)
+def _openings(texts: pl.Series, first_row: int, rows: np.ndarray) -> pl.Series:
+    return texts.gather(within(rows, first_row, len(texts))).str.head(_SAMPLE_CHARACTERS)

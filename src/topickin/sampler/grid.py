@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topickin.corpus.arrays import count_ids, spans, stable_order, starts_of
+from topickin.corpus.arrays import count_ids, extent, spans, stable_order, starts_of
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.scattered import by_pieces, joined, offsets_of, take
+from topickin.corpus.weighting import document_weights
 from topickin.sampler.plan import Plan, deal
 from topickin.sampler.timing import time_bins
 
@@ -69,70 +71,89 @@ class Shard:
     """Indexed by `group * kinds + kind`."""
 
 
-class Rows(NamedTuple):
-    """A group of rows with their tokens, row after row: all that its shard is made from."""
+class Cut(NamedTuple):
+    """The tokens of a group of rows, or of as many of them as one piece of the corpus holds."""
 
-    ids: np.ndarray
-    sizes: np.ndarray
+    rows: np.ndarray
+    """Each token's row, as its place in the group."""
     origins: np.ndarray
     column_ids: np.ndarray
     weights: np.ndarray | None
     time_bins: np.ndarray | None
 
 
-def lay_out(corpus: Corpus, plan: Plan, weights: np.ndarray | None) -> tuple[Grid, Callable[[int], Rows]]:
-    """Deal the rows and columns into groups. Return the grid, and a function that cuts out a group's rows."""
-    word_sizes = count_ids(corpus.words, corpus.kind_starts[-1])
-    if plan.rows_are_documents:
-        row_starts, by_row, token_columns, column_sizes = corpus.starts, None, corpus.words, word_sizes
-    else:
-        row_starts, by_row = starts_of(word_sizes), stable_order(corpus.words)
-        token_columns, column_sizes = corpus.token_documents(), corpus.lengths
-    row_groups, column_groups = deal(np.diff(row_starts), plan.grid), deal(column_sizes, plan.grid)
-    bins = None if corpus.times is None else time_bins(corpus.times)
-
-    def cut_rows(group: int) -> Rows:
-        ids = row_groups[group]
-        sizes = row_starts[1:][ids] - row_starts[ids]
-        tokens = spans(row_starts[ids], sizes)
-        tokens = tokens if by_row is None else by_row[tokens]
-        optional = (None if values is None else values[tokens] for values in (weights, bins))
-        return Rows(ids, sizes, tokens, token_columns[tokens], *optional)
-
+def lay_out(
+    corpus: Corpus, plan: Plan, weights: np.ndarray | None
+) -> tuple[Grid, list[np.ndarray], Callable[[int], Cut]]:
+    """Deal the rows and columns into groups. Return the grid, each group's rows, and how to cut it out."""
+    sizes = corpus.lengths, count_ids(corpus.words, corpus.kind_starts[-1])
+    row_groups, column_groups = (
+        deal(side, plan.grid) for side in sizes[:: 1 if plan.rows_are_documents else -1]
+    )
+    bins = None if corpus.times is None else time_bins(corpus.times, extent(corpus.times))
+    cut = _cut_documents if plan.rows_are_documents else _cut_words
     group_starts = np.cumsum([0, *map(len, column_groups)])
-    return Grid(
-        plan, corpus.kind_starts, choose_unit(weights), np.concatenate(column_groups), group_starts
-    ), cut_rows
+    grid = Grid(
+        plan, corpus.kind_starts, choose_unit(corpus, weights), np.concatenate(column_groups), group_starts
+    )
+    return grid, row_groups, lambda group: cut(corpus, row_groups[group], weights, bins)
 
 
-def choose_unit(weights: np.ndarray | None) -> float:
+@by_pieces()
+def _cut_documents(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> Cut:
+    first_document, first_token = offsets_of(corpus)
+    places = np.flatnonzero((first_document <= ids) & (ids < first_document + len(corpus.documents)))
+    own = ids[places] - first_document
+    sizes = corpus.starts[1:][own] - corpus.starts[own]
+    tokens = spans(corpus.starts[own], sizes)
+    rows = places.astype(np.uint32).repeat(sizes)
+    return Cut(rows, tokens + first_token, corpus.words[tokens], *(take(array, tokens) for array in others))
+
+
+@by_pieces()
+def _cut_words(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> Cut:
+    first_document, first_token = offsets_of(corpus)
+    wanted, places = np.zeros(corpus.kind_starts[-1], bool), np.zeros(corpus.kind_starts[-1], np.uint32)
+    wanted[ids], places[ids] = True, np.arange(len(ids))
+    tokens = np.flatnonzero(wanted[corpus.words])
+    documents = np.arange(len(corpus.documents), dtype=np.uint32) + first_document
+    return Cut(
+        places[corpus.words[tokens]],
+        tokens.astype(np.uint32) + first_token,
+        documents.repeat(np.diff(np.searchsorted(tokens, corpus.starts))),
+        *(take(array, tokens) for array in others),
+    )
+
+
+def choose_unit(corpus: Corpus, weights: np.ndarray | None) -> float:
     """A power of two that resolves a thousandth of the mean weight, unless the total would pass 31 bits."""
     if weights is None:
         return 1.0
-    return float(2 ** np.floor(np.log2(min(2**30, 2048 * len(weights)) / weights.sum(dtype=np.float64))))
+    total = document_weights(corpus, weights, None).sum()
+    return float(2 ** np.floor(np.log2(min(2**30, 2048 * len(weights)) / total)))
 
 
+@by_pieces()
 def in_units(weights: np.ndarray, unit: float) -> np.ndarray:
     return np.maximum(np.rint(weights * unit), 1).astype(np.int32)
 
 
-def make_shard(grid: Grid, given: Rows) -> Shard:
-    row_ids, row_sizes, origins, column_ids, weights, bins = given
+def make_shard(grid: Grid, row_ids: np.ndarray, *cuts: Cut) -> Shard:
+    rows, origins, column_ids, weights, bins = Cut(*map(joined, zip(*cuts, strict=True)))
     plan, cell_count = grid.plan, grid.plan.grid * grid.kinds
     line_of_id = stable_order(grid.column_ids)
     group_of_line = np.arange(plan.grid, dtype=np.uint32).repeat(np.diff(grid.group_starts))
     cell_of_line = group_of_line * grid.kinds + grid.kinds_of(grid.column_ids, not plan.rows_are_documents)
     columns = line_of_id[column_ids]
-    rows = np.arange(len(row_ids), dtype=np.uint32).repeat(row_sizes)
-    cells = cell_of_line[columns] + grid.kinds_of(row_ids, plan.rows_are_documents).repeat(row_sizes)
+    cells = cell_of_line[columns] + grid.kinds_of(row_ids, plan.rows_are_documents)[rows]
 
     order = stable_order(rows * np.uint32(cell_count) + cells)
-    columns, cells = columns[order], cells[order]
+    rows, columns, cells = rows[order], columns[order], cells[order]
     by_cell = np.split(stable_order(cells), np.bincount(cells, minlength=cell_count).cumsum()[:-1])
     schedule = _column_by_column if plan.sparse else _tile_by_tile
     return Shard(
         row_ids,
-        starts_of(row_sizes).astype(np.uint32),
+        starts_of(count_ids(rows, len(row_ids))).astype(np.uint32),
         origins[order],
         columns,
         None if weights is None else in_units(weights[order], grid.unit),

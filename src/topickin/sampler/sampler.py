@@ -1,11 +1,11 @@
 """The one sweep loop: every chain, diagonal by diagonal, over the shards that this process holds."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import add
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 
 import numpy as np
 
+from topickin.corpus.scattered import added
 from topickin.parallel import run_all
 from topickin.sampler.chain import Chain
 from topickin.sampler.counting import Summary, add_lines, bins_up_to, summarise_rows, summarise_table, tally
@@ -27,22 +27,29 @@ class Sampler:
         self.chains: list[Chain] = []
         self._seed, self._threads, self._exchange = seed, threads, exchange
 
-    def start(self, states: Sequence[np.ndarray | None]) -> None:
-        """Begin a chain from each state: a topic for every token of the corpus, or None for a random one."""
+    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
+        """Begin the chains at random, or from a `state` for each chain and, within it, each shard."""
+        given = dict(zip(product(range(chains), self.shards), states, strict=False))
 
         def begin(number: int) -> Chain:
-            state = states[number]
-            assignments = {
-                group: self._random_state(number, group) if state is None else state[shard.origins]
-                for group, shard in self.shards.items()
-            }
-            return Chain(self.grid, self.shards, assignments)
+            topics = {g: given[number, g] if given else self._random_state(number, g) for g in self.shards}
+            return Chain(self.grid, self.shards, topics)
 
-        self.chains = run_all(begin, range(len(states)), self._threads)
+        self.chains = run_all(begin, range(chains), self._threads)
 
-    def state(self, chain: int, group: int) -> tuple[np.ndarray, np.ndarray]:
-        """A shard's tokens, as positions in the corpus, and their topics."""
-        return self.shards[group].origins, self.chains[chain].assignments[group]
+    def state(self, chain: int, group: int) -> np.ndarray:
+        """The topics of a shard's tokens."""
+        return self.chains[chain].assignments[group]
+
+    def origins(self, group: int) -> np.ndarray:
+        return self.shards[group].origins
+
+    def assignments(self, chain: int) -> np.ndarray:
+        """A chain's topic for every token, in the corpus's order."""
+        topics = np.empty(sum(len(shard.origins) for shard in self.shards.values()), np.uint16)
+        for group in self.shards:
+            topics[self.origins(group)] = self.state(chain, group)
+        return topics
 
     def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
         for chain, its_priors in zip(self.chains, priors, strict=True):
@@ -63,7 +70,7 @@ class Sampler:
         parts = max(1, min(len(groups), self._threads // len(self.chains)))
         tasks = [(chain, groups[part::parts]) for chain in self.chains for part in range(parts)]
         summaries = run_all(lambda task: self._summarise(*task, bins), tasks, self._threads)
-        return [reduce(add, summaries[first : first + parts]) for first in range(0, len(tasks), parts)]
+        return [added(summaries[first : first + parts]) for first in range(0, len(tasks), parts)]
 
     def add_counts(self, sums: np.ndarray, of_documents: bool, first_id: int) -> None:
         """Add each chain's counts of the documents, or of the words, from `first_id` on, to `sums[chain]`."""

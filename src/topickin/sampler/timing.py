@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import betaln
 
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.scattered import added, by_pieces
 
 TIME_BINS = 512
 _CENTRES = (np.arange(TIME_BINS) + 0.5) / TIME_BINS  # strictly inside (0, 1)
@@ -24,16 +25,22 @@ def real_times(units: np.ndarray, span: tuple[float, float]) -> np.ndarray:
     return first + (last - first) * np.clip((units - _MARGIN) / (1 - 2 * _MARGIN), 0, 1)
 
 
-def time_bins(times: np.ndarray) -> np.ndarray:
-    return (unit_times(times, (times.min(), times.max())) * TIME_BINS).astype(np.uint32)
+@by_pieces()
+def time_bins(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    return (unit_times(times, span) * TIME_BINS).astype(np.uint32)
 
 
 def choose_temper(corpus: Corpus) -> float:
     """The power on the density. A time that a document's words all share must not count once per word."""
+    return (_count_stamps(corpus) / len(corpus.words)) ** (1 / 3)
+
+
+@by_pieces(added)
+def _count_stamps(corpus: Corpus) -> int:
     assert corpus.times is not None
-    new_stamp = np.r_[True, corpus.times[1:] != corpus.times[:-1]]
+    new_stamp = np.diff(corpus.times, prepend=np.nan) != 0
     new_stamp[corpus.starts[:-1][corpus.lengths > 0]] = True
-    return float(new_stamp.mean() ** (1 / 3))
+    return int(np.count_nonzero(new_stamp))
 
 
 def fit_shapes(weight_by_bin: np.ndarray) -> np.ndarray:

@@ -23,8 +23,6 @@ _OTHER_SIGN = re.compile(rf"[^\x00-\x7f\u4e00-\u9fff\w{MARKS}]")
 _FIRST_IDEOGRAPH = "\u3400"  # a lone letter from any script before this one is no word
 _LONGEST_WORD = 50
 _BATCH_BYTES = 2**22
-_SAMPLE_BYTES = 2**22
-"""Names are learned from about this much text, spread evenly over the documents."""
 
 
 def learn_settings(
@@ -33,7 +31,7 @@ def learn_settings(
     """The built-in stop words, the user's own lists, and the names found in `texts`."""
     unwanted, wanted = listed_words(stop_words), listed_words(dictionary)
     dropped = (_built_in_stop_words() - wanted) | unwanted
-    names = find_names(map(clean, _chinese_sample(texts)), dropped)
+    names = find_names(map(clean, filter(HAN_RUN.search, texts.drop_nulls())), dropped)
     # A stop word can be dropped only if it is first cut out whole.
     unwanted_phrases = {word for word in unwanted if len(word) > 1 and not re.fullmatch(f"{_LETTER}+", word)}
     return TextSettings(tuple(sorted(dropped)), tuple(sorted(wanted.union(names, unwanted_phrases))))
@@ -119,12 +117,6 @@ def _phrase_pattern(phrases: set[str]) -> re.Pattern[str] | None:
 def _built_in_stop_words() -> frozenset[str]:
     lists = (files("topickin.text") / f"stop_words_{language}.txt" for language in ("en", "zh"))
     return frozenset(word for path in lists for word in path.read_text("utf-8").split())
-
-
-def _chinese_sample(texts: pl.Series) -> pl.Series:
-    texts = texts.cast(str)
-    chinese = texts.filter(texts.str.contains(f"[{HAN}]")).str.head(_SAMPLE_BYTES // 3)
-    return chinese.gather_every(1 + int(chinese.str.len_bytes().cast(int).sum()) // _SAMPLE_BYTES)
 
 
 def _batches(texts: pl.Series) -> Iterator[list[str]]:

@@ -1,14 +1,19 @@
 """Fitting how far direct evidence counts beside the topics, on held-out parts of the user's own data."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from topickin.corpus.arrays import pieces
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.editing import keep_documents
+from topickin.corpus.frequency import word_frequencies
+from topickin.corpus.items import ItemTable
+from topickin.corpus.scattered import by_pieces, collected, joined
 from topickin.corpus.sparse_rows import SparseRows
-from topickin.model.estimates import histories, inverse_frequencies, tfidf, word_bags, word_probabilities
-from topickin.model.trained import Blend, Estimate, Evidence, Ranker
+from topickin.model.estimates import histories, rarity, tfidf, word_bags, word_probabilities
+from topickin.model.trained import Blend, Estimate, Evidence, Ranker, first_public_word
 from topickin.parallel import run_all
 from topickin.ranking.alike import Neighbours, profiles
 from topickin.ranking.evidence import gather_evidence
@@ -16,7 +21,8 @@ from topickin.ranking.ranker import Shortlists, fit_ranker
 from topickin.ranking.recommender import RIDGE_FEATURE, SHORTLIST, Recommender
 from topickin.sampler.folding import fold_in, widen
 from topickin.training.estimating import count_item_users
-from topickin.training.pilots import Split, sample_users
+from topickin.training.pilots import Split
+from topickin.training.samples import sample_users
 
 _PENALTIES = (30.0, 120.0, 500.0)
 _ITEMS_TO_CHOOSE_PENALTY = 1_200
@@ -28,9 +34,8 @@ _TOP, _QUERIES_AT_ONCE = 10, 500
 
 def evidence_of(corpus: Corpus, penalty: float, seed: int, threads: int) -> Evidence:
     tokens = max(_EVIDENCE_TOKENS, 30 * len(corpus.item_ids))
-    return gather_evidence(
-        histories(sample_users(corpus, tokens, np.random.default_rng([seed, 3]))), penalty, threads
-    )
+    sample = sample_users(corpus, tokens, np.random.default_rng([seed, 3]), words=False)
+    return gather_evidence(histories(collected(sample)), penalty, threads)
 
 
 def fit_rankers(split: Split, chains: tuple[Estimate, ...], seed: int, threads: int) -> Blend:
@@ -83,15 +88,15 @@ def _gains(lists: Shortlists, hidden: SparseRows) -> np.ndarray:
 def fit_text_weight(corpus: Corpus, chains: tuple[Estimate, ...], seed: int) -> float:
     """Hide some words of some documents, and take the weight whose neighbours have most of them."""
     generator = np.random.default_rng([seed, 5])
-    bags = word_bags(corpus)
-    idf, chosen = (
-        inverse_frequencies(bags),
-        generator.permutation(np.flatnonzero(bags.sizes > 1))[:_TEXT_POOL],
-    )
+    chosen = generator.permutation(np.flatnonzero(_count_words(corpus) > 1))[:_TEXT_POOL]
     queries = min(_TEXT_QUERIES, len(chosen) // 2)
     if queries < _TOP:
         return _TEXT_WEIGHTS[1]
-    asked, others = bags.take(chosen[:queries]), bags.take(chosen[queries:])
+    wanted = np.isin(np.arange(len(corpus.documents)), chosen)
+    sample = collected(keep_documents(replace(corpus, items=ItemTable()), wanted))
+    bags = word_bags(sample).take(chosen.argsort().argsort())
+    idf = rarity(word_frequencies(corpus)[0, first_public_word(corpus) :], len(corpus.documents))
+    asked, others = bags.take(slice(queries)), bags.take(slice(queries, None))
     hides = generator.random(len(asked.columns)) < _HIDDEN_WORDS
     known, hidden = asked.keep(~hides), asked.keep(hides)
     counts = []
@@ -101,14 +106,19 @@ def fit_text_weight(corpus: Corpus, chains: tuple[Estimate, ...], seed: int) -> 
         counts.append(SparseRows.stacked([folded, chain.item_counts.take(chosen[queries:])]))
     pool = SparseRows.stacked([known, others])
     neighbours = Neighbours(profiles(counts), tfidf(pool, idf))
-    wanted = hidden.entry_rows().astype(np.int64) << 32 | hidden.columns
+    sought = hidden.entry_rows().astype(np.int64) << 32 | hidden.columns
 
     def recovered(weight: float) -> float:
         neighbours.text_weight = weight
         nearest = neighbours.of_items(np.arange(queries), _TOP)
         texts = pool.take(nearest.columns)
         offered = np.sort(nearest.entry_rows().astype(np.int64).repeat(texts.sizes) << 32 | texts.columns)
-        holders = np.searchsorted(offered, wanted, "right") - np.searchsorted(offered, wanted)
+        holders = np.searchsorted(offered, sought, "right") - np.searchsorted(offered, sought)
         return float(np.log1p(holders).sum())
 
     return max(_TEXT_WEIGHTS, key=recovered)
+
+
+@by_pieces(joined)
+def _count_words(corpus: Corpus) -> np.ndarray:
+    return word_bags(corpus).sizes

@@ -18,19 +18,24 @@ def choose_chains(corpus: Corpus, plan: Plan) -> int:
     return max(1, chains - chains % 2)
 
 
-def memory_needed(corpus: Corpus, plan: Plan, chains: int) -> int:
-    """Bytes at the peak of training, besides the corpus itself."""
-    tokens, sides = len(corpus.words), sorted([len(corpus.documents), int(corpus.kind_starts[-1])])
+def memory_needed(corpus: Corpus, plan: Plan, chains: int, share: float = 1) -> int:
+    """Bytes at the peak of training, besides the corpus itself, for whoever samples a share of the tokens."""
+    tokens, sides = share * len(corpus.words), sorted([len(corpus.documents), int(corpus.kind_starts[-1])])
     layout = tokens * (24 + 8 * (corpus.values is not None) + 8 * (corpus.times is not None)) + 24 * sides[1]
     chain = tokens * 12 + 4 * sides[0] * plan.width + 4 * _averaged_cells(corpus, plan)
-    return layout + chains * chain + 4 * _averaged_cells(corpus, plan)
+    return int(layout + chains * chain + 4 * _averaged_cells(corpus, plan))
 
 
-def check_memory(corpus: Corpus, plan: Plan, chains: int) -> None:
-    needed, available = memory_needed(corpus, plan, chains), available_memory()
+def check_memory(
+    corpus: Corpus, plan: Plan, chains: int, share: float = 1, free_on_workers: int | None = None
+) -> None:
+    needed = memory_needed(corpus, plan, chains, share)
+    available, where = (
+        (available_memory(), "") if free_on_workers is None else (free_on_workers, " on each worker")
+    )
     if needed > available:
         raise DataError(
-            f"This job needs about {needed / 1e9:,.1f} GB more memory, "
+            f"This job needs about {needed / 1e9:,.1f} GB more memory{where}, "
             f"and {max(available, 0) / 1e9:,.1f} GB is free: "
             f"{len(corpus.words):,} tokens, {corpus.kind_starts[-1]:,} words, {plan.topics:,} topics, "
             f"--chains {chains}.\nLower -k or --chains, or drop rare words with --min-docs or --min-users."

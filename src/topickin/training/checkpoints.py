@@ -2,16 +2,19 @@
 
 import time
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.scattered import pieces_of
 from topickin.errors import ModelFileError
 from topickin.model.archive import read_archive, write_archive
 from topickin.model.options import TrainOptions
 from topickin.notes import note
+from topickin.training.crew import states_of
 from topickin.training.run import Run, State
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
@@ -23,7 +26,8 @@ class Checkpoint:
     fingerprint: int
     state: State | None = None
     """None before the first sweep."""
-    assignments: tuple[np.ndarray, ...] = ()
+    states: Iterable[np.ndarray] = ()
+    """The topics of each chain's shards. They are written and read one at a time."""
     topic_trials: tuple[tuple[int, float], ...] = ()
 
 
@@ -63,7 +67,8 @@ class Checkpoints:
         """Write one if it is due."""
         began = time.monotonic()
         if self._path is not None and (now or began >= self._due):
-            self._write(Checkpoint(self._fingerprint, run.state, run.assignments(), topic_trials))
+            states = states_of(run.crew, len(run.state.priors))
+            self._write(Checkpoint(self._fingerprint, run.state, states, topic_trials))
             self._pause, ended = min(2 * self._pause, _LONGEST_PAUSE), time.monotonic()
             self._due = ended + max(self._pause, _PAUSE_PER_WRITE * (ended - began))
 
@@ -75,7 +80,7 @@ class Checkpoints:
 
 def _fingerprint(corpus: Corpus, options: TrainOptions) -> int:
     digest = zlib.crc32(repr(options).encode())
-    for part in (corpus.kind_starts, corpus.starts, corpus.words, corpus.values, corpus.times):
-        if part is not None:
-            digest = zlib.crc32(np.ascontiguousarray(part).data, digest)
+    for array in (corpus.kind_starts, corpus.starts, corpus.words, corpus.values, corpus.times):
+        for piece in () if array is None else pieces_of(array):
+            digest = zlib.crc32(np.ascontiguousarray(piece).data, digest)
     return digest

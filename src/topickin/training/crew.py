@@ -1,6 +1,7 @@
 """Who runs the blocks: the threads of this machine, or the workers of a cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product, starmap
 from typing import Protocol
 
 import numpy as np
@@ -19,8 +20,10 @@ class Crew(Protocol):
 
     grid: Grid
 
-    def start(self, states: Sequence[np.ndarray | None]) -> None: ...
-    def state(self, chain: int, group: int) -> tuple[np.ndarray, np.ndarray]: ...
+    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None: ...
+    def state(self, chain: int, group: int) -> np.ndarray: ...
+    def origins(self, group: int) -> np.ndarray: ...
+    def assignments(self, chain: int) -> np.ndarray: ...
     def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None: ...
     def sweep(self, number: int) -> None: ...
     def summarise(self, longest: float) -> list[Summary]: ...
@@ -28,16 +31,17 @@ class Crew(Protocol):
 
 
 def local_crew(corpus: Corpus, weights: np.ndarray | None, plan: Plan, seed: int, threads: int) -> Crew:
-    grid, cut_rows = lay_out(corpus, plan, weights)
+    grid, rows, cut = lay_out(corpus, plan, weights)
     at_once = min(threads, max(1, plan.grid // 8))  # arranging a shard takes several times its size
-    shards = run_all(lambda group: make_shard(grid, cut_rows(group)), range(plan.grid), at_once)
+    shards = run_all(lambda group: make_shard(grid, rows[group], cut(group)), range(plan.grid), at_once)
     return Sampler(grid, dict(enumerate(shards)), seed, threads)
 
 
-def assignments_of(crew: Crew, chain: int, tokens: int) -> np.ndarray:
-    """A chain's topic for every token, in the corpus's order."""
-    assignments = np.empty(tokens, np.uint16)
-    for group in range(crew.grid.plan.grid):
-        origins, topics = crew.state(chain, group)
-        assignments[origins] = topics
-    return assignments
+def states_of(crew: Crew, chains: int) -> Iterator[np.ndarray]:
+    """What `start` needs in order to go on from here, a shard at a time."""
+    return starmap(crew.state, product(range(chains), range(crew.grid.plan.grid)))
+
+
+def as_states(crew: Crew, assignments: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    """The same, from each chain's topics in the corpus's order."""
+    return (topics[crew.origins(group)] for topics in assignments for group in range(crew.grid.plan.grid))

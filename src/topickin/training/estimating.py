@@ -1,12 +1,15 @@
 """From a finished run to the counts that a model keeps."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from topickin.corpus.arrays import count_ids, pieces
+from topickin.corpus.arrays import pieces
 from topickin.corpus.corpus import Corpus, Weighting
 from topickin.corpus.frequency import word_frequencies
+from topickin.corpus.scattered import added, by_pieces, joined
 from topickin.corpus.sparse_rows import SparseRows
-from topickin.corpus.weighting import pair_weighting, token_weights
+from topickin.corpus.weighting import pair_weights, word_scales
 from topickin.model.estimates import word_bags, word_probabilities
 from topickin.model.trained import Estimate, first_public_word
 from topickin.parallel import run_all
@@ -33,20 +36,20 @@ def estimate_chains(
     folds = (
         not corpus.is_log and not corpus.is_collective and state.sweep > 0 and topics <= _MOST_FOLDED_TOPICS
     )
-    bags = word_bags(corpus, weights) if folds else None
-    estimates = []
-    for chain, priors in enumerate(state.priors):
-        words, documents = _means(state.word_sums[chain], scale), None
-        if state.document_sums is not None:
-            documents = _means(state.document_sums[chain], scale)
-        elif bags is not None:
-            fit = widen(word_probabilities(corpus, words, priors.beta))
-            documents = _folded(bags, fit, priors.alpha, threads)
-        elif not corpus.is_log:
-            documents = item_counts(corpus, weights, assignments[chain], topics)
-        estimates.append(Estimate(priors, words, documents, assignments[chain]))
+    words = [_means(sums, scale) for sums in state.word_sums]
+    documents: Sequence[SparseRows | None] = [None] * len(words)
+    if state.document_sums is not None:
+        documents = [_means(sums, scale) for sums in state.document_sums]
     state.word_sums = state.document_sums = None
-    return tuple(estimates)
+    if folds:
+        bags = _bags(corpus, weights)
+        documents = [
+            _folded(bags, word_probabilities(corpus, counts, priors.beta), priors.alpha, threads)
+            for counts, priors in zip(words, state.priors, strict=True)
+        ]
+    elif not corpus.is_log and not corpus.is_collective:
+        documents = [item_counts(corpus, weights, chain, topics) for chain in assignments]
+    return tuple(map(Estimate, state.priors, words, documents, assignments))
 
 
 def item_counts(
@@ -54,33 +57,22 @@ def item_counts(
 ) -> SparseRows:
     """Items x topics in one sample."""
     if not corpus.is_log:
-        return SparseRows.summed(corpus.starts, assignments, weights, topics)
-    unit, table = choose_unit(weights), np.zeros((len(corpus.item_ids), topics), np.int32)
-    tally(corpus.words, assignments, None if weights is None else in_units(weights, unit), table)
-    return _means(table, np.float32(unit))
+        return _document_counts(corpus, weights, assignments, topics)
+    unit = choose_unit(corpus, weights)
+    counts = None if weights is None else in_units(weights, unit)
+    return _means(_word_counts(corpus, counts, assignments, topics), np.float32(unit))
 
 
 def count_item_users(corpus: Corpus) -> np.ndarray | None:
     if corpus.is_log:
         return word_frequencies(corpus)[0].copy()
-    if not corpus.is_collective:
-        return None
-    bags = SparseRows.summed(corpus.starts, corpus.words, None, int(corpus.kind_starts[-1]))
-    return bags.keep(bags.columns < first_public_word(corpus)).sizes
+    return _count_users(corpus) if corpus.is_collective else None
 
 
-def measure_word_scales(
-    corpus: Corpus, weights: np.ndarray | None, weighting: Weighting
-) -> np.ndarray | None:
+def public_word_scales(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
     """The part of a token's weight that depends on the whole corpus, for unseen documents to share."""
-    if weights is None:
-        return None
-    words, own = int(corpus.kind_starts[-1]), token_weights(corpus, pair_weighting(weighting), False)
-    scaled, plain = count_ids(corpus.words, words, weights), count_ids(corpus.words, words, own)
-    scales = np.divide(scaled, plain, out=np.ones(words), where=plain > 0)
-    if (scales == 1).all():
-        return None
-    return scales[first_public_word(corpus) :].astype(np.float32)
+    scales = word_scales(corpus, weighting, pair_weights(corpus, weighting))
+    return None if scales is None else scales[first_public_word(corpus) :].copy()
 
 
 def _means(sums: np.ndarray, scale: np.float32) -> SparseRows:
@@ -88,8 +80,38 @@ def _means(sums: np.ndarray, scale: np.float32) -> SparseRows:
     return rows.with_values(rows.values / scale)
 
 
-def _folded(bags: SparseRows, fit: np.ndarray, alpha: np.ndarray, threads: int) -> SparseRows:
+@by_pieces(SparseRows.stacked)
+def _document_counts(
+    corpus: Corpus, weights: np.ndarray | None, assignments: np.ndarray, topics: int
+) -> SparseRows:
+    return SparseRows.summed(corpus.starts, assignments, weights, topics)
+
+
+@by_pieces(added)
+def _word_counts(
+    corpus: Corpus, counts: np.ndarray | None, assignments: np.ndarray, topics: int
+) -> np.ndarray:
+    table = np.zeros((corpus.kind_starts[-1], topics), np.int32)
+    tally(corpus.words, assignments, counts, table)
+    return table
+
+
+@by_pieces(joined)
+def _count_users(corpus: Corpus) -> np.ndarray:
+    bags = SparseRows.summed(corpus.starts, corpus.words, None, int(corpus.kind_starts[-1]))
+    return bags.keep(bags.columns < first_public_word(corpus)).sizes
+
+
+@by_pieces()
+def _bags(corpus: Corpus, weights: np.ndarray | None) -> SparseRows:
+    return word_bags(corpus, weights)
+
+
+@by_pieces(SparseRows.stacked)
+def _folded(bags: SparseRows, word_fit: np.ndarray, alpha: np.ndarray, threads: int) -> SparseRows:
+    fit = widen(word_fit)
+
     def fold(rows: slice) -> SparseRows:
         return SparseRows.from_dense(fold_in(bags.take(rows), fit, alpha), LEAST_SHARE)
 
-    return SparseRows.stacked(run_all(fold, pieces(bags.starts, 20_000, 5_000), threads))
+    return SparseRows.stacked(run_all(fold, pieces(bags.starts, 20_000, 5_000) or [slice(0)], threads))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from topickin.corpus.corpus import Corpus, Weighting
-from topickin.corpus.editing import keep_documents, keep_tokens, keep_words
+from topickin.corpus.editing import keep_tokens
 from topickin.corpus.items import ItemTable
+from topickin.corpus.scattered import collected
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.corpus.weighting import token_weights
 from topickin.model.estimates import histories, item_probabilities, mixtures, word_bags, word_probabilities
@@ -17,6 +18,7 @@ from topickin.sampler.plan import choose_plan
 from topickin.training.crew import local_crew
 from topickin.training.estimating import count_item_users, estimate_chains
 from topickin.training.run import Run, first_state
+from topickin.training.samples import sample_documents, sample_users
 from topickin.training.watching import Watch
 
 _TOPIC_LADDER = (2, 3, 5, 8, 12, 25, 50, 100, 200)
@@ -79,7 +81,7 @@ class Pilots:
         if topics not in self._estimates:
             corpus, weights, options = self.split.corpus, self.split.weights, self._options
             crew = local_crew(corpus, weights, choose_plan(corpus, topics), options.seed, self._threads)
-            crew.start([None] * _CHAINS)
+            crew.start(_CHAINS)
             run = Run(crew, corpus, weights, options, first_state(corpus, topics, _CHAINS, options))
             while not run.finished:
                 run.advance()
@@ -113,22 +115,6 @@ def chances_of(pairs: SparseRows, mixed: np.ndarray, fit: np.ndarray) -> np.ndar
     )
 
 
-def sample_users(corpus: Corpus, tokens: int, generator: np.random.Generator) -> Corpus:
-    """About so many rows of the log, user by user. Every item stays."""
-    if corpus.is_log:
-        return _sample_documents(corpus, tokens, generator)
-    users = first_public_word(corpus)
-    wanted = generator.random(corpus.kind_starts[-1]) * np.count_nonzero(corpus.words < users) < tokens
-    wanted[users:] = True
-    return keep_words(corpus, wanted)
-
-
-def _sample_documents(corpus: Corpus, tokens: int, generator: np.random.Generator) -> Corpus:
-    wanted = generator.random(len(corpus.documents), np.float32) < tokens / len(corpus.words)
-    wanted[(corpus.lengths > 0).argmax()] = True
-    return keep_documents(corpus, wanted)
-
-
 def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> Split:
     generator = np.random.default_rng([seed, 2])
     corpus = replace(corpus, items=ItemTable(), times=None, clock=None)
@@ -138,7 +124,8 @@ def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> Split:
             corpus, int(np.clip(20 * len(corpus.item_ids), _USER_TOKENS, 10 * _USER_TOKENS)), generator
         )
     if not corpus.is_log:
-        corpus = _sample_documents(corpus, _TEXT_TOKENS + has_users * 2 * _USER_TOKENS, generator)
+        corpus = sample_documents(corpus, _TEXT_TOKENS + has_users * 2 * _USER_TOKENS, generator)
+    corpus = collected(corpus)
     documents = corpus.token_documents()
     pairs, pair_of_token = np.unique(documents.astype(np.int64) << 32 | corpus.words, return_inverse=True)
     hides = (generator.random(len(pairs)) < _HELD_OUT)[pair_of_token]
@@ -147,7 +134,7 @@ def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> Split:
         hides &= corpus.words < first_public_word(corpus)
     hides[0] = False
     kept, rows_of = keep_tokens(corpus, ~hides), histories if has_users else word_bags
-    weights = token_weights(kept, weighting, balance_kinds=True)
+    weights = token_weights(kept, weighting)
     known = rows_of(kept, None if corpus.is_collective else weights)
     hidden = rows_of(keep_tokens(corpus, hides))
     queries = generator.permutation(np.flatnonzero((known.sizes > 0) & (hidden.sizes > 0)))[:_MOST_QUERIES]

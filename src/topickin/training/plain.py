@@ -11,7 +11,7 @@ from topickin.model.options import TrainOptions
 from topickin.model.trained import Trained
 from topickin.sampler.plan import choose_plan
 from topickin.training.budget import check_memory
-from topickin.training.crew import local_crew
+from topickin.training.crew import as_states, local_crew
 from topickin.training.run import Run, first_state
 from topickin.training.trainer import Trainer
 from topickin.training.warm_start import complete
@@ -39,7 +39,9 @@ def snapshots(
     )
     check_memory(corpus, plan, 1)
     crew = local_crew(corpus, None, plan, options.seed, threads)
-    crew.start([None if start is None else complete(corpus, start, state.priors[0], options.seed)])
+    crew.start(
+        1, as_states(crew, [] if start is None else [complete(corpus, start, state.priors[0], options.seed)])
+    )
     run = Run(crew, corpus, None, options, state)
     if corpus.times is not None:
         run.check()
@@ -64,7 +66,7 @@ def adopt(
         plan = choose_plan(corpus, options.topics, options.grid)
         check_memory(corpus, plan, 1)
         crew = local_crew(corpus, trainer.weights, plan, options.seed, threads)
-        crew.start([assignments])
+        crew.start(1, as_states(crew, [assignments]))
         run = Run(crew, corpus, trainer.weights, options, replace(state, sweep=100))  # as after a burn-in
         for _ in range(20):  # each check takes the priors a few steps towards their fit
             run.check()

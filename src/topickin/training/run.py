@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topickin.corpus.arrays import count_ids, pieces, starts_of
+from topickin.corpus.arrays import count_ids
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.weighting import document_weights
 from topickin.model.options import TrainOptions
 from topickin.model.trained import first_public_word
 from topickin.sampler import timing
@@ -13,7 +14,7 @@ from topickin.sampler.counting import bins_up_to, summarise_table
 from topickin.sampler.fitting import CountSizes
 from topickin.sampler.grid import in_units
 from topickin.sampler.priors import Priors
-from topickin.training.crew import Crew, assignments_of
+from topickin.training.crew import Crew
 
 MOST_SWEEPS = 450
 """Where convergence decides."""
@@ -117,18 +118,13 @@ class Run:
         state.samples += 1
 
     def assignments(self) -> tuple[np.ndarray, ...]:
-        tokens = len(self._corpus.words)
-        return tuple(assignments_of(self.crew, chain, tokens) for chain in range(len(self.state.priors)))
+        return tuple(map(self.crew.assignments, range(len(self.state.priors))))
 
 
 def _measure(corpus: Corpus, weights: np.ndarray | None, unit: float) -> tuple[np.ndarray, float]:
     """The histogram of the documents' lengths, and a bound on any count."""
-    lengths = corpus.lengths
     counts = None if weights is None else in_units(weights, unit)
-    if counts is not None:
-        for rows in pieces(corpus.starts, 2**20):
-            starts = corpus.starts[rows.start : rows.stop + 1]
-            lengths[rows] = np.diff(starts_of(counts[starts[0] : starts[-1]])[starts - starts[0]])
+    lengths = corpus.lengths if counts is None else document_weights(corpus, counts, None)
     largest = float(max(lengths.max(), count_ids(corpus.words, corpus.kind_starts[-1], counts).max()))
     histogram = np.zeros((1, bins_up_to(largest), 1, 2), np.int32)
     summarise_table(lengths.astype(np.int32).reshape(-1, 1), np.zeros(len(lengths), np.uint16), histogram)

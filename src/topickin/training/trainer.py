@@ -1,12 +1,13 @@
 """Training from end to end: choose what was left open, run the chains, and assemble the model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from topickin.corpus.arrays import extent
 from topickin.corpus.corpus import Corpus, Weighting
 from topickin.corpus.weighting import token_weights
 from topickin.model.options import TrainOptions
@@ -15,7 +16,7 @@ from topickin.parallel import release_memory
 from topickin.sampler.plan import Plan, choose_plan
 from topickin.training import blending, budget, estimating
 from topickin.training.checkpoints import Checkpoint, Checkpoints
-from topickin.training.crew import Crew, local_crew
+from topickin.training.crew import Crew, as_states, local_crew
 from topickin.training.pilots import Pilots
 from topickin.training.run import MOST_SWEEPS, Run, State, first_state
 from topickin.training.watching import Watch
@@ -31,58 +32,28 @@ class Trainer:
     watch: Watch = field(default_factory=Watch)
     hire: Hire = local_crew
     """Gives a crew for a corpus, its weights, the plan, the seed and the threads."""
+    check_memory: Callable[[Corpus, Plan, int], None] = budget.check_memory
 
     def train(self, checkpoint_path: Path | None = None, resume: bool = False) -> Trained:
         if self.options.topics is not None:  # refuse before anything is written
             plan = choose_plan(self.corpus, self.options.topics)
-            budget.check_memory(self.corpus, plan, self.options.chains or 1)
+            self.check_memory(self.corpus, plan, self.options.chains or 1)
         checkpoints = Checkpoints(checkpoint_path, self.corpus, self.options)
         start = checkpoints.begin(resume)
         if start.state is None:
             start = self._first_checkpoint(start)
         assert start.state is not None
-        trials = start.topic_trials
-        model = self.sample(
-            start.state,
-            start.assignments,
-            lambda run, now: checkpoints.keep(run, trials, now),
-            best_first=True,
+        trials, saved = start.topic_trials, start.states
+        model = self._sample(
+            start.state, lambda _: saved, lambda run, now: checkpoints.keep(run, trials, now)
         )
         return self.blended(replace(model, record=replace(model.record, topic_trials=trials)))
 
-    def sample(
-        self,
-        state: State,
-        assignments: Sequence[np.ndarray] = (),
-        keep: Callable[[Run, bool], None] = lambda run, now: None,
-        best_first: bool = False,
-    ) -> Trained:
-        """Run the chains to their end, from these assignments or random ones. The model has no blend yet."""
-        corpus, chains = self.corpus, len(state.priors)
-        plan = choose_plan(corpus, len(state.priors[0].alpha), self.options.grid)
-        budget.check_memory(corpus, plan, chains)
-        self.watch.report("Preparing")
-        release_memory()
-        crew = self.hire(corpus, self.weights, plan, self.options.seed, self.threads)
-        crew.start([assignments[chain] if assignments else None for chain in range(chains)])
-        release_memory()
-        run = Run(crew, corpus, self.weights, self.options, state)
-        if assignments and not state.sweep:  # the span of time may have moved under a given state
-            run.check()
-        while not run.finished:
-            run.advance()
-            keep(run, self.watch.stopped.is_set())
-            self.watch.report(
-                "Sampling", state.sweep, state.last_sweep or MOST_SWEEPS, chains * len(corpus.words)
-            )
-        if not state.checks:
-            run.check()
-        if not state.samples:
-            run.add_sample()
-        assignments, unit = run.assignments(), crew.grid.unit
-        del run, crew  # the layout is most of the memory
-        release_memory()
-        return self._assemble(plan, state, assignments, unit, best_first)
+    def sample(self, state: State, assignments: Sequence[np.ndarray]) -> Trained:
+        """Go on from each chain's assignments. The chains keep their order, and there is no blend yet."""
+        return self._sample(
+            state, lambda crew: as_states(crew, assignments), lambda run, now: None, warm=True
+        )
 
     def blended(self, model: Trained, fitted: Blend | None = None) -> Trained:
         """Add the direct evidence, with weights that are `fitted` already or are fitted now."""
@@ -111,7 +82,7 @@ class Trainer:
 
     @cached_property
     def weights(self) -> np.ndarray | None:
-        return token_weights(self.corpus, self.weighting, balance_kinds=True)
+        return token_weights(self.corpus, self.weighting)
 
     @cached_property
     def _pilots(self) -> Pilots:
@@ -122,6 +93,39 @@ class Trainer:
         topics, trials = (options.topics, ()) if options.topics else self._pilots.choose_topics()
         chains = options.chains or budget.choose_chains(self.corpus, choose_plan(self.corpus, topics))
         return replace(empty, state=first_state(self.corpus, topics, chains, options), topic_trials=trials)
+
+    def _sample(
+        self,
+        state: State,
+        states: Callable[[Crew], Iterable[np.ndarray]],
+        keep: Callable[[Run, bool], None],
+        warm: bool = False,
+    ) -> Trained:
+        corpus, chains = self.corpus, len(state.priors)
+        plan = choose_plan(corpus, len(state.priors[0].alpha), self.options.grid)
+        self.check_memory(corpus, plan, chains)
+        self.watch.report("Preparing")
+        release_memory()
+        crew = self.hire(corpus, self.weights, plan, self.options.seed, self.threads)
+        crew.start(chains, states(crew))
+        release_memory()
+        run = Run(crew, corpus, self.weights, self.options, state)
+        if warm:  # the span of time may have moved under a given state
+            run.check()
+        while not run.finished:
+            run.advance()
+            keep(run, self.watch.stopped.is_set())
+            self.watch.report(
+                "Sampling", state.sweep, state.last_sweep or MOST_SWEEPS, chains * len(corpus.words)
+            )
+        if not state.checks:
+            run.check()
+        if not state.samples:
+            run.add_sample()
+        assignments, unit = run.assignments(), crew.grid.unit
+        del run, crew  # the layout is most of the memory
+        release_memory()
+        return self._assemble(plan, state, assignments, unit, best_first=not warm)
 
     def _assemble(
         self, plan: Plan, state: State, assignments: Sequence[np.ndarray], unit: float, best_first: bool
@@ -140,9 +144,7 @@ class Trainer:
             state.samples if state.sweep else 0,
             state.converged,
             tuple((sweep, likelihoods[order[0]]) for sweep, likelihoods in state.checks),
-            time_span=None
-            if corpus.times is None
-            else (float(corpus.times.min()), float(corpus.times.max())),
+            time_span=None if corpus.times is None else extent(corpus.times),
         )
         return Trained(
             corpus,
@@ -151,5 +153,5 @@ class Trainer:
             tuple(chains[number] for number in order),
             estimating.item_counts(corpus, weights, assignments[order[0]], plan.topics),
             estimating.count_item_users(corpus),
-            estimating.measure_word_scales(corpus, weights, self.weighting),
+            estimating.public_word_scales(corpus, self.weighting),
         )

@@ -1,0 +1,95 @@
+"""A Dask cluster's workers as the `Host` of scattered arrays. Every wait notices a worker's death."""
+
+from asyncio import run_coroutine_threadsafe
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, wait
+from contextlib import contextmanager
+from typing import Any
+
+from topickin.errors import ClusterError
+from topickin.parallel import available_memory
+
+_PATIENCE = 0.5  # seconds between looks at the workers
+_SECONDS_FOR_A_WORKER = 60
+_PIECES_EACH = 2  # work on a piece takes a few times its size
+
+
+class WorkerLostError(Exception):
+    """A worker died, and its pieces and its part of the chains with it."""
+
+
+class Workers:
+    """The workers that the cluster has now. Later ones are not used."""
+
+    def __init__(self, client: Any) -> None:
+        try:
+            client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
+        except TimeoutError:
+            raise ClusterError(
+                f"The cluster has had no worker for {_SECONDS_FOR_A_WORKER} s. Start one."
+            ) from None
+        self._client = client
+        self._addresses, self.threads = zip(*sorted(client.nthreads().items()), strict=True)
+        self.pieces = _PIECES_EACH * len(self)
+
+    def __len__(self) -> int:
+        return len(self._addresses)
+
+    def put(self, piece: int, value: Any) -> Any:
+        with self._minding_losses():
+            return self._client.scatter([value], self._home(piece), hash=False, timeout=_PATIENCE)[0]
+
+    def submit(self, piece: int, function: Callable[..., Any], *arguments: Any, actor: bool = False) -> Any:
+        with self._minding_losses():
+            home = self._home(piece)
+            return self._client.submit(function, *arguments, workers=home, pure=False, actor=actor)
+
+    def fetch(self, handle: Any) -> Any:
+        return self.fetch_all([handle])[0]
+
+    def fetch_all(self, futures: Sequence[Any]) -> list[Any]:
+        """Any failure ends the wait: those who wait for a failed member would never answer."""
+        # Dask's own timeouts would cancel a long transfer each time.
+        answers = [run_coroutine_threadsafe(_awaited(f), self._client.loop.asyncio_loop) for f in futures]
+        with self._minding_losses():
+            while True:
+                done, pending = wait(answers, _PATIENCE, FIRST_EXCEPTION)
+                results = [answer.result() for answer in answers if answer in done]
+                if not pending:
+                    return results
+                self._check()
+
+    def call(self, actor: Any, method: str, *arguments: Any) -> Any:
+        with self._minding_losses():
+            return getattr(actor, method)(*arguments)
+
+    def least_memory(self) -> int:
+        """The bytes that are free on the worker with the fewest, within the limit that Dask gives it."""
+        return min(self.fetch_all([self.submit(seat, _free_memory) for seat in range(len(self))]))
+
+    def _home(self, piece: int) -> list[str]:
+        return [self._addresses[piece % len(self)]]
+
+    def _check(self) -> None:
+        if not self._client.nthreads().keys() >= set(self._addresses):
+            raise WorkerLostError
+
+    @contextmanager
+    def _minding_losses(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, CancelledError) as error:  # these can come before the scheduler knows
+            raise WorkerLostError from error
+        except Exception:  # Dask has many ways to say it
+            self._check()
+            raise
+
+
+async def _awaited(future: Any) -> Any:
+    return await future
+
+
+def _free_memory() -> int:
+    from distributed import get_worker
+
+    return available_memory(get_worker().memory_manager.memory_limit)
