@@ -56,7 +56,7 @@ VARIANTS = {
     "filtered": (LOG, {"items": APPS, "where": "stars > 3", "min_users": 30}),
     "weighted": (LOG, {"weight": "preference", "weighting": "tfidf"}),
     "time": (LOG, {"time": "day"}),
-    "sparse": (LOG, {"topics": 300}),
+    "sparse": (LOG, {"topics": 300, "time": "day"}),
     "collective": (LOG, COLLECTIVE | {"time": "day", "weight": "preference", "blend": True}),
     "text": (APPS, {"text": "description", "tags": "tags", "where": "stars > 3", "blend": True}),
     "text with time": (APPS, {"text": "description", "time": "released", "weight": "stars"}),

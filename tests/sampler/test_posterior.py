@@ -9,6 +9,7 @@ import pytest
 from sampling import EveryRowLong, log_joint, numbered, started
 from scipy.stats import beta as beta_distribution
 
+from topickin.corpus.arrays import extent
 from topickin.sampler.plan import Plan, choose_plan
 from topickin.sampler.priors import Priors
 from topickin.sampler.timing import TIME_BINS, time_bins
@@ -30,7 +31,7 @@ def posterior(corpus, priors):
     states = np.array(list(product(range(len(priors.alpha)), repeat=TOKENS)))
     logs = np.array([log_joint(corpus, state, priors) for state in states])
     if priors.time_shapes is not None:
-        times = (time_bins(corpus.times) + 0.5) / TIME_BINS
+        times = (time_bins(corpus.times, extent(corpus.times)) + 0.5) / TIME_BINS
         a, b = priors.time_shapes.T
         logs += beta_distribution.logpdf(times, a[states], b[states]).sum(axis=1)
     return np.exp(logs) / np.exp(logs).sum()
@@ -71,6 +72,8 @@ CASES = {
     "collective, sparse by word": (COLLECTIVE, Plan(2, 1, 1, True, False), [0, 1]),
     "time": (TIMED, Plan(2, 1, 1, False, True), [0, 1]),
     "time by word": (TIMED, Plan(2, 1, 1, False, False), [0, 1]),
+    "time, sparse": (TIMED, Plan(2, 1, 1, True, True), [0, 1]),
+    "time, sparse by word, listed rows": (TIMED, EveryRowLong(2, 1, 1, True, False), [0, 1]),
 }
 
 

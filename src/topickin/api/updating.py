@@ -14,8 +14,8 @@ from topickin.corpus.screening import FreshTable, filters_of, screen, with_filte
 from topickin.errors import DataError, UsageError
 from topickin.notes import each_note_once, note
 from topickin.readers import files
-from topickin.readers.catalogue import read_items, read_texts
 from topickin.readers.forms import as_documents
+from topickin.readers.item_tables import read_items, read_texts
 from topickin.readers.options import ReadOptions
 from topickin.readers.read import read_item_table, read_like
 

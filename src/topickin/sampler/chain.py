@@ -31,7 +31,7 @@ class Chain:
         self.betas = (priors.beta * grid.unit).tolist()
         self.beta_sums = (priors.beta * grid.unit * np.diff(grid.kind_starts)).tolist()
         shapes = priors.time_shapes
-        self.time_density = self.padded(np.zeros((0, 1)) if shapes is None else densities(shapes, temper))
+        self.time_density = self.padded(np.ones((1, 1)) if shapes is None else densities(shapes, temper))
 
     def sample(self, group: int, shift: int, keys: list[int]) -> np.ndarray:
         """Resample one block of a diagonal, with a random key for each kind. Return the change in totals."""
@@ -77,6 +77,7 @@ class _DenseRows:
 
     def sample(self, chain: Chain, block: Block, kind: int, totals: np.ndarray, key: int) -> None:
         shard, plan = self.shard, chain.grid.plan
+        assert block.visit_sizes is not None
         sample_dense(
             block.visit_rows, block.visit_starts, block.visit_sizes, block.columns,
             shard.row_starts, shard.weights, shard.time_bins,
@@ -111,8 +112,9 @@ class _SparseRows:
         priors = chain.alpha, chain.padded(np.array([chain.betas[kind]]))
         row_prior, column_prior = priors if plan.rows_are_documents else priors[::-1]
         sample_sparse(
-            block.visit_rows, block.visit_starts, block.columns, shard.row_starts, shard.weights,
+            block.visit_rows, block.visit_starts, block.columns,
+            shard.row_starts, shard.weights, shard.time_bins,
             self._assignments, *self._lists, chain.table, totals,
-            row_prior, column_prior, chain.beta_sums[kind], plan.topics,
+            row_prior, column_prior, chain.beta_sums[kind], chain.time_density, plan.topics,
             min(plan.batch, MAX_SPARSE_BATCH), key, self._scratch,
         )  # fmt: skip

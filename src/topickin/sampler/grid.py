@@ -5,6 +5,7 @@ Blocks on one diagonal share no row and no column, so they run on threads or mac
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,8 @@ class Block:
 
     visit_rows: np.ndarray
     visit_starts: np.ndarray
-    visit_sizes: np.ndarray
+    visit_sizes: np.ndarray | None
+    """None for the sparse kernel, whose visits are single tokens."""
     columns: np.ndarray
     """The table line of each token, in sampling order."""
 
@@ -150,24 +152,29 @@ def make_shard(grid: Grid, row_ids: np.ndarray, *cuts: Cut) -> Shard:
     order = stable_order(rows * np.uint32(cell_count) + cells)
     rows, columns, cells = rows[order], columns[order], cells[order]
     by_cell = np.split(stable_order(cells), np.bincount(cells, minlength=cell_count).cumsum()[:-1])
-    schedule = _column_by_column if plan.sparse else _tile_by_tile
+    bins = take(bins, order)
+    schedule = partial(_column_by_column, bins) if plan.sparse else partial(_tile_by_tile, plan.batch)
     return Shard(
         row_ids,
         starts_of(count_ids(rows, len(row_ids))).astype(np.uint32),
         origins[order],
         columns,
         None if weights is None else in_units(weights[order], grid.unit),
-        None if bins is None else bins[order],
-        [schedule(tokens, rows, columns, plan.batch) for tokens in by_cell],
+        bins,
+        [schedule(tokens, rows, columns) for tokens in by_cell],
     )
 
 
-def _column_by_column(tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray, _: int) -> Block:
+def _column_by_column(
+    bins: np.ndarray | None, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> Block:
+    if bins is not None:
+        tokens = tokens[stable_order(bins[tokens])]
     tokens = tokens[stable_order(columns[tokens])]
-    return Block(rows[tokens], tokens, np.ones(len(tokens), np.uint8), columns[tokens])
+    return Block(rows[tokens], tokens, None, columns[tokens])
 
 
-def _tile_by_tile(tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray, batch: int) -> Block:
+def _tile_by_tile(batch: int, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Block:
     """Sort visits by size, so that a tile's rows run out together and its batches stay full."""
     opens_visit = np.diff(rows[tokens], prepend=np.uint32(2**32 - 1)) != 0
     run_firsts = np.flatnonzero(opens_visit)

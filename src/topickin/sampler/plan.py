@@ -41,12 +41,11 @@ class Plan:
 
 def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
     tokens = int(corpus.starts[-1])
-    sparse = topics > _MOST_DENSE_TOPICS and corpus.times is None  # time gives every token its own weights
     return Plan(
         topics,
         grid or _by_size(_GRID_FROM_TOKENS, tokens),
         _by_size(_BATCH_FROM_TOKENS, tokens),
-        sparse,
+        sparse=topics > _MOST_DENSE_TOPICS,
         rows_are_documents=len(corpus.documents) >= corpus.kind_starts[-1],
     )
 

@@ -2,7 +2,8 @@
 
 Tokens come column by column. With `fit_k = (n_column,k + column_prior_k) / (n_k + V * beta)`, a token's
 weight splits in two: `n_row,k * fit_k`, over the few topics of its row, and `row_prior_k * fit_k`, whose
-sum is kept up to date in bundles of topics.
+sum is kept up to date in bundles of topics. Where there are times, `fit_k` includes the topic's density,
+and a column's tokens come time by time.
 """
 
 from typing import Any
@@ -73,6 +74,7 @@ def sample_sparse(
     columns: np.ndarray,
     row_starts: np.ndarray,
     weights: np.ndarray | None,
+    time_bins: np.ndarray | None,
     assignments: np.ndarray,
     list_starts: np.ndarray,
     list_sizes: np.ndarray,
@@ -84,6 +86,7 @@ def sample_sparse(
     row_prior: np.ndarray,
     column_prior: np.ndarray,
     beta_sum: float,
+    time_density: np.ndarray,
     topics: int,
     batch: int,
     key: int,
@@ -95,26 +98,24 @@ def sample_sparse(
     lists = at(list_starts, 0), at(list_sizes, 0), at(listed_topics, 0), at(listed_counts, 0), at(entries, 0)
     fit, inverse, bundles = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
     sums, masses = at(scratch, 3 * width), at(scratch, 4 * width)
-    column_of, priors, smoothing = (
-        at(columns, 0),
-        (at(row_prior, 0), at(column_prior, 0)),
-        np.float32(beta_sum),
-    )
+    column_of, smoothing = at(columns, 0), np.float32(beta_sum)
     draws, targets = stack(np.float32(0), _DRAWS), stack(np.float32(0), MAX_SPARSE_BATCH)
     pending, chosen = stack(np.int64(0), MAX_SPARSE_BATCH), stack(np.int64(0), MAX_SPARSE_BATCH)
     for k in range(0, width, LANES):
         store(inverse, k, splat(np.float32(1)) / (load(totals, k) + splat(smoothing)))
         store(bundles, k, splat(np.float32(0)))
 
-    first, column_start, weighed_row, last_entry = 0, 0, -1, 0
+    first, entered, column_start, weighed_row, last_entry = 0, (-1, -1), 0, -1, 0
     prior_mass = list_mass = np.float32(0)
     while first < visits:
-        column = at(table, column_of[first] * width), at(totals, 0), priors, fit, inverse, bundles, smoothing
-        if first == 0 or column_of[first] != column_of[column_start]:
-            column_start, weighed_row, prior_mass = first, -1, _enter_column(column, width)
+        line, time = place = _place(column_of, tokens, time_bins, first)
+        factors = at(row_prior, 0), at(column_prior, 0), at(time_density, time * width)
+        column = at(table, line * width), at(totals, 0), factors, fit, inverse, bundles, smoothing
+        if place != entered:
+            entered, column_start, weighed_row, prior_mass = place, first, -1, _enter_column(column, width)
         # Long rows come first in a column, and go one token at a time. A batch is a small part of the rest.
         most = 1 if rows[first] < long_rows else min(batch, 1 + (first - column_start) // _COLUMN_PER_BATCH)
-        size = _batch_size(at(columns, first), at(rows, first), min(most, visits - first))
+        size = _batch_size(column_of, tokens, time_bins, rows, first, min(first + most, visits))
         for visit in range(first, first + size):
             _prefetch_ahead(rows, tokens, visit, visits, starts, z, lists, long_rows)
             prior_mass += _move(column, wide(z[tokens[visit]]), -_weight(weights, tokens[visit]))
@@ -172,12 +173,20 @@ def _weight(weights: np.ndarray | None, token: int) -> int:
 
 
 @inlined
-def _batch_size(columns: Any, rows: Any, most: int) -> int:
-    """A batch stays in one column, and holds no row twice."""
-    size = 1
-    while size < most and columns[size] == columns[0] and rows[size] != rows[size - 1]:
-        size += 1
-    return size
+def _place(columns: Any, tokens: Any, time_bins: np.ndarray | None, visit: int) -> tuple[int, int]:
+    """A visit's column and time."""
+    return wide(columns[visit]), 0 if time_bins is None else wide(at(time_bins, tokens[visit])[0])
+
+
+@inlined
+def _batch_size(
+    columns: Any, tokens: Any, time_bins: np.ndarray | None, rows: Any, first: int, most: int
+) -> int:
+    """A batch stays in one column and time, and holds no row twice."""
+    place, end = _place(columns, tokens, time_bins, first), first + 1
+    while end < most and _place(columns, tokens, time_bins, end) == place and rows[end] != rows[end - 1]:
+        end += 1
+    return end - first
 
 
 @inlined
@@ -257,13 +266,13 @@ def _draw_from_tokens(
 @inlined
 def _enter_column(column: Any, width: int) -> np.float32:
     """Fill in the column's fit and bundles. Return the prior's mass."""
-    counts, _, (row_prior, column_prior), fit, inverse, bundles, _ = column
+    counts, _, (row_prior, column_prior, density), fit, inverse, bundles, _ = column
     whole = splat(np.float32(0))
     for bundle in range(width // BUNDLE):
         mass = splat(np.float32(0))
         for step in range(0, BUNDLE, LANES):
             k = bundle * BUNDLE + step
-            value = (load(counts, k) + load(column_prior, k)) * load(inverse, k)
+            value = (load(counts, k) + load(column_prior, k)) * load(inverse, k) * load(density, k)
             store(fit, k, value)
             mass = mass + value * load(row_prior, k)
         bundles[bundle] = total(mass)
@@ -274,11 +283,11 @@ def _enter_column(column: Any, width: int) -> np.float32:
 @inlined
 def _move(column: Any, topic: int, weight: int) -> np.float32:
     """Add `weight` to the column's count of `topic`. Return how much the prior's mass grew."""
-    counts, totals, (row_prior, column_prior), fit, inverse, bundles, smoothing = column
+    counts, totals, (row_prior, column_prior, density), fit, inverse, bundles, smoothing = column
     counts[topic] += weight
     totals[topic] += weight
     inverse[topic] = share = np.float32(1) / (np.float32(totals[topic]) + smoothing)
-    value = (np.float32(counts[topic]) + column_prior[topic]) * share
+    value = (np.float32(counts[topic]) + column_prior[topic]) * share * density[topic]
     change = (value - fit[topic]) * row_prior[topic]
     fit[topic] = value
     bundles[topic // BUNDLE] += change
