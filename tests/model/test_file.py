@@ -123,7 +123,7 @@ def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch, fault, 
 
     path = tmp_path / "model.tk"
     path.write_bytes(b"yesterday")
-    monkeypatch.setattr(np.lib.format, "write_array", fail)
+    monkeypatch.setattr(np.lib.format, "write_array_header_1_0", fail)
     with pytest.raises(raised):
         model.save(path)
     assert list(tmp_path.iterdir()) == [path]

@@ -30,13 +30,14 @@ def test_column_leaders_are_the_best_of_the_transposed_table(rows, width, n, lev
     np.testing.assert_equal(found.arrays, expected.arrays)
 
 
-def test_evidence_equals_its_formulas():
-    has = (np.random.default_rng(0).random((200, 15)) < 0.3).astype(float)
+@pytest.mark.parametrize("items", [1, 15, 70])
+def test_evidence_equals_its_formulas(items):
+    has = (np.random.default_rng(0).random((200, items)) < 0.3).astype(float)
     evidence = gather_evidence(SparseRows.from_dense(has), 30.0, 2)
-    others = 1 - np.eye(15)
+    others = 1 - np.eye(items)
     walk = (has / has.sum(axis=0)).T @ (has / np.maximum(has.sum(axis=1, keepdims=True), 1))
     np.testing.assert_allclose(evidence.walk.dense(), walk * others, rtol=1e-4)
-    inverse = np.linalg.inv(has.T @ has + 30 * np.eye(15))
+    inverse = np.linalg.inv(has.T @ has + 30 * np.eye(items))
     np.testing.assert_allclose(evidence.ridge.dense(), -inverse / inverse.diagonal() * others, atol=1e-5)
 
 
@@ -56,7 +57,7 @@ def test_the_rankers_gradient_matches_its_loss(monkeypatch):
         return minimize(loss, start, **options)
 
     monkeypatch.setattr(scipy.optimize, "minimize", spy)
-    fit_ranker(*shortlists(200))
+    fit_ranker([shortlists(120), shortlists(80)], 2)
     loss, start = problems[0]
     point = start + np.random.default_rng(1).normal(0, 0.3, len(start))
     slopes = [(loss(point + step)[0] - loss(point - step)[0]) / 2e-3 for step in 1e-3 * np.eye(len(point))]
@@ -66,10 +67,10 @@ def test_the_rankers_gradient_matches_its_loss(monkeypatch):
 
 def test_the_ranker_learns_what_marks_a_hit():
     unseen, wanted = shortlists(300)
-    found = chances(unseen, fit_ranker(*shortlists(500)))
+    found = chances(unseen, fit_ranker([shortlists(500)], 1))
     assert found.sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert np.mean(found.argmax(axis=1) == wanted.argmax(axis=1)) > 0.9
 
 
 def test_a_few_hits_fit_no_ranker():
-    assert fit_ranker(*shortlists(20)) is None
+    assert fit_ranker([shortlists(20)], 1) is None

@@ -9,6 +9,7 @@ import numpy as np
 
 from topickin.compiling import inlined, kernel
 from topickin.model.trained import Ranker
+from topickin.parallel import run_all
 from topickin.vectors import LANES, at, largest, load, multiply_add, splat, store, total, where
 
 _HIDDEN = 2 * LANES
@@ -35,32 +36,53 @@ def chances(lists: Shortlists, ranker: Ranker | None) -> np.ndarray:
     return weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)
 
 
-def fit_ranker(lists: Shortlists, gains: np.ndarray) -> Ranker | None:
-    """Minimise the cross-entropy of the held-out items, each weighing its `gains`. None if they are few."""
+def fit_ranker(lessons: list[tuple[Shortlists, np.ndarray]], threads: int) -> Ranker | None:
+    """Minimise the cross-entropy of the held-out items. None if they are few.
+
+    A lesson is some shortlists, and what each of their places gains. The list is emptied.
+    """
     from scipy.optimize import minimize
 
-    hits = np.count_nonzero(gains)
+    hits, gained = (sum(measure(gains) for _, gains in lessons) for measure in (np.count_nonzero, np.sum))
     if hits < _LEAST_HITS:
         return None
-    filled = lists.rough > 0
-    start = np.random.default_rng(0).normal(0, 0.3, (len(lists.features) + 2, _HIDDEN))
+    centre, spread = _moments([lists for lists, _ in lessons])
+    start = np.random.default_rng(0).normal(0, 0.3, (len(centre) + 2, _HIDDEN))
     start[-1] /= 10
-    centre, spread = np.array([(each[filled].mean(), each[filled].std()) for each in lists.features]).T
-    ranker = Ranker(centre.copy(), spread + np.float32(1e-2), start)
-    inputs, gains = _standardised(lists, ranker), (gains * (hits / gains.sum())).astype(np.float32)
-    wanted, query_gains = gains > 0, gains.sum(axis=1, keepdims=True)
+    ranker, cases = Ranker(centre, spread + np.float32(1e-2), start), []
+    while lessons:
+        lists, gains = lessons.pop()
+        cases.append(
+            (_standardised(lists, ranker), lists.rough, (gains * (hits / gained)).astype(np.float32))
+        )
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         parameters = flat.reshape(start.shape).astype(np.float32)
-        shares = _softmax_weights(_corrections(inputs, parameters), lists.rough)
-        shares /= shares.sum(axis=1, keepdims=True)
-        gradient = np.zeros_like(parameters)
-        _backward(inputs, parameters, (shares * query_gains - gains).ravel(), gradient)
-        entropy = -(gains[wanted] * np.log(shares[wanted])).sum(dtype=float)
-        return (entropy + _PENALTY * (flat**2).sum() / 2) / hits, (gradient.ravel() + _PENALTY * flat) / hits
+        entropy, gradient = map(
+            sum, zip(*run_all(lambda case: _errors(parameters, *case), cases, threads), strict=True)
+        )
+        return (entropy + _PENALTY * (flat**2).sum() / 2) / hits, (gradient + _PENALTY * flat) / hits
 
     fitted = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
     return Ranker(ranker.centre, ranker.spread, fitted.reshape(start.shape).astype(np.float32))
+
+
+def _moments(parts: list[Shortlists]) -> np.ndarray:
+    """Each feature's mean and standard deviation, over the filled places."""
+    features = range(len(parts[0].features))
+    values = (np.concatenate([lists.features[f][lists.rough > 0] for lists in parts]) for f in features)
+    return np.array([(each.mean(), each.std()) for each in values]).T.copy()
+
+
+def _errors(
+    parameters: np.ndarray, inputs: np.ndarray, rough: np.ndarray, gains: np.ndarray
+) -> tuple[Any, Any]:
+    """The cross-entropy, and its gradient."""
+    shares = _softmax_weights(_corrections(inputs, parameters), rough)
+    shares /= shares.sum(axis=1, keepdims=True)
+    gradient, wanted = np.zeros_like(parameters), gains > 0
+    _backward(inputs, parameters, (shares * gains.sum(axis=1, keepdims=True) - gains).ravel(), gradient)
+    return -(gains[wanted] * np.log(shares[wanted])).sum(dtype=float), gradient.ravel()
 
 
 def _standardised(lists: Shortlists, ranker: Ranker) -> np.ndarray:

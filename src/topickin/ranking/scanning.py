@@ -16,8 +16,8 @@ _RIDGE_IN_SHORTLIST, _TEXT_IN_SHORTLIST = np.float32(0.3), np.float32(0.02)
 
 @kernel
 def count_partners(
-    item_users: tuple[np.ndarray, np.ndarray, np.ndarray],
-    user_items: tuple[np.ndarray, np.ndarray, np.ndarray],
+    item_users: tuple[np.ndarray, np.ndarray],
+    user_items: tuple[np.ndarray, np.ndarray],
     first_item: int,
     sums: np.ndarray,
     touched: np.ndarray,
@@ -25,10 +25,10 @@ def count_partners(
     partners: np.ndarray,
     strengths: np.ndarray,
     gram_lines: np.ndarray,
-    gram: np.ndarray,
+    gram: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     """For some items, list the partners with the likeliest walk, and fill their lines of the Gram matrix."""
-    (user_starts, users, _), (item_starts, items, _) = item_users, user_items
+    (user_starts, users), (item_starts, items), (firsts, strides, cells) = item_users, user_items, gram
     for line in range(len(partners)):
         item, found = first_item + line, 0
         for entry in range(user_starts[item], user_starts[item + 1]):
@@ -45,8 +45,9 @@ def count_partners(
             partner = touched[index]
             if partner != item:
                 size = _offer(at(heap, 0), size, len(heap), sums[partner, 0], partner)
-            if gram_lines[item] >= 0 and gram_lines[partner] >= 0:
-                gram[gram_lines[item], gram_lines[partner]] = sums[partner, 1]
+            a, b = gram_lines[item], gram_lines[partner]
+            if 0 <= a <= b:
+                cells[firsts[a] + b * strides[a]] = sums[partner, 1]
         for index in range(size):
             partners[line, index] = partner = _item_of(heap[index])
             strengths[0, line, index], strengths[1, line, index] = sums[partner, 0], sums[partner, 1]

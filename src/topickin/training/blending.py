@@ -14,7 +14,7 @@ from topickin.corpus.scattered import by_pieces, collected, joined
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.model.estimates import histories, rarity, tfidf, word_bags, word_probabilities
 from topickin.model.trained import Blend, Estimate, Evidence, Ranker, first_public_word
-from topickin.parallel import run_all
+from topickin.parallel import release_memory, run_all
 from topickin.ranking.alike import Neighbours, profiles
 from topickin.ranking.evidence import gather_evidence
 from topickin.ranking.ranker import Shortlists, fit_ranker
@@ -29,7 +29,7 @@ _ITEMS_TO_CHOOSE_PENALTY = 1_200
 _EVIDENCE_TOKENS = 3_000_000
 _TEXT_WEIGHTS = (0.0, 0.2, 0.35, 0.5)  # words predict words, so the test flatters them: they get half at most
 _TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 5_000, 0.25
-_TOP, _QUERIES_AT_ONCE = 10, 500
+_TOP, _QUERIES_AT_ONCE = 10, 250
 
 
 def evidence_of(corpus: Corpus, penalty: float, seed: int, threads: int) -> Evidence:
@@ -62,19 +62,18 @@ def fit_rankers(split: Split, chains: tuple[Estimate, ...], seed: int, threads: 
     offers = [None, users == 0] if split.corpus.is_collective else [None]
 
     def fit(queries: SparseRows) -> Ranker | None:
-        parts, gains = [], []
-        for rows, allowed in product(pieces(known.starts, 2**20, _QUERIES_AT_ONCE), offers):
+        def lesson(task: tuple[slice, np.ndarray | None]) -> tuple[Shortlists, np.ndarray]:
+            rows, allowed = task
             lists = recommender.shortlists(queries.take(rows), SHORTLIST, allowed, known.take(rows))
-            its_gains = _gains(lists, hidden.take(rows))
-            useful = its_gains.any(axis=1)
-            parts.append([field[..., useful, :] for field in lists])
-            gains.append(its_gains[useful])
-        lists = Shortlists(*(np.concatenate(field, axis=-2) for field in zip(*parts, strict=True)))
-        del parts
-        return fit_ranker(lists, np.concatenate(gains))
+            gains = _gains(lists, hidden.take(rows))
+            useful = gains.any(axis=1)
+            return Shortlists(*(field[..., useful, :] for field in lists)), gains[useful]
 
-    for_users, for_also = run_all(fit, [known, single], threads)
-    return Blend(ridge_penalty=penalty, for_users=for_users, for_also=for_also)
+        release_memory()
+        tasks = list(product(pieces(known.starts, 2**20, _QUERIES_AT_ONCE), offers))
+        return fit_ranker(run_all(lesson, tasks, threads), threads)
+
+    return Blend(ridge_penalty=penalty, for_users=fit(known), for_also=fit(single))
 
 
 def _gains(lists: Shortlists, hidden: SparseRows) -> np.ndarray:
