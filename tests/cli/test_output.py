@@ -99,3 +99,9 @@ def test_a_terminal_shows_each_topics_share_stability_and_time(cli, store, tmp_p
     shown = cli("topics", model, terminal=True).out
     assert [shown.count(fact) for fact in ("share ", "stability ", "peak 20")] == [12] * 3
     assert "main topics" in cli("mixtures", model, 10001, terminal=True).out
+
+
+def test_explanations_take_the_place_of_packages_on_a_narrow_terminal(cli, store_model):
+    assert "package" in cli("recommend", store_model, "u0001", terminal=True).out
+    headings = cli("recommend", store_model, "u0001", "--explain", terminal=True).out.partition("\n")[0]
+    assert "because" in headings and "package" not in headings

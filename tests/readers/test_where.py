@@ -79,6 +79,7 @@ def test_dates_compare_as_dates_however_they_are_written(dates):
         "released > '2015-01-31'": [1, 2],
         "'2015/2/1' >= released": [0, 1],
         "released between '2015-2-1' and '2015-9-30'": [1],
+        "released < DATE '2015-02-01'": [0],
         "released in ('2015-02-01')": [1],
     }.items():
         assert matching_rows(table, condition).nonzero()[0].tolist() == expected, condition

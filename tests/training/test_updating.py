@@ -60,3 +60,10 @@ def test_swapping_one_empty_document_for_another_keeps_rows_with_their_ids():
     swapped = model.update(table.with_columns(pl.col("id").replace("blank", "new")), remove_items="blank")
     assert swapped.mixtures()["id"].to_list() == ["a", "b", "new"]
     assert set(swapped.similar(by="dot")["query"]) == {"a", "b"}
+
+
+def test_the_same_item_table_again_changes_nothing():
+    model = trained("collective")
+    before, after = model.view.corpus.items, model.update(items=store()[2]).view.corpus.items
+    assert after.names == before.names
+    assert_frame_equal(pl.read_parquet(after.columns), pl.read_parquet(before.columns))

@@ -44,7 +44,7 @@ def revise(
             corpus, kept = remove(corpus, items, users)
             origins = origins[kept]
         if options.items is not None:
-            corpus = refresh_items(corpus, read_item_table(options, corpus.item_ids))
+            corpus = refresh_items(corpus, read_item_table(_with_texts(old, options), corpus.item_ids))
     corpus, kept, filters = screen(old, corpus, filters, fresh)
     return with_filters(corpus, filters), origins[kept]
 
@@ -61,6 +61,17 @@ def _check_ids(old: Corpus, new: Corpus) -> None:
             )
     if len(new.item_ids) > 1 and (old.item_ids.positions(new.item_ids) < 0).all():
         note("The model holds no item of the new rows. If it should, check their ids, --user and --item.")
+
+
+def _with_texts(old: Corpus, options: ReadOptions) -> ReadOptions:
+    """Name the item table's modelled columns, which are neither stored nor taken whole for names."""
+    settings = {kind.name: kind.text for kind in old.kinds if kind.text}
+    if options.models_text or not settings:
+        return options
+    table = read_items(options).table
+    present = [name for name in settings if table.position(name) is not None]
+    tags = tuple(name for name in present if settings[name].separator)
+    return replace(options, format=None, text=tuple(name for name in present if name not in tags), tags=tags)
 
 
 def _filters(old: Corpus, options: ReadOptions) -> Filters:

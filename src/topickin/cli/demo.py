@@ -72,9 +72,7 @@ def _tour(screen: "TerminalPrinter", model: "Model", game: dict[str, object], us
     _heading(screen, f"Games like {game['name']}", f"similar demo.tk {item} -n {_SHOWN}")
     screen.single_list(next(similar.similar(view, [item], _SHOWN)))
     _heading(screen, "New games for a user, and why", f"recommend demo.tk {user} -n {_SHOWN} --explain")
-    suggested = next(recommend.recommend(view, [user], _SHOWN, explain=True))
-    del suggested.columns["package"]  # to fit a narrow terminal
-    screen.single_list(suggested)
+    screen.single_list(next(recommend.recommend(view, [user], _SHOWN, explain=True)))
     _heading(screen, "From a word, through its topics, to games", f"word demo.tk {EXAMPLE_WORD} -n {_SHOWN}")
     screen.word(texts.word(view, [EXAMPLE_WORD], _SHOWN))
     _heading(screen, "Games for any text", f"search demo.tk {first} -n {_SHOWN}")

@@ -73,10 +73,16 @@ class TerminalPrinter:
     def scores(self, columns: dict[str, list[Any]]) -> None:
         self._records([dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)])
 
+    def _fits(self, records: list[Record]) -> bool:
+        wide = self.console.options.update_width(self.console.width + 1)
+        return self.console.measure(_grid(records), options=wide).maximum <= self.console.width
+
     def _title(self, title: str, remark: str) -> None:
         self.console.print(Text.assemble((printable(title), "bold cyan"), "  ", (printable(remark), "dim")))
 
     def _records(self, records: list[Record], indent: int = 0) -> None:
+        if records and "because" in records[0] and not self._fits(records[:_ROWS_AT_ONCE]):
+            records = _without(records, "package")  # it would be cut in mid-word
         for first in range(0, len(records), _ROWS_AT_ONCE):
             self.console.print(Padding.indent(_grid(records[first : first + _ROWS_AT_ONCE]), indent), "")
 

@@ -13,7 +13,9 @@ _WRITTEN_DATE = (
     rf"(?i)^(?:{_FULL_DATE}|(?:[0-9]{{1,2}}[-/.][0-9]{{1,2}}[-/.]"
     r"|[0-9]{1,2}[ -][a-z]{3,9}[ ,-]+|[a-z]{3,9}\.? [0-9]{1,2},? )[0-9]{4})"
 )
-_LITERAL = re.compile(r"'([0-9]{4})[-/.年]([0-9]{1,2})(?:[-/.月]([0-9]{1,2})日?|月)?((?: [0-9:.]+)?)'")
+_LITERAL = re.compile(
+    r"(?i:\bdate\s*)?'([0-9]{4})[-/.年]([0-9]{1,2})(?:[-/.月]([0-9]{1,2})日?|月)?((?: [0-9:.]+)?)'"
+)
 
 
 def standard_dates(expression: str, name: str, column: pl.Series) -> pl.Series | None:
@@ -39,7 +41,7 @@ def standard_dates(expression: str, name: str, column: pl.Series) -> pl.Series |
 
 
 def standard_literals(expression: str) -> str:
-    """`'2015/1/31'` becomes `'2015-01-31'`."""
+    """`'2015/1/31'` and `date '2015-01-31'` become `'2015-01-31'`."""
 
     def standard(date: re.Match[str]) -> str:
         day = "-".join(part.zfill(2) for part in date.groups()[:3] if part)
