@@ -1,15 +1,18 @@
+import gc
 import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
+import weakref
 
 import httpx2
 import pytest
 
 import topickin
 from topickin.service.app import create_app
+from topickin.service.loading import Loaded
 from topickin.service.running import serve
 
 
@@ -31,6 +34,19 @@ def test_a_foreign_host_is_refused(client, host, status):
 def test_any_other_address_needs_a_token(served_file, host, token):
     with pytest.raises(topickin.UsageError, match="--token"):
         create_app(served_file, host, token)
+
+
+def test_a_dropped_model_is_freed_without_the_garbage_collector(served_file):
+    Loaded(served_file)  # importing and compiling leave cycles that hold their callers' frames
+    gc.disable()
+    try:
+        model = Loaded(served_file)
+        assert model.quick_similar(b"item=10001")
+        trained = weakref.ref(model.view.trained)
+        del model
+        assert trained() is None
+    finally:
+        gc.enable()
 
 
 def test_every_request_needs_the_token(connect, served_file):

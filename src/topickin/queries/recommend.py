@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from topickin.corpus.labels import Labels
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError, UsageError
 from topickin.model.options import checked
@@ -67,9 +66,8 @@ def recommend_for_history(
         note(f"Skipped {counted(len(unknown), 'unknown item')} of the history: {', '.join(unknown[:5])}.")
     items = np.unique(positions[positions >= 0]).astype(np.uint32)
     row = SparseRows.summed(np.array([0, len(items)]), items, None, len(view.corpus.item_ids))
-    query = Lookup(Labels.of([",".join(history).replace("\0", "")]), np.zeros(1, int))
     ranked = _ranked(view, row, checked("n", n), view.allowed(where), blend)
-    table = view.lists(query, ranked)
+    table = view.lists(Lookup.of_query(",".join(history)), ranked)
     return _explained(view, table, row, ranked, blend) if explain else table
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from topickin.corpus.corpus import Kind
-from topickin.corpus.labels import Labels
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError, UsageError
 from topickin.model.estimates import tfidf, word_lines
@@ -27,7 +26,7 @@ def search(view: View, text: str, n: int = 10, where: str | None = None) -> Tabl
     view.require_words("search")
     n, bag = checked("n", n), _bag(view, text)
     ranked = view.neighbours.of_text(_profile(view, bag), tfidf(bag, view.idf), n, view.allowed(where))
-    return view.lists(Lookup(Labels.of([text.replace("\0", "")]), np.zeros(1, int)), ranked)
+    return view.lists(Lookup.of_query(text), ranked)
 
 
 def relate(view: View, first: str, second: str) -> Table:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -12,10 +12,12 @@ from topickin.corpus.arrays import count_ids, stable_order, starts_of
 from topickin.corpus.labels import Labels
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError, UsageError
+from topickin.limits import MAX_CHAINS
 from topickin.model import estimates
 from topickin.model.trained import Trained, first_public_word
 from topickin.parallel import available_cores, one_blas_thread, run_all
 from topickin.queries.leaders import column_leaders, row_shares
+from topickin.queries.remembering import remembered
 from topickin.queries.table import Column, Lookup, Table, rounded
 from topickin.ranking.alike import Neighbours, profiles
 
@@ -31,10 +33,6 @@ class View:
     def __init__(self, trained: Trained, threads: int | None = None) -> None:
         self.trained, self.corpus, self.shown = trained, trained.corpus, trained.chains[0]
         self.threads = threads or available_cores()
-        self.allowed = lru_cache(16)(self._allowed)
-        self.top_items = lru_cache(4)(self._top_items)
-        self.word_fit = lru_cache(None)(self._word_fit)
-        self.recommender = lru_cache(None)(self._recommender)
 
     def find_items(self, ids: Sequence[str]) -> np.ndarray:
         return _find(self.corpus.item_ids, ids, "item")
@@ -185,7 +183,8 @@ class View:
         bags = bags if scales is None else bags.with_values(bags.values * scales[bags.columns])
         return fold_in(bags, self.word_fit(chain), alpha * max(1, least_prior / alpha.mean()))
 
-    def _top_items(self, n: int) -> SparseRows:
+    @remembered(4)
+    def top_items(self, n: int) -> SparseRows:
         """Topics x items, best first: p(item | topic) for a log, else how much of the item the topic is."""
         counts = self.shown.item_counts
         if not self.corpus.is_log:
@@ -193,13 +192,15 @@ class View:
         chances = self.word_probabilities[counts.entry_rows(), counts.columns]
         return column_leaders(counts.with_values(chances), n)
 
-    def _word_fit(self, chain: int) -> np.ndarray:
+    @remembered(MAX_CHAINS)
+    def word_fit(self, chain: int) -> np.ndarray:
         from topickin.sampler.folding import widen
 
         estimate = self.trained.chains[chain]
         return widen(estimates.word_probabilities(self.corpus, estimate.word_counts, estimate.priors.beta))
 
-    def _recommender(self, blend: bool) -> Recommender:
+    @remembered(2)
+    def recommender(self, blend: bool) -> Recommender:
         from topickin.ranking.recommender import Recommender
 
         trained = self.trained
@@ -208,7 +209,8 @@ class View:
             self.corpus, trained.chains, trained.item_users, trained.evidence if blend else None
         )
 
-    def _allowed(self, where: str | None) -> np.ndarray | None:
+    @remembered(16)
+    def allowed(self, where: str | None) -> np.ndarray | None:
         if where is None:
             return None
         from topickin.corpus.where import matching

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -16,6 +16,7 @@ from topickin.api.model import load
 from topickin.atomic import PathLike
 from topickin.errors import TopickinError
 from topickin.queries.topics import word_labels
+from topickin.queries.view import View
 from topickin.report.page import render_report
 from topickin.service import answers, schemas
 
@@ -31,7 +32,7 @@ class Loaded:
     def __init__(self, path: PathLike) -> None:
         self.view = load(path, threads=1).view
         self.time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self.quick_similar = lru_cache(_REMEMBERED_LISTS)(self._quick_similar)
+        self.quick_similar = lru_cache(_REMEMBERED_LISTS)(partial(_quick_similar, self.view))
         self._report: str | None = None
         self._rendering = threading.Lock()
         self._warm()
@@ -40,17 +41,6 @@ class Loaded:
         with self._rendering:
             self._report = self._report or render_report(self.view)
             return self._report
-
-    def _quick_similar(self, query: bytes) -> bytes | None:
-        """The answer, if it takes less time than handing it to a thread. Errors are left to the route."""
-        with suppress(ValidationError, TopickinError):
-            asked = schemas.Similar.model_validate(
-                dict(parse_qsl(query.decode("latin-1"), keep_blank_values=True))
-            )
-            is_small = asked.n <= _MOST_QUICK_N and len(self.view.corpus.item_ids) <= _MOST_QUICK_ITEMS
-            if is_small and asked.by == "alike" and asked.where is None:
-                return answers.answer(answers.similar, self.view, asked)
-        return None
 
     def _warm(self) -> None:
         """Build the tables and compile the kernels that the first requests would wait for."""
@@ -69,6 +59,18 @@ class Loaded:
         for query, asked in questions:
             with suppress(TopickinError):  # not every query has a meaning for every model
                 answers.answer(query, self.view, asked)
+
+
+def _quick_similar(view: View, query: bytes) -> bytes | None:
+    """The answer, if it takes less time than handing it to a thread. Errors are left to the route."""
+    with suppress(ValidationError, TopickinError):
+        asked = schemas.Similar.model_validate(
+            dict(parse_qsl(query.decode("latin-1"), keep_blank_values=True))
+        )
+        is_small = asked.n <= _MOST_QUICK_N and len(view.corpus.item_ids) <= _MOST_QUICK_ITEMS
+        if is_small and asked.by == "alike" and asked.where is None:
+            return answers.answer(answers.similar, view, asked)
+    return None
 
 
 class Keeper:
