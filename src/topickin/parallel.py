@@ -13,6 +13,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _CGROUP = Path("/sys/fs/cgroup")
+_M_ARENA_MAX = -8
 
 
 def run_all(function: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
@@ -81,6 +82,12 @@ def release_memory() -> None:
     """glibc keeps what one stage has freed, and the next stage's large arrays would come on top of it."""
     with suppress(AttributeError, OSError, TypeError):  # no such call outside glibc
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap, whose free end `release_memory` cannot return. For whole programs."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _cgroup_numbers(*names: str) -> list[int]:

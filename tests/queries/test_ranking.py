@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.queries.leaders import column_leaders
 from topickin.ranking.best import best
+from topickin.ranking.descent import minimise
 from topickin.ranking.evidence import gather_evidence
 from topickin.ranking.ranker import Shortlists, chances, fit_ranker
 
@@ -50,19 +51,24 @@ def shortlists(queries):
 
 
 def test_the_rankers_gradient_matches_its_loss(monkeypatch):
-    problems, minimize = [], scipy.optimize.minimize
+    problems = []
 
-    def spy(loss, start, **options):
+    def spy(loss, start, _):
         problems.append((loss, start))
-        return minimize(loss, start, **options)
+        return start
 
-    monkeypatch.setattr(scipy.optimize, "minimize", spy)
+    monkeypatch.setattr("topickin.ranking.ranker.minimise", spy)
     fit_ranker([shortlists(120), shortlists(80)], 2)
     loss, start = problems[0]
     point = start + np.random.default_rng(1).normal(0, 0.3, len(start))
     slopes = [(loss(point + step)[0] - loss(point - step)[0]) / 2e-3 for step in 1e-3 * np.eye(len(point))]
     np.testing.assert_allclose(loss(point)[1], slopes, atol=2e-3)
     assert np.abs(slopes).max() > 0.1
+
+
+def test_descent_finds_the_floor_of_a_curved_valley():
+    found = minimise(lambda x: (scipy.optimize.rosen(x), scipy.optimize.rosen_der(x)), np.full(6, -0.5), 150)
+    np.testing.assert_allclose(found, 1, atol=1e-4)
 
 
 def test_the_ranker_learns_what_marks_a_hit():

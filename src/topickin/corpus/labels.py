@@ -82,7 +82,8 @@ class Labels:
 
     def keep(self, wanted: np.ndarray) -> Labels:
         """The labels at which the boolean array `wanted` is true."""
-        return Labels(np.frombuffer(self.packed, np.uint8)[wanted.repeat(np.diff(self._starts))].tobytes())
+        text = np.frombuffer(self.packed, np.uint8)
+        return Labels(text[wanted.repeat(np.diff(np.flatnonzero(text == 0), prepend=-1))].tobytes())
 
     def to_series(self, name: str = "") -> pl.Series:
         import polars as pl

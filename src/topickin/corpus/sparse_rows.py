@@ -51,8 +51,9 @@ class SparseRows:
         cls, starts: np.ndarray, columns: np.ndarray, values: np.ndarray | None, width: int
     ) -> SparseRows:
         """Rows whose columns may repeat and come in any order. Each entry is 1 where there are no values."""
-        parts = []
-        for rows in pieces(starts, _CELLS_AT_ONCE) or [slice(0, 0)]:
+        new_starts, used = np.zeros(len(starts), np.int64), 0
+        new_columns, sums = (np.empty(starts[-1] - starts[0], dtype) for dtype in (np.uint32, np.float32))
+        for rows in pieces(starts, _CELLS_AT_ONCE // 4):
             its_starts = starts[rows.start : rows.stop + 1]
             entries = slice(its_starts[0], its_starts[-1])
             keys = np.arange(len(its_starts) - 1, dtype=np.int64).repeat(np.diff(its_starts)) << 32
@@ -60,13 +61,18 @@ class SparseRows:
             order = None if values is None else np.argsort(keys, kind="stable")
             keys = np.sort(keys) if order is None else keys[order]
             firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+            new_starts[rows.start : rows.stop + 1] = used + np.searchsorted(
+                firsts, its_starts - its_starts[0]
+            )
+            new, used = slice(used, used + len(firsts)), used + len(firsts)
+            new_columns[new] = keys[firsts]
             if values is None or not len(keys):
-                sums = np.diff(firsts, append=len(keys))
+                sums[new] = np.diff(firsts, append=len(keys))
             else:
-                sums = np.add.reduceat(values[entries][order], firsts)
-            new_starts = np.searchsorted(firsts, its_starts - its_starts[0])
-            parts.append(cls(new_starts, keys[firsts].astype(np.uint32), sums.astype(np.float32), width))
-        return cls.stacked(parts)
+                sums[new] = np.add.reduceat(values[entries][order], firsts)
+        for array in (new_columns, sums):
+            array.resize(used, refcheck=False)
+        return cls(new_starts, new_columns, sums, width)
 
     @classmethod
     def stacked(cls, given: Iterable[SparseRows]) -> SparseRows:

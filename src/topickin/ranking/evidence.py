@@ -29,20 +29,23 @@ def gather_evidence(
         strides = 1 + histories.sizes // _LONGEST_HISTORY
         histories = histories.keep(histories.ranks() % strides.repeat(histories.sizes) == 0)
     items, by_user = histories.width, (histories.starts, histories.columns)
-    starts, order = group_by_document(histories.columns, items)
-    by_item, users = (starts, histories.entry_rows()[order]), np.diff(starts)
-    del histories, order  # with the Gram matrix, this is the peak of training a log
+    owners = histories.entry_rows()
+    del histories  # what is held here, with the Gram matrix, is the peak of training a log
+    starts, order = group_by_document(by_user[1], items)
+    by_item, users = (starts, owners[order]), np.diff(starts)
+    del owners, order
     release_memory()
     kept = min(int(np.clip(_MOST_PAIRS_KEPT // items, *_PARTNERS)), items)
     common = np.argsort(-users, kind="stable")[:ridge_items]
     common = np.sort(common[users[common] >= _LEAST_RIDGE_USERS])
     gram, gram_lines = Gram(len(common)), np.full(items, -1, np.int32)
     gram_lines[common] = np.arange(len(common))
-    walk, together = _list_partners(by_item, by_user, kept, gram_lines, gram, threads)
+    walks, counts = zip(*_list_partners(by_item, by_user, kept, gram_lines, gram, threads), strict=True)
     del by_item, by_user
     release_memory()
     weights, sizes = ridge_weights(gram, penalty, kept), np.zeros(items, np.int64)
     del gram
+    walk, together = SparseRows.stacked(walks), np.concatenate(counts)
     sizes[common] = weights.sizes
     return Evidence(
         walk.scaled(1 / np.maximum(users, 1)),
@@ -53,8 +56,8 @@ def gather_evidence(
 
 def _list_partners(
     by_item: Pairs, by_user: Pairs, kept: int, gram_lines: np.ndarray, gram: Gram, threads: int
-) -> tuple[SparseRows, np.ndarray]:
-    """Each item's walk to its partners, and how many users they share. Also fills the Gram matrix."""
+) -> list[tuple[SparseRows, np.ndarray]]:
+    """In pieces: each item's walk to its partners, and how many users they share. Fills the Gram matrix."""
     items, cells = len(gram_lines), (gram.firsts, gram.strides, gram.cells)
 
     def list_some(rows: slice) -> tuple[SparseRows, np.ndarray]:
@@ -66,5 +69,4 @@ def _list_partners(
         walk = SparseRows(starts_of(found.sum(axis=1)), partners[found], strengths[0][found], items)
         return walk, strengths[1][found]
 
-    walks, counts = zip(*run_all(list_some, pieces(by_item[0], 100_000, 10_000), threads), strict=True)
-    return SparseRows.stacked(walks), np.concatenate(counts)
+    return run_all(list_some, pieces(by_item[0], 100_000, 500), threads)

@@ -10,6 +10,7 @@ import numpy as np
 from topickin.compiling import inlined, kernel
 from topickin.model.trained import Ranker
 from topickin.parallel import run_all
+from topickin.ranking.descent import minimise
 from topickin.vectors import LANES, at, largest, load, multiply_add, splat, store, total, where
 
 _HIDDEN = 2 * LANES
@@ -41,8 +42,6 @@ def fit_ranker(lessons: list[tuple[Shortlists, np.ndarray]], threads: int) -> Ra
 
     A lesson is some shortlists, and what each of their places gains. The list is emptied.
     """
-    from scipy.optimize import minimize
-
     hits, gained = (sum(measure(gains) for _, gains in lessons) for measure in (np.count_nonzero, np.sum))
     if hits < _LEAST_HITS:
         return None
@@ -63,7 +62,7 @@ def fit_ranker(lessons: list[tuple[Shortlists, np.ndarray]], threads: int) -> Ra
         )
         return (entropy + _PENALTY * (flat**2).sum() / 2) / hits, (gradient + _PENALTY * flat) / hits
 
-    fitted = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
+    fitted = minimise(loss, start.ravel(), _STEPS)
     return Ranker(ranker.centre, ranker.spread, fitted.reshape(start.shape).astype(np.float32))
 
 
