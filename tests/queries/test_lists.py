@@ -1,5 +1,7 @@
 """`similar`, `recommend` and `search`, beyond the contract that all variants share."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ from polars.testing import assert_frame_equal
 from variants import shares, store, trained
 
 import topickin
+from topickin.corpus.sparse_rows import SparseRows
 from topickin.demo_store import EXAMPLE_TEXTS
 from topickin.queries import recommend, similar
 
@@ -54,16 +57,33 @@ def test_recommending_by_topics_is_the_mixture_times_the_topics():
     np.testing.assert_allclose(lists["score"], expected[items], rtol=0.05)
 
 
+def test_by_topics_alone_an_item_that_all_chains_like_beats_one_chains_favourite():
+    log = pl.DataFrame({"user_id": ["a"] * 4, "item_id": ["1-own", "2-disputed", "3-agreed", "4-other"]})
+    model = topickin.train(log, topics=2, alpha=0.01, beta=0.01, sweeps=2, chains=2, blend=False).view.trained
+    counts = [[[50, 0], [90, 0], [20, 0], [0, 90]], [[50, 0], [0, 90], [20, 0], [90, 0]]]
+    chains = tuple(
+        replace(chain, word_counts=SparseRows.from_dense(np.array(table)))
+        for chain, table in zip(model.chains, counts, strict=True)
+    )
+    first, both = (
+        topickin.Model(replace(model, chains=some)).recommend(history=["1-own"])
+        for some in (chains[:1], chains)
+    )
+    assert (first["item"][0], both["item"][0]) == ("2-disputed", "3-agreed")
+    assert both["score"].sum() == pytest.approx(1, abs=1e-3)
+
+
 @pytest.mark.parametrize("name", ["log", "collective"])
 def test_pieces_and_threads_do_not_change_a_list(name, monkeypatch):
+    def lists(model):
+        return model.recommend(), model.recommend(blend=False), model.similar(), model.similar(by="also")
+
     model = trained(name)
-    whole = model.recommend(), model.similar(), model.similar(by="also")
+    whole = lists(model)
     monkeypatch.setattr(recommend, "_PLACES_AT_ONCE", 700)
     monkeypatch.setattr(similar, "_SCORES_AT_ONCE", 1)
     model = topickin.Model(model.view.trained, threads=3)
-    for found, expected in zip(
-        (model.recommend(), model.similar(), model.similar(by="also")), whole, strict=True
-    ):
+    for found, expected in zip(lists(model), whole, strict=True):
         assert_frame_equal(found, expected, check_exact=True)
 
 

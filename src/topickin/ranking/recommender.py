@@ -1,16 +1,17 @@
 """Items for a history, in two stages: a rough score picks a shortlist, and the ranker orders it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.sparse_rows import SparseRows
-from topickin.model.estimates import inverse_frequencies, item_probabilities, tfidf, word_bags
+from topickin.model.estimates import inverse_frequencies, item_probabilities, mixtures, tfidf, word_bags
 from topickin.model.trained import Estimate, Evidence, Ranker
 from topickin.ranking.best import best_places
 from topickin.ranking.ranker import Shortlists, chances
-from topickin.ranking.scanning import RIDGE, SHARE, SIGNALS, TEXT, TOPIC, WALK, shortlist
+from topickin.ranking.scanning import RIDGE, SHARE, SIGNALS, TEXT, TOPIC, WALK, listed_chances, shortlist
 from topickin.sampler.folding import fold_in, widen
 from topickin.vectors import aligned_zeros
 
@@ -18,10 +19,13 @@ SHORTLIST = 100
 RIDGE_FEATURE = 3
 
 _LEAST_TASTE = 0.004  # a smaller share of a user's mixture is counted as prior
+_PRIOR_KEPT = 0.25  # the prior speaks for popular items, which crowd the top of a list without its help
+_SMOOTHING_KEPT = 0.1  # of beta's part, so that a chain which finds no link counts against an item
+_PASSED_OVER = 0.15  # an exponent: someone who lacks a popular item has often seen it and declined
 
 
 class Recommender:
-    """With no `evidence`, an item's score is `sum_k p(k | history) p(item | k)`, averaged over chains."""
+    """With no `evidence`, one chain scores `sum_k p(k | history) p(item | k)`, and several must agree."""
 
     def __init__(
         self, corpus: Corpus, chains: Sequence[Estimate], item_users: np.ndarray, evidence: Evidence | None
@@ -62,7 +66,10 @@ class Recommender:
     ) -> SparseRows:
         """Each history's best items. `owned` are the items to leave out, by default the history itself."""
         lists = self.shortlists(histories, max(n, SHORTLIST), allowed, owned)
-        scores = lists.rough if self.evidence is None else chances(lists, ranker)
+        if self.evidence is not None:
+            scores = chances(lists, ranker)
+        else:
+            scores = lists.rough if len(self._alphas) == 1 else self._agreed(histories, lists)
         return best_places(lists.items, scores, n, self._items)
 
     def shortlists(
@@ -99,13 +106,34 @@ class Recommender:
         lists = self.shortlists(SparseRows.singles(history.columns, self._items), len(items), allowed, None)
         return np.array([(lists.rough * (lists.items == item)).sum(axis=1) for item in items])
 
-    def _tastes(self, histories: SparseRows) -> SparseRows:
-        """Each history's weights on the lines of `_topic_items`: a chain's topics, then its prior."""
+    def _agreed(self, histories: SparseRows, lists: Shortlists) -> np.ndarray:
+        """The geometric mean of the chains' scores. Each groups items its own way, so it is finer."""
+        logs, scores = np.zeros_like(lists.rough), np.empty_like(lists.rough)
+        chains = zip(self._folded(histories), self._alphas, self._item_fits, self._floors, strict=True)
+        for counts, alpha, fit, floor in chains:
+            mixed = widen(mixtures(counts, _PRIOR_KEPT * alpha))
+            listed_chances(mixed, fit, lists.items, scores)
+            logs += np.log(scores - (1 - _SMOOTHING_KEPT) * (mixed * floor).sum(axis=1, keepdims=True))
+        agreed = np.exp(logs / len(self._alphas) - _PASSED_OVER * self._log_popularity[lists.items])
+        return chances(lists._replace(rough=agreed * (lists.rough > 0)), None)
+
+    @cached_property
+    def _floors(self) -> list[np.ndarray]:
+        """For each chain, what each topic gives to an item that it has never drawn."""
+        return [fit.min(axis=0) for fit in self._item_fits]
+
+    def _folded(self, histories: SparseRows) -> Iterator[np.ndarray]:
+        """For each chain, the histories' topic counts."""
         # Weights say which of a user's items count most, not how sure the user's taste is.
         means = histories.row_sums() / np.maximum(histories.sizes, 1)
-        histories, parts = histories.with_values(histories.values / means.repeat(histories.sizes)), []
+        histories = histories.with_values(histories.values / means.repeat(histories.sizes))
         for fit, alpha in zip(self._item_fits, self._alphas, strict=True):
-            counts = fold_in(histories, fit, alpha)
+            yield fold_in(histories, fit, alpha)
+
+    def _tastes(self, histories: SparseRows) -> SparseRows:
+        """Each history's weights on the lines of `_topic_items`: a chain's topics, then its prior."""
+        parts = []
+        for counts, alpha in zip(self._folded(histories), self._alphas, strict=True):
             shares = counts / (counts.sum(axis=1, keepdims=True) + np.float32(alpha.sum()))
             shares *= shares > min(_LEAST_TASTE, 0.5 / len(alpha))
             parts += [shares, 1 - shares.sum(axis=1, keepdims=True)]

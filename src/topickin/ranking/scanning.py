@@ -5,7 +5,18 @@ from typing import Any
 import numpy as np
 
 from topickin.compiling import inlined, kernel
-from topickin.vectors import LANES, at, count_true, float_bits, largest, load, multiply_add, splat, store
+from topickin.vectors import (
+    LANES,
+    at,
+    count_true,
+    float_bits,
+    largest,
+    load,
+    multiply_add,
+    splat,
+    store,
+    total,
+)
 
 TOPIC, WALK, SHARE, RIDGE, TEXT = range(5)
 SIGNALS = 5
@@ -137,6 +148,21 @@ def nearest(
         for place in range(_select(at(sums, 0), width, at(heap, 0), len(heap))):
             items[query, place] = item = _item_of(heap[place])
             scores[query, place] = sums[item]
+
+
+@kernel
+def listed_chances(
+    mixtures: np.ndarray, item_fit: np.ndarray, items: np.ndarray, chances: np.ndarray
+) -> None:
+    """For each query and each item on its list, the product of its mixture with the item's line."""
+    (queries, places), width = items.shape, item_fit.shape[1]
+    for query in range(queries):
+        for place in range(places):
+            mixture, line = at(mixtures, query * width), at(item_fit, items[query, place] * width)
+            sums = splat(np.float32(0))
+            for k in range(0, width, LANES):
+                sums = multiply_add(load(mixture, k), load(line, k), sums)
+            chances[query, place] = total(sums)
 
 
 @inlined
