@@ -1,6 +1,5 @@
 """topickin as a scikit-learn transformer. Needs the `sklearn` extra."""
 
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -83,10 +82,9 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not counts.nnz:
             raise DataError("X holds only zeros, so there is nothing to learn from.")
         corpus = read_corpus(counts[np.diff(counts.indptr) > 0], ReadOptions())
-        trainer = Trainer(corpus, options, threads)
-        trained = run_watched(lambda watch: replace(trainer, watch=watch).train(), None)
-        # Unseen documents share the factor by which training lifted small weights.
-        self._scale = _mean_weight(trainer.weights) / _mean_weight(corpus.values)
+        trained = run_watched(lambda watch: Trainer(corpus, options, threads, watch).train(), None)
+        # Unseen documents share the factor by which training lifted small weights. All words have the same.
+        self._scale = 1.0 if trained.word_scales is None else float(trained.word_scales.max())
         (chain,) = trained.chains
         self.doc_topic_prior_, self.topic_word_prior_ = chain.priors.alpha, float(chain.priors.beta[0])
         self.components_ = chain.word_counts.dense().T.astype(counts.dtype) + self.topic_word_prior_
@@ -166,10 +164,6 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         one, other = _halves(bags)
         total = log_likelihoods(one, other, fit, alpha).sum() + log_likelihoods(other, one, fit, alpha).sum()
         return float(total) / self._scale, float(bags.values.sum(dtype=float)) / self._scale
-
-
-def _mean_weight(weights: np.ndarray | None) -> float:
-    return 1.0 if weights is None else float(weights.mean(dtype=float))
 
 
 def _as_rows(counts: csr_array) -> SparseRows:
