@@ -4,10 +4,10 @@ from sklearn.metrics import ndcg_score
 
 import topickin
 from topickin.corpus.sparse_rows import SparseRows
-from topickin.evaluation import metrics
+from topickin.evaluation import methods, metrics
 from topickin.evaluation.coherence import npmi, topic_coherence
 from topickin.evaluation.perplexity import perplexity
-from topickin.evaluation.tasks import AlikeTask
+from topickin.evaluation.tasks import AlikeTask, Task
 from topickin.queries.view import View
 from topickin.ranking.best import best
 
@@ -70,3 +70,16 @@ def test_hidden_words_do_not_shape_the_mixture():
     first, second = rows([0], [0], width=2), rows([1], [1], width=2)
     assert perplexity(first, first, fit, np.full(2, 0.01)).value < 1.1
     assert perplexity(first, second, fit, np.full(2, 0.01)).value > 50
+
+
+@pytest.mark.parametrize("most_kept", [0, 10**6])
+@pytest.mark.parametrize("allowed", [None, np.arange(30) % 3 > 0])
+def test_ranking_by_products_equals_the_dense_formula(most_kept, allowed, monkeypatch):
+    monkeypatch.setattr(methods, "_MOST_PRODUCTS_KEPT", most_kept)
+    generator = np.random.default_rng(0)
+    table, owned = (1.0 * (generator.random(shape) < 0.15) for shape in ((30, 80), (6, 30)))
+    asked = SparseRows.from_dense(owned)
+    task = Task("user", np.arange(6), asked, asked, asked, allowed)
+    scores = owned @ table @ table.T * (1 - owned) * (1 if allowed is None else allowed)
+    found = methods.by_products(SparseRows.from_dense(table), task)
+    np.testing.assert_equal(found.arrays, best(scores.astype(np.float32), 10).arrays)

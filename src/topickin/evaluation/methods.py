@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from topickin.corpus.arrays import count_ids
 from topickin.corpus.corpus import Corpus, Kind
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.evaluation.metrics import TOP
@@ -22,13 +23,15 @@ from topickin.training.watching import Watch
 REFERENCE = TrainOptions(topics=50, alpha=0.2, beta=0.01, sweeps=1_000, blend=False)
 
 _CELLS_AT_ONCE, _LEAST_BATCH = 2**23, 8
+_MOST_PRODUCTS_KEPT = 2**25
 
 
 def model_lists(view: View, task: Task) -> SparseRows:
     """What `recommend` and `similar` answer."""
     blend = view.trained.blend
 
-    def answer(some: Task) -> SparseRows:
+    def answer(rows: np.ndarray) -> SparseRows:
+        some = task.take(rows)
         if task.name == "alike":
             return view.neighbours.of_items(some.queries, TOP, task.allowed)
         if task.name == "also":
@@ -37,7 +40,8 @@ def model_lists(view: View, task: Task) -> SparseRows:
             view.histories.take(some.queries), TOP, blend.for_users, task.allowed
         )
 
-    return _in_batches(answer, task, view.trained.topics)
+    size = _batch_size(task, view.trained.topics)
+    return SparseRows.stacked(list(view.in_pieces(answer, np.arange(len(task)), size)))
 
 
 def topics_alone(view: View) -> View:
@@ -95,9 +99,17 @@ def shared_words(corpus: Corpus, task: Task) -> SparseRows:
 
 def by_products(rows: SparseRows, task: Task) -> SparseRows:
     """Rank items by the dot product of their `rows` with the sum of the query's."""
-    table = as_matrix(rows)
-    offered = table if task.allowed is None else as_matrix(rows.keep(task.allowed.repeat(rows.sizes)))
-    return by_scores(lambda some: (offered @ (as_matrix(some.asked) @ table).T.toarray()).T, task, rows.width)
+    offered = rows if task.allowed is None else rows.keep(task.allowed.repeat(rows.sizes))
+    is_asked = task.asked.column_sums() > 0
+    asked = rows.keep(is_asked.repeat(rows.sizes))
+    terms = asked.with_values(count_ids(offered.columns, rows.width)[asked.columns]).row_sums()
+    left, right = as_matrix(asked), as_matrix(offered)
+    if np.minimum(terms, len(rows)).sum() > _MOST_PRODUCTS_KEPT:
+        return by_scores(
+            lambda some: (right @ (as_matrix(some.asked) @ left).T.toarray()).T, task, rows.width
+        )
+    products = left @ right.T  # once for each item, in place of a pass over all rows for each query
+    return by_scores(lambda some: (as_matrix(some.asked) @ products).toarray(), task)
 
 
 def by_scores(score: Callable[[Task], np.ndarray], task: Task, width: int = 0) -> SparseRows:
@@ -108,13 +120,13 @@ def by_scores(score: Callable[[Task], np.ndarray], task: Task, width: int = 0) -
         scores[some.known.entry_rows(), some.known.columns] = 0
         return best(scores if task.allowed is None else scores * task.allowed, TOP)
 
-    return _in_batches(answer, task, width)
+    size = _batch_size(task, width)
+    return SparseRows.stacked([answer(task.take(slice(at, at + size))) for at in range(0, len(task), size)])
 
 
 def as_matrix(rows: SparseRows) -> csr_array:
     return csr_array((rows.values, rows.columns, rows.starts), (len(rows), rows.width))
 
 
-def _in_batches(answer: Callable[[Task], SparseRows], task: Task, width: int) -> SparseRows:
-    step = max(_LEAST_BATCH, _CELLS_AT_ONCE // max(width, task.asked.width))
-    return SparseRows.stacked([answer(task.take(slice(at, at + step))) for at in range(0, len(task), step)])
+def _batch_size(task: Task, width: int) -> int:
+    return max(_LEAST_BATCH, _CELLS_AT_ONCE // max(width, task.asked.width))

@@ -38,7 +38,7 @@ class Task:
     def __len__(self) -> int:
         return len(self.queries)
 
-    def take(self, rows: slice) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         asked, known, wanted = (each.take(rows) for each in (self.asked, self.known, self.wanted))
         return replace(self, queries=self.queries[rows], asked=asked, known=known, wanted=wanted)
 
