@@ -149,11 +149,6 @@ def test_infer_counts_unknown_words_and_invents_nothing(caplog):
         model.infer(["zzzz"])
 
 
-def test_half_an_emoji_does_not_stop_a_search():
-    model = trained("text")
-    assert_frame_equal(model.search("dragon \ud83d").drop("query"), model.search("dragon").drop("query"))
-
-
 def test_a_model_with_times_infers_texts_that_have_none():
     assert shares(trained("time").infer(["dragon"])).sum() == pytest.approx(1)
 

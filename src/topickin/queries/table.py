@@ -24,8 +24,8 @@ class Lookup(NamedTuple):
 
     @classmethod
     def of_query(cls, text: str) -> Lookup:
-        """One row that repeats what was asked, as far as UTF-8 and `Labels` can hold it."""
-        return cls(Labels.of([text.replace("\0", "").encode(errors="replace").decode()]), np.zeros(1, int))
+        """One row that repeats what was asked."""
+        return cls(Labels.of([text.replace("\0", "")]), np.zeros(1, int))
 
 
 Column = np.ndarray | list[str] | Lookup
