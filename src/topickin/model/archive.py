@@ -13,7 +13,7 @@ import numpy as np
 
 from topickin.atomic import PathLike, replacing
 from topickin.corpus.corpus import Corpus, Kind
-from topickin.corpus.items import ItemTable
+from topickin.corpus.items import Filters, ItemTable
 from topickin.corpus.labels import Labels
 from topickin.corpus.scattered import Scattered, pieces_of
 from topickin.corpus.sparse_rows import SparseRows
@@ -29,7 +29,7 @@ Root = TypeVar("Root")
 
 _INDEX = "topickin.json"
 _PARTS = (
-    *(Corpus, Kind, ItemTable, TextSettings, SparseRows),
+    *(Corpus, Kind, ItemTable, Filters, TextSettings, SparseRows),
     *(Trained, TrainOptions, Record, Estimate, Priors, Evidence, Blend, Ranker),
 )
 

@@ -114,7 +114,7 @@ class Trained:
             corpus = keep_words(corpus, np.arange(corpus.kind_starts[-1]) >= first_public_word(corpus))
         return replace(
             self,
-            corpus=replace(corpus, values=None, times=None),
+            corpus=replace(corpus, values=None, times=None, items=replace(corpus.items, filters=None)),
             chains=tuple(replace(chain, assignments=None) for chain in self.chains),
         )
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from topickin.corpus.corpus import Clock, Corpus, Kind
 from topickin.corpus.frequency import drop_rare_and_common
-from topickin.corpus.items import ItemTable
+from topickin.corpus.items import Filters, ItemTable
 from topickin.corpus.labels import Labels
 from topickin.corpus.scattered import Host
+from topickin.corpus.screening import with_filters
 from topickin.errors import DataError, UsageError
 from topickin.notes import counted, note
 from topickin.readers import bags, files, filters, shapes, words
@@ -47,7 +48,7 @@ def read_corpus(data: Any, options: ReadOptions, host: Host | None = None) -> Co
             f"Found {counted(len(empty), 'empty document')}, such as {corpus.documents[empty[0]]!r}. "
             "An empty document keeps its row but is nobody's neighbour."
         )
-    return corpus
+    return with_filters(corpus, Filters(options.where, options.min_users or None, options.min_docs))
 
 
 def read_like(data: Any, kinds: tuple[Kind, ...], clock: Clock | None, options: ReadOptions) -> Corpus:
