@@ -13,7 +13,7 @@ from topickin.errors import DataError
 from topickin.notes import counted, note
 from topickin.readers import files
 from topickin.readers.catalogue import ROW, Catalogue, abridged, column_names
-from topickin.readers.cells import MISSING, NULLS, refuse_mangled
+from topickin.readers.cells import MISSING, NULLS, holds_packages, refuse_mangled
 from topickin.readers.headings import is_usual, plain
 from topickin.readers.options import ReadOptions, flag
 from topickin.readers.runs import read_in_runs
@@ -72,7 +72,7 @@ def _read(
         cells = cells.with_columns((pl.col(ROW) + 1).cast(pl.String).alias(catalogue.id))
     cells = cells.with_columns(pl.col(name).replace(list(NULLS), "") for name in catalogue.texts)
     places = Places.joined(pieces_of(take(runs, "places")))
-    return _one_row_each(replace(catalogue, cells=cells, places=places))
+    return _one_row_each(_with_packages(replace(catalogue, cells=cells, places=places), options))
 
 
 def _read_run(data: Any, parts: slice, layout: Layout, frame_name: str) -> dict[str, Any] | None:
@@ -143,6 +143,17 @@ def _interpret(table: Table, options: ReadOptions) -> Catalogue:
         package=None if package is None else names[package],
         texts={names[at]: is_tags for at, is_tags in texts.items()},
     )
+
+
+def _with_packages(catalogue: Catalogue, options: ReadOptions) -> Catalogue:
+    """Hive writes no header, so there a column of packages is told by its cells, and names come after it."""
+    if any(catalogue.table.headings) or catalogue.package is not None:
+        return catalogue
+    free = [name for name in column_names(catalogue.table) if name not in (catalogue.id, *catalogue.texts)]
+    package = next((name for name in free if holds_packages(catalogue.cells[name].head(100))), None)
+    if options.name is None and catalogue.name == package == "column_2" and "column_3" in free:
+        return replace(catalogue, package=package, name="column_3")
+    return replace(catalogue, package=package)
 
 
 def _id_column(table: Table, options: ReadOptions, texts: set[int]) -> int | None:

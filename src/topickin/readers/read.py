@@ -100,9 +100,13 @@ def _read_log(data: Any, options: ReadOptions, like: Like, clock: Clock | None, 
         )
     catalogue = whole and filters.filter_items(whole, options.where)
     log = read_log(data, options, clock, host, needs_time=catalogue is None)
-    if like is None and len(log.users.labels) == len(log) > 1 and not is_collective:
+    if (
+        like is None
+        and max(len(log.users.labels), len(log.items.labels)) == len(log) > 1
+        and not is_collective
+    ):
         note(
-            "Each user has only one row, so the log links no items. "
+            "Each user, or each item, has only one row, so this is hardly a log. "
             "If these are documents, add --text COLUMN or --format tokens."
         )
     if whole and like is None:

@@ -19,6 +19,7 @@ from topickin.readers.runs import united
 from topickin.text.chinese import HAN
 from topickin.text.cutting import cut, learn_settings
 from topickin.text.settings import TextSettings
+from topickin.text.word_lists import listed_words
 
 _PIECE_BYTES = 8 * 2**20
 _SAMPLE_BYTES = 2**22
@@ -34,7 +35,7 @@ def cut_columns(catalogue: Catalogue, options: ReadOptions) -> list[Tokens]:
     for column, is_tags in catalogue.texts.items():
         texts = catalogue.text(column)
         if is_tags:
-            settings = TextSettings(separator=options.tag_sep)
+            settings = TextSettings(tuple(sorted(listed_words(stop_words))), separator=options.tag_sep)
         else:
             settings = learn_settings(_chinese_sample(texts), stop_words, dictionary)
         kinds.append(_cut(column, texts, settings))
