@@ -81,7 +81,7 @@ def test_pieces_and_threads_do_not_change_a_list(name, monkeypatch):
     model = trained(name)
     whole = lists(model)
     monkeypatch.setattr(recommend, "_PLACES_AT_ONCE", 700)
-    monkeypatch.setattr(similar, "_SCORES_AT_ONCE", 1)
+    monkeypatch.setattr(similar, "_PLACES_AT_ONCE", 4_000)
     model = topickin.Model(model.view.trained, threads=3)
     for found, expected in zip(lists(model), whole, strict=True):
         assert_frame_equal(found, expected, check_exact=True)

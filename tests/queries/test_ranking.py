@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.queries.leaders import column_leaders
+from topickin.ranking.alike import profiles
 from topickin.ranking.best import best
+from topickin.ranking.blocks import Blocks
 from topickin.ranking.descent import minimise
 from topickin.ranking.evidence import gather_evidence
 from topickin.ranking.ranker import Shortlists, chances, fit_ranker
@@ -29,6 +31,19 @@ def test_column_leaders_are_the_best_of_the_transposed_table(rows, width, n, lev
     table = np.random.default_rng(rows).integers(0, levels, (rows, width)).astype(np.float32)
     found, expected = column_leaders(SparseRows.from_dense(table), n), best(table.T.copy(), n)
     np.testing.assert_equal(found.arrays, expected.arrays)
+
+
+@given(st.integers(1, 1500), st.integers(1, 12), st.integers(1, 120), st.sampled_from([2, 50]), st.booleans())
+def test_skipping_blocks_loses_no_neighbour(items, topics, n, levels, restricted):
+    generator = np.random.default_rng(items)
+    counts = generator.integers(levels, size=(items, topics)) * (generator.random((items, topics)) < 0.3)
+    rows = profiles([SparseRows.from_dense(counts)], doubt=1.0)
+    asked = generator.integers(items, size=20)
+    allowed = generator.random(items) < 0.1 if restricted else None
+    scores = rows.dense()[asked] @ rows.dense().T
+    scores[np.arange(20), asked] = 0
+    expected = best(scores * allowed if restricted else scores, n)
+    np.testing.assert_equal(Blocks(rows).nearest(rows.take(asked), asked, n, allowed).arrays, expected.arrays)
 
 
 @pytest.mark.parametrize("items", [1, 15, 70])

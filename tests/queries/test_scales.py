@@ -1,11 +1,15 @@
 """Answers must not depend on the unit of the weights, nor on how many queries come at once."""
 
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
 import topickin
 from topickin.demo_store import make_store
+from topickin.model.trained import Blend
 from topickin.queries import recommend
+from topickin.ranking import alike
 
 LOG, APPS = make_store()
 QUICK = {"topics": 8, "sweeps": 80, "chains": 2, "blend": False}
@@ -26,8 +30,13 @@ def test_weights_that_are_all_tiny_still_give_topics(weighting):
 
 
 @pytest.mark.parametrize("where", [None, "stars > 4"])
-def test_a_batch_of_similar_equals_its_single_queries(where):
-    model = topickin.train(LOG, items=APPS, **QUICK)
+@pytest.mark.parametrize("least_blocked_items", [1, 10**6])
+@pytest.mark.parametrize("text", [{}, {"text": "description"}])
+def test_a_batch_of_similar_equals_its_single_queries(where, least_blocked_items, text, monkeypatch):
+    monkeypatch.setattr(alike, "_LEAST_BLOCKED_ITEMS", least_blocked_items)
+    monkeypatch.setattr(alike, "_MOST_NARROW_TOPICS", 16)
+    trained = topickin.train(LOG, items=APPS, **text, **QUICK).view.trained
+    model = topickin.Model(replace(trained, blend=Blend(text_weight=0.35 * bool(text))))
     singles = [model.similar(item, where=where) for item in model.view.corpus.item_ids]
     assert model.similar(where=where).equals(pl.concat(singles))
 

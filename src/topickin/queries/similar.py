@@ -15,8 +15,7 @@ from topickin.ranking.best import best
 Measure = Literal["alike", "also", "dot", "l1"]
 
 _MEASURES = get_args(Measure)
-_SCORES_AT_ONCE = 2**21
-_LEAST_BATCH = 64  # with fewer queries the product waits for memory
+_SCORES_AT_ONCE, _PLACES_AT_ONCE = 2**21, 100_000
 
 
 def similar(
@@ -28,7 +27,9 @@ def similar(
         raise UsageError(f"--by is one of {', '.join(_MEASURES)}, not {by!r}.")
     rank = _ranking(view, by, min(n, len(labels)), view.allowed(where))
     items = np.arange(len(labels)) if ids is None else view.find_items(ids)
-    size = max(_SCORES_AT_ONCE // len(labels), _LEAST_BATCH)
+    scores_of_all = by in ("dot", "l1")  # the other measures hold only their shortlists
+    places = max(min(n, len(labels)), 100)
+    size = _SCORES_AT_ONCE // len(labels) if scores_of_all else _PLACES_AT_ONCE // places
     return view.in_pieces(lambda some: view.lists(Lookup(labels, some), rank(some)), items, size)
 
 

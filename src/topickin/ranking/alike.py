@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.ranking.best import best, best_entries, best_places
 
+if TYPE_CHECKING:
+    from topickin.ranking.blocks import Blocks
+
 LEAST_SHARE = 0.002
 """Smaller shares of an item's topics are dropped."""
 
 _STEPS = 2**11  # on this grid products and their sums are exact in float32, in whatever order BLAS adds them
 _MOST_DENSE_CELLS = 2**26
+_LEAST_BLOCKED_ITEMS, _MOST_NARROW_TOPICS = 2**14, 10
 _SHORTLIST = 100
 _WORTH_A_KERNEL = 32  # queries; fewer are answered before Numba would have loaded
 
@@ -61,7 +65,10 @@ class Neighbours:
 
     def _nearest(self, items: np.ndarray, n: int, allowed: np.ndarray | None) -> SparseRows:
         queries, width = self.profiles.take(items), len(self.profiles)
-        if len(items) < _WORTH_A_KERNEL or not isinstance(self._by_topic, np.ndarray):
+        is_batch = len(items) >= _WORTH_A_KERNEL
+        if "_blocks" in vars(self) or (is_batch and self._suits_blocks):
+            return self._blocks.nearest(queries, items, n, allowed)
+        if not is_batch:
             scores = self.affinities(queries)
             scores[np.arange(len(items)), items] = 0
             return best(scores if allowed is None else scores * allowed, n)
@@ -77,15 +84,34 @@ class Neighbours:
     def _reranked(self, shortlist: SparseRows, queries: SparseRows, n: int) -> SparseRows:
         assert self.texts is not None
         query, cosines = np.zeros(queries.width, np.float32), np.zeros(len(shortlist.columns))
-        for row in range(len(shortlist)):
-            (words, weights), texts = queries.row(row), self.texts.take(shortlist.row(row)[0])
-            query[words] = weights
-            cosines[shortlist.starts[row] : shortlist.starts[row + 1]] = texts.times(query)
-            query[words] = 0
+        if len(shortlist) >= _WORTH_A_KERNEL:
+            from topickin.ranking.products import listed_products
+
+            listed_products(queries.arrays, shortlist.arrays, self.texts.arrays, query, cosines)
+        else:
+            for row in range(len(shortlist)):
+                (words, weights), texts = queries.row(row), self.texts.take(shortlist.row(row)[0])
+                query[words] = weights
+                products = np.bincount(texts.entry_rows(), texts.values * query[texts.columns], len(texts))
+                cosines[shortlist.starts[row] : shortlist.starts[row + 1]] = products
+                query[words] = 0
         return best_entries(shortlist.with_values(self._blended(shortlist.values, cosines)), n)
 
     def _blended(self, affinities: np.ndarray, cosines: np.ndarray) -> np.ndarray:
         return ((1 - self.text_weight) * affinities + self.text_weight * cosines).astype(np.float32)
+
+    @property
+    def _suits_blocks(self) -> bool:
+        """With many topics in each profile few blocks are skipped, and a dense scan is faster."""
+        rows = self.profiles
+        is_narrow = len(rows.columns) <= _MOST_NARROW_TOPICS * len(rows)
+        return (is_narrow and len(rows) >= _LEAST_BLOCKED_ITEMS) or len(rows) * rows.width > _MOST_DENSE_CELLS
+
+    @cached_property
+    def _blocks(self) -> "Blocks":
+        from topickin.ranking.blocks import Blocks
+
+        return Blocks(self.profiles)
 
     @cached_property
     def _by_topic(self) -> Any:

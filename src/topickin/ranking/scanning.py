@@ -22,6 +22,7 @@ TOPIC, WALK, SHARE, RIDGE, TEXT = range(5)
 SIGNALS = 5
 
 _LOW_BITS = 2**32 - 1
+_LEAST_SCORE = np.finfo(np.float32).tiny
 _RIDGE_IN_SHORTLIST, _TEXT_IN_SHORTLIST = np.float32(0.3), np.float32(0.02)
 
 
@@ -125,6 +126,54 @@ def shortlist(
             items[query, place] = item = _item_of(heap[place])
             for signal in range(SIGNALS + 1):
                 signals[signal, query, place] = sums[signal * width + item]
+
+
+@kernel
+def nearest_in_blocks(
+    queries: tuple[np.ndarray, np.ndarray, np.ndarray],
+    selves: np.ndarray,
+    cells: tuple[np.ndarray, np.ndarray, np.ndarray],
+    peaks: np.ndarray,
+    order: np.ndarray,
+    allowed: np.ndarray,
+    bounds: np.ndarray,
+    first_blocks: np.ndarray,
+    sums: np.ndarray,
+    heap: np.ndarray,
+    items: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """`nearest`, on the tables of `blocks.Blocks`. `sums` is a block of zeros."""
+    blocks, zero = len(bounds), splat(np.float32(0))
+    for query in range(len(items)):
+        for k in range(0, blocks, LANES):
+            store(bounds, k, zero)
+        _add_dense_rows(at(bounds, 0), queries, query, peaks, blocks)
+        if not _select(at(bounds, 0), blocks, at(first_blocks, 0), len(first_blocks)):
+            continue
+        size, floor = 0, _LEAST_SCORE
+        # The likeliest blocks go first: their items raise the floor that the other blocks must reach.
+        for least in (bounds[_item_of(first_blocks[0])], floor):
+            for block in range(blocks):
+                if bounds[block] < max(least, floor):
+                    continue
+                bounds[block] = 0
+                for entry in range(queries[0][query], queries[0][query + 1]):
+                    cell = queries[1][entry] * blocks + block
+                    _add_row(at(sums, 0), cells[0], cells[1], cells[2], cell, queries[2][entry])
+                for k in range(0, len(sums), LANES):
+                    if count_true(load(sums, k) < splat(floor)) < LANES:
+                        for place in range(k, k + LANES):
+                            if sums[place] >= floor:
+                                item = order[block * len(sums) + place]
+                                if allowed[item] and item != selves[query]:
+                                    size = _offer(at(heap, 0), size, len(heap), sums[place], item)
+                        if size == len(heap):
+                            floor = np.int32(heap[0] >> 32).view(np.float32)
+                    store(sums, k, zero)
+        for place in range(size):
+            items[query, place] = _item_of(heap[place])
+            scores[query, place] = np.int32(heap[place] >> 32).view(np.float32)
 
 
 @kernel

@@ -16,7 +16,7 @@ from topickin.ranking.best import best_entries
 from topickin.report.layout import discs
 
 MOST_ITEMS, MOST_WORDS, MOST_ON_MAP, MOST_IN_CHARTS = 5_000, 15_000, 200, 24
-_MOST_SCORES, _SCORES_AT_ONCE = 10**9, 2**23
+_MOST_SCORES, _QUERIES_AT_ONCE = 10**9, 256
 _LIST_LENGTH, _MOST_LISTED = 12, 8_000
 _NEIGHBOURS, _MAIN_TOPICS, _LEAST_SHARE = 8, 6, 0.01
 _HEAT_LINES = 24
@@ -75,8 +75,8 @@ def _neighbours(view: View) -> dict[int, list[list[Any]]]:
     """The nearest items to the most used ones."""
     total = len(view.corpus.item_ids)
     items = _commonest(_item_sizes(view), min(MOST_ITEMS, max(100, _MOST_SCORES // total)))
-    step, n = max(1, _SCORES_AT_ONCE // total), min(_NEIGHBOURS, total)
-    parts = [view.neighbours.of_items(items[at : at + step], n) for at in range(0, len(items), step)]
+    n = min(_NEIGHBOURS, total)
+    parts = list(view.in_pieces(lambda some: view.neighbours.of_items(some, n), items, _QUERIES_AT_ONCE))
     return dict(zip(items.tolist(), _pairs(SparseRows.stacked(parts)), strict=True))
 
 
