@@ -11,7 +11,6 @@ from datasets import DATASETS
 from quality_contests import TOPICS, held_out_texts
 
 import topickin
-from topickin.evaluation.methods import as_matrix
 from topickin.evaluation.perplexity import perplexity
 from topickin.model.estimates import word_bags
 
@@ -58,7 +57,7 @@ def estimator_speed(folder: Path) -> Iterator[str]:
     from topickin.sklearn import LDA
 
     contest = held_out_texts(DATASETS["ap"].corpus(folder), 0)
-    counts = as_matrix(word_bags(contest.train)).astype(float)
+    counts = word_bags(contest.train).to_scipy().astype(float)
 
     def timed(model: Any) -> tuple[float, float]:
         start = time.perf_counter()

@@ -13,7 +13,7 @@ from scipy.linalg import inv
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.evaluation import methods
-from topickin.evaluation.methods import as_matrix, by_products, by_scores
+from topickin.evaluation.methods import by_products, by_scores
 from topickin.evaluation.tasks import Task
 from topickin.model.estimates import histories, word_bags
 
@@ -58,7 +58,7 @@ def knn(corpus: Corpus, weighting: str, neighbours: int) -> Answer:
     model = getattr(nearest_neighbours, f"{weighting}Recommender")(K=neighbours)
     with warnings.catch_warnings(action="ignore"):  # implicit warns of a conversion that it makes itself
         model.fit(_log(corpus).astype(np.float64), show_progress=False)
-    return partial(by_scores, lambda some: (as_matrix(some.asked) @ model.similarity).toarray())
+    return partial(by_scores, lambda some: (some.asked.to_scipy() @ model.similarity).toarray())
 
 
 def ease(corpus: Corpus, penalty: float) -> Answer:
@@ -70,13 +70,13 @@ def ease(corpus: Corpus, penalty: float) -> Answer:
     inverse = inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
     inverse = inverse if inverse.flags.c_contiguous else inverse.T
     if over_items:
-        return partial(by_scores, lambda some: as_matrix(some.asked) @ inverse / -inverse.diagonal())
+        return partial(by_scores, lambda some: some.asked.to_scipy() @ inverse / -inverse.diagonal())
 
     # By Woodbury's identity the weights are S[i, j] / (1 - S[j, j]), where S = X' (X X' + penalty)^-1 X.
     users = log.T.tocsr()
     parts = (users[first : first + 2_000] for first in range(0, users.shape[0], 2_000))
     diagonal = np.concatenate([np.ravel(part.multiply(part @ inverse).sum(axis=1)) for part in parts])
-    return partial(by_scores, lambda some: as_matrix(some.asked) @ users @ inverse @ log / (1 - diagonal))
+    return partial(by_scores, lambda some: some.asked.to_scipy() @ users @ inverse @ log / (1 - diagonal))
 
 
 def tfidf(corpus: Corpus, sublinear: bool) -> Answer:
@@ -115,7 +115,7 @@ def _log(corpus: Corpus) -> sparse.csr_matrix:
 def _tfidf(corpus: Corpus, sublinear: bool) -> sparse.csr_matrix:
     from sklearn.feature_extraction.text import TfidfTransformer
 
-    return TfidfTransformer(sublinear_tf=sublinear).fit_transform(as_matrix(word_bags(corpus)))
+    return TfidfTransformer(sublinear_tf=sublinear).fit_transform(word_bags(corpus).to_scipy())
 
 
 def _by_cosine(vectors: np.ndarray, task: Task) -> SparseRows:

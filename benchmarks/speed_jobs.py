@@ -27,7 +27,6 @@ from speed_tools import (
 )
 
 import topickin
-from topickin.evaluation.methods import as_matrix
 from topickin.model.estimates import histories
 
 _REFERENCE = ("-k", 50, "--alpha", 0.2, "--beta", BETA, "--chains", 1, "--sweeps", 200)
@@ -201,7 +200,7 @@ def queries(bench: Bench) -> Rows:
     single = topickin.train(bench.log(), topics=50, chains=1, sweeps=200, blend=False)
     with threadpool_limits(1, "blas"):  # as implicit asks
         peer = AlternatingLeastSquares(50, iterations=2, num_threads=THREADS)
-        peer.fit(as_matrix(histories(single.view.corpus)), show_progress=False)
+        peer.fit(histories(single.view.corpus).to_scipy(), show_progress=False)
         theirs = seconds(lambda: peer.similar_items(np.arange(len(peer.item_factors)), N=11), 9)
     yield time_row("`similar` of all items, one chain", seconds(single.similar, 9), "implicit", theirs, "1")
     if shutil.which("wrk"):

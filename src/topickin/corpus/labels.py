@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _MOST_IN_A_DICT = 1_000_000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Labels:
@@ -65,9 +67,10 @@ class Labels:
 
     def positions(self, labels: Labels | Sequence[str]) -> np.ndarray:
         """The position of each of `labels`, or -1. The labels of `self` must be distinct."""
-        if len(labels) <= 10 or max(len(self), len(labels)) <= _MOST_IN_A_DICT // 10:
+        is_few = len(labels) <= (1_000 if len(self) <= _MOST_IN_A_DICT else 10)
+        if is_few or max(len(self), len(labels)) <= _MOST_IN_A_DICT // 10:
             return np.array([self.find(label) for label in labels], np.int64)
-        wanted = labels if isinstance(labels, Labels) else Labels.of(labels)
+        wanted = labels if isinstance(labels, Labels) else Labels.of(map(_storable, labels))
         known = self.to_series().to_frame("label").with_row_index()
         found = wanted.to_series().to_frame("label").join(known, "label", "left", maintain_order="left")
         return found["index"].cast(int).fill_null(-1).to_numpy(writable=True)
@@ -119,3 +122,8 @@ class Unnamed(Labels):
     def __init__(self, count: int) -> None:
         super().__init__()
         self._length = count
+
+
+def _storable(label: str) -> str:
+    """A NUL would split the label in two, and half a surrogate pair is no UTF-8."""
+    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", label)

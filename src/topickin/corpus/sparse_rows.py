@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -141,14 +142,13 @@ class SparseRows:
     def unit_rows(self) -> SparseRows:
         return self.scaled(1 / np.sqrt(np.maximum(self.with_values(self.values**2).row_sums(), 1e-30)))
 
-    def take(self, rows: np.ndarray | slice, most: int | None = None) -> SparseRows:
-        """Some rows, each cut to its first `most` entries."""
+    def take(self, rows: np.ndarray | slice) -> SparseRows:
         firsts = self.starts[:-1][rows]
         if len(firsts) == 1:  # a single query, which needs no copy
             entries = slice(firsts[0], self.starts[1:][rows][0])
-            columns, values = self.columns[entries][:most], self.values[entries][:most]
+            columns, values = self.columns[entries], self.values[entries]
             return SparseRows(np.array([0, len(columns)]), columns, values, self.width)
-        sizes = np.minimum(self.starts[1:][rows] - firsts, most or len(self.columns))
+        sizes = self.starts[1:][rows] - firsts
         places = spans(firsts, sizes)
         return SparseRows(starts_of(sizes), self.columns[places], self.values[places], self.width)
 
@@ -161,6 +161,11 @@ class SparseRows:
         order = stable_order(self.columns)
         starts = starts_of(count_ids(self.columns, self.width))
         return SparseRows(starts, self.entry_rows()[order], self.values[order], len(self))
+
+    def to_scipy(self) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.values, self.columns, self.starts), (len(self), self.width))
 
     def dense(self) -> np.ndarray:
         table = np.zeros((len(self), self.width), np.float32)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from topickin.corpus.arrays import count_ids
 from topickin.corpus.corpus import Corpus, Kind
@@ -103,13 +102,13 @@ def by_products(rows: SparseRows, task: Task) -> SparseRows:
     is_asked = task.asked.column_sums() > 0
     asked = rows.keep(is_asked.repeat(rows.sizes))
     terms = asked.with_values(count_ids(offered.columns, rows.width)[asked.columns]).row_sums()
-    left, right = as_matrix(asked), as_matrix(offered)
+    left, right = asked.to_scipy(), offered.to_scipy()
     if np.minimum(terms, len(rows)).sum() > _MOST_PRODUCTS_KEPT:
         return by_scores(
-            lambda some: (right @ (as_matrix(some.asked) @ left).T.toarray()).T, task, rows.width
+            lambda some: (right @ (some.asked.to_scipy() @ left).T.toarray()).T, task, rows.width
         )
     products = left @ right.T  # once for each item, in place of a pass over all rows for each query
-    return by_scores(lambda some: (as_matrix(some.asked) @ products).toarray(), task)
+    return by_scores(lambda some: (some.asked.to_scipy() @ products).toarray(), task)
 
 
 def by_scores(score: Callable[[Task], np.ndarray], task: Task, width: int = 0) -> SparseRows:
@@ -122,10 +121,6 @@ def by_scores(score: Callable[[Task], np.ndarray], task: Task, width: int = 0) -
 
     size = _batch_size(task, width)
     return SparseRows.stacked([answer(task.take(slice(at, at + size))) for at in range(0, len(task), size)])
-
-
-def as_matrix(rows: SparseRows) -> csr_array:
-    return csr_array((rows.values, rows.columns, rows.starts), (len(rows), rows.width))
 
 
 def _batch_size(task: Task, width: int) -> int:

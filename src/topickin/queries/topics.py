@@ -100,13 +100,11 @@ def word_labels(corpus: Corpus) -> Labels:
 
 def _stabilities(view: View) -> np.ndarray:
     """The Hellinger affinity of each topic to its best match in another chain, averaged over those chains."""
-    from scipy.sparse import csr_array
 
-    def roots(counts: SparseRows) -> csr_array:
-        shares = counts.values / counts.column_sums()[counts.columns]
-        return csr_array((np.sqrt(shares), counts.columns, counts.starts), (len(counts), counts.width))
+    def roots(counts: SparseRows) -> SparseRows:
+        return counts.with_values(np.sqrt(counts.values / counts.column_sums()[counts.columns]))
 
-    shown, *others = (roots(chain.word_counts) for chain in view.trained.chains)
+    shown, *others = (roots(chain.word_counts).to_scipy() for chain in view.trained.chains)
     return np.mean([(shown.T @ other).max(axis=1).toarray().ravel() for other in others], axis=0)
 
 

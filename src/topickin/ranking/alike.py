@@ -44,7 +44,7 @@ class Neighbours:
         """Queries x items, by topics alone."""
         table = self._by_topic
         if not isinstance(table, np.ndarray):
-            return (_to_scipy(queries) @ table).toarray()
+            return (queries.to_scipy() @ table).toarray()
         if len(queries) == 1:
             return (queries.values @ table[queries.columns])[None, : len(self.profiles)]
         return queries.dense() @ table[:, : len(self.profiles)]
@@ -117,13 +117,7 @@ class Neighbours:
     def _by_topic(self) -> Any:
         rows = self.profiles
         if len(rows) * rows.width > _MOST_DENSE_CELLS:
-            return _to_scipy(rows.transposed())
+            return rows.transposed().to_scipy()
         table = np.zeros((rows.width, len(rows) + -len(rows) % 16), np.float32)  # whole vectors
         table[rows.columns, rows.entry_rows()] = rows.values
         return table
-
-
-def _to_scipy(rows: SparseRows) -> Any:
-    from scipy.sparse import csr_array
-
-    return csr_array((rows.values, rows.columns, rows.starts), (len(rows), rows.width))

@@ -26,10 +26,7 @@ def discs(topic_words: SparseRows, shares: np.ndarray) -> np.ndarray:
 
 def _distances(topic_words: SparseRows) -> np.ndarray:
     """Bhattacharyya distances: most topics barely overlap, and the logarithm still tells those apart."""
-    from scipy.sparse import csr_array
-
-    rows = topic_words.with_values(np.sqrt(topic_words.values)).unit_rows()
-    roots = csr_array((rows.values, rows.columns, rows.starts), (len(rows), rows.width))
+    roots = topic_words.with_values(np.sqrt(topic_words.values)).unit_rows().to_scipy()
     return -np.log((roots @ roots.T).toarray().clip(_LEAST_AFFINITY, 1))
 
 
