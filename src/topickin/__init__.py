@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from topickin.errors import DataError, ModelFileError, OutputError, TopickinError, UnknownIdError, UsageError
+from topickin.errors import (
+    ClusterError,
+    DataError,
+    ModelFileError,
+    OutputError,
+    TopickinError,
+    UnknownIdError,
+    UsageError,
+)
 
 if TYPE_CHECKING:
     from topickin.api.evaluating import evaluate
@@ -12,6 +20,7 @@ if TYPE_CHECKING:
     from topickin.api.training import train
 
 __all__ = [
+    "ClusterError",
     "DataError",
     "Model",
     "ModelFileError",

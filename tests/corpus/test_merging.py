@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from small_corpora import collective_of, columns_of, contents, corpus_of, log_of, table_of, vocabulary_of
 
 from topickin.corpus.frequency import drop_rare_and_common
-from topickin.corpus.merging import merge, refresh_items, remove
+from topickin.corpus.merging import merge, remove
+from topickin.corpus.refreshing import refresh_items
 from topickin.errors import DataError, UsageError
 
 USERS, ITEMS, WORDS = ["u1", "u2", "u3", "u4"], ["a", "b", "c", "d"], ["x", "y", "z"]

@@ -66,7 +66,9 @@ def train(
                 **options,
             )
     except KeyboardInterrupt as interrupt:
-        if os.path.isfile(checkpoint := f"{output}.checkpoint"):  # noqa: PTH113 (it never raises)
+        from topickin.model.archive import checkpoint_beside
+
+        if os.path.isfile(checkpoint := checkpoint_beside(output)):  # noqa: PTH113 (it never raises)
             interrupt.add_note(f"To go on from {checkpoint}, repeat the command with --resume.")
         else:
             interrupt.add_note("Sampling had not begun, so there is no checkpoint.")

@@ -51,6 +51,11 @@ def _ends(values: np.ndarray) -> np.ndarray:
     return np.array([values.min(), values.max()] if len(values) else [])
 
 
+def pair_keys(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """One int64 for each pair of numbers below 2**32."""
+    return firsts.astype(np.int64) << 32 | seconds
+
+
 def stable_order(keys: np.ndarray) -> np.ndarray:
     """A stable argsort of keys below 2**32, as uint32. Sorting packed values is several times as fast."""
     packed = keys.astype(np.uint64)

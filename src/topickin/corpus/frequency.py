@@ -5,7 +5,8 @@ import numpy as np
 from topickin.compiling import kernel
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.editing import keep_words
-from topickin.corpus.scattered import added, by_pieces
+from topickin.corpus.scattered import added, by_pieces, joined
+from topickin.corpus.sparse_rows import SparseRows
 from topickin.errors import DataError
 from topickin.notes import counted, note
 
@@ -52,6 +53,17 @@ def word_frequencies(corpus: Corpus) -> np.ndarray:
     counts = np.zeros((2, corpus.kind_starts[-1]), np.int64)
     _count(corpus.starts, corpus.words, counts[0], counts[1], np.zeros_like(counts[0]))
     return counts
+
+
+def users_per_item(corpus: Corpus) -> np.ndarray:
+    """Of a log or a collective corpus."""
+    return word_frequencies(corpus)[0].copy() if corpus.is_log else _distinct_users(corpus)
+
+
+@by_pieces(joined)
+def _distinct_users(corpus: Corpus) -> np.ndarray:
+    bags = SparseRows.summed(corpus.starts, corpus.words, None, int(corpus.kind_starts[-1]))
+    return bags.keep(bags.columns < corpus.kind_starts[1]).sizes
 
 
 def _telling(spread: np.ndarray, uses: np.ndarray, documents: int, min_docs: int | None) -> np.ndarray:

@@ -13,12 +13,10 @@ from topickin.corpus.corpus import Corpus, Kind
 from topickin.corpus.editing import keep_documents, keep_tokens, keep_words
 from topickin.corpus.frequency import FEWEST_DOCUMENTS_TO_FILTER, word_frequencies
 from topickin.corpus.labels import Labels
-from topickin.corpus.refreshing import overlay, refresh_items
+from topickin.corpus.refreshing import overlay
 from topickin.corpus.times import convert_times
 from topickin.errors import DataError, UsageError
 from topickin.notes import counted, note
-
-__all__ = ["merge", "refresh_items", "remove", "without"]
 
 
 def merge(old: Corpus, new: Corpus, keep_repeats: bool) -> tuple[Corpus, np.ndarray]:

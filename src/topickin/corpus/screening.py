@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.frequency import users_per_item
 from topickin.corpus.items import Filters, ItemTable
 from topickin.corpus.labels import Labels
 from topickin.corpus.merging import without
@@ -37,7 +38,7 @@ def screen(
     ids = merged.item_ids
     held = old.item_ids.positions(ids) >= 0
     meets = _meeting(old, merged, held, filters.where, fresh)
-    passes = meets & (_users_per_item(merged) >= filters.min_users) if filters.min_users else meets
+    passes = meets & (users_per_item(merged) >= filters.min_users) if filters.min_users else meets
     if not (passes[merged.words] if merged.is_log else merged.lengths[passes]).any():
         raise DataError("The model's --where and --min-users would leave no item. Give looser ones.")
 
@@ -87,15 +88,6 @@ def _meeting(
         note(f"{cause}, so the same items take part as before.")
         return meets
     return (meets | (passing.positions(ids) >= 0)) & (failing.positions(ids) < 0)
-
-
-def _users_per_item(corpus: Corpus) -> np.ndarray:
-    documents, words = corpus.token_documents(), corpus.words
-    of_users = words < corpus.kind_starts[1]
-    items, users = (words, documents) if corpus.is_log else (documents[of_users], words[of_users])
-    pairs = items.astype(np.int64) << 32 | users
-    pairs.sort()
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=len(corpus.item_ids))
 
 
 def _report(option: str, failing: np.ndarray, held: np.ndarray, ids: Labels) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from topickin.corpus.arrays import count_ids, pieces, spans, stable_order, starts_after, starts_of
+from topickin.corpus.arrays import count_ids, pair_keys, pieces, spans, stable_order, starts_after, starts_of
 
 _CELLS_AT_ONCE = 2**18
 
@@ -115,6 +115,10 @@ class SparseRows:
 
     def entry_rows(self) -> np.ndarray:
         return np.arange(len(self), dtype=np.uint32).repeat(self.sizes)
+
+    def keys(self) -> np.ndarray:
+        """A number for each entry's row and column, which sorts as they do."""
+        return pair_keys(self.entry_rows(), self.columns)
 
     def ranks(self) -> np.ndarray:
         """Each entry's place in its row, from 1."""

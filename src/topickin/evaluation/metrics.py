@@ -41,7 +41,7 @@ def jaccard(first: SparseRows, second: SparseRows) -> np.ndarray:
 
 def held_by(rows: SparseRows, others: SparseRows) -> np.ndarray:
     """For each entry of `rows`: whether the same row of `others` has its column."""
-    own, theirs = (each.entry_rows().astype(np.int64) << 32 | each.columns for each in (rows, others))
+    own, theirs = (each.keys() for each in (rows, others))
     return np.isin(own, theirs)
 
 

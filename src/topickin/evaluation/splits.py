@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from topickin.corpus.arrays import pair_keys
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.editing import keep_documents, keep_tokens, keep_words
 from topickin.corpus.frequency import telling_words, word_frequencies
@@ -33,7 +34,7 @@ def hide_rows(corpus: Corpus, seed: int) -> Split:
     """From users with five items or more, hide each item with probability 0.2, with all its repeats."""
     in_log = _in_log(corpus)
     users, items = _users_and_items(corpus, in_log)
-    pairs, pair_of_row = np.unique(users.astype(np.int64) << 32 | items, return_inverse=True)
+    pairs, pair_of_row = np.unique(pair_keys(users, items), return_inverse=True)
     owners = pairs >> 32
     lengths = np.bincount(owners)
     eligible = lengths >= _LONG_HISTORY

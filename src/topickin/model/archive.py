@@ -34,8 +34,8 @@ _PARTS = (
 )
 
 
-def checkpoint_beside(model: Path) -> Path:
-    return model.with_name(f"{model.name}.checkpoint")
+def checkpoint_beside(model: PathLike) -> Path:
+    return Path(f"{os.fspath(model)}.checkpoint")
 
 
 def write_archive(path: PathLike, root: Any) -> None:

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any, get_args
 
 from topickin import limits
-from topickin.corpus.corpus import Weighting
+from topickin.corpus.corpus import Corpus, Weighting
 from topickin.errors import UsageError
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -46,6 +46,9 @@ class TrainOptions:
             raise UsageError(
                 f"--weighting is one of {', '.join(get_args(Weighting))}, not {self.weighting!r}."
             )
+
+    def weighting_of(self, corpus: Corpus) -> Weighting:
+        return self.weighting or ("none" if corpus.values is None else "log")
 
 
 def checked(name: str, value: Any) -> Any:

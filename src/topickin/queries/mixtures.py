@@ -48,8 +48,7 @@ def infer(view: View, unseen: Corpus) -> Iterator[Table]:
             for known, kind, first in zip(corpus.kinds, unseen.kinds, corpus.kind_starts, strict=False)
         ]
     )
-    weighting = view.trained.options.weighting or ("none" if unseen.values is None else "log")
-    weights = pair_weights(unseen, weighting)
+    weights = pair_weights(unseen, view.trained.options.weighting_of(unseen))
     weights = np.ones(len(unseen.words), np.float32) if weights is None else weights
     is_known = numbers[unseen.words] >= 0
     tokens = SparseRows(

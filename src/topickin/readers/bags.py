@@ -11,9 +11,10 @@ from topickin.corpus.corpus import Kind
 from topickin.corpus.labels import Labels
 from topickin.corpus.numbering import Numbering
 from topickin.corpus.scattered import Host, take
+from topickin.corpus.times import Locate
 from topickin.errors import DataError, UsageError
 from topickin.readers import files
-from topickin.readers.cells import NULLS, Locate, as_weights, refuse_mangled
+from topickin.readers.cells import NULLS, as_weights, refuse_mangled
 from topickin.readers.columns import Coded, Gatherer
 from topickin.readers.headings import plain
 from topickin.readers.logs import pair_columns

@@ -12,11 +12,11 @@ from topickin.corpus.corpus import Clock
 from topickin.corpus.items import ItemTable
 from topickin.corpus.labels import Labels
 from topickin.corpus.scattered import by_pieces, first_positions, within
-from topickin.corpus.times import parse_times
+from topickin.corpus.times import Locate, parse_times
 from topickin.corpus.where import matching_rows
 from topickin.errors import DataError
 from topickin.notes import counted, note
-from topickin.readers.cells import NULLS, Locate, as_weights, typed
+from topickin.readers.cells import NULLS, as_weights, typed
 from topickin.readers.headings import is_usual
 from topickin.readers.options import Column
 from topickin.readers.tables import Places, Table

@@ -1,17 +1,14 @@
 """The values in a table's cells: ids, numbers and weights."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
 from topickin.corpus.labels import Labels
+from topickin.corpus.times import Locate
 from topickin.errors import DataError
 from topickin.limits import MAX_WEIGHT
-
-Locate = Callable[[int], str]
-"""From a row's position to "file, line N"."""
 
 NULLS = ("", "\\N", "NULL")
 MISSING = (*NULLS, "null", "NaN", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?")

@@ -13,9 +13,9 @@ from topickin.corpus.corpus import Clock
 from topickin.corpus.labels import Labels
 from topickin.corpus.numbering import Numbering
 from topickin.corpus.scattered import by_pieces, take
-from topickin.corpus.times import parse_times
+from topickin.corpus.times import Locate, parse_times
 from topickin.notes import counted, note
-from topickin.readers.cells import Locate, refuse_mangled
+from topickin.readers.cells import refuse_mangled
 from topickin.readers.tables import Places, Table
 
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from topickin.atomic import PathLike
 from topickin.errors import DataError, UsageError
 from topickin.limits import MAX_LINE_BYTES
-from topickin.readers.options import FilePath
 
 BLOCK_BYTES = 2**20
 Stream = io.BufferedReader | gzip.GzipFile
@@ -43,7 +43,7 @@ def is_path(data: object) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
-def can_reread(path: FilePath) -> bool:
+def can_reread(path: PathLike) -> bool:
     """Whether the input is on disk, unlike standard input or a pipe."""
     file = Path(file_and_sheet(path)[0])
     return isinstance(path, Piped) or (path != "-" and (file.is_file() or file.is_dir()))
@@ -57,7 +57,7 @@ def rereadable(data: Any) -> Any:
         return Piped(name_of(data), stream.read())
 
 
-def file_and_sheet(path: FilePath) -> tuple[FilePath, str | None]:
+def file_and_sheet(path: PathLike) -> tuple[PathLike, str | None]:
     """`store.xlsx#apps` names one sheet of a workbook."""
     found = re.fullmatch(r"(?i)(.+?\.xls[xmb]?)#([^/\\]+)", os.fspath(path))
     return (found[1], found[2]) if found and not Path(path).exists() else (path, None)
@@ -70,7 +70,7 @@ def name_of(data: Any) -> str:
     return "standard input" if data == "-" else os.fspath(data)
 
 
-def parts_of(path: FilePath) -> list[FilePath]:
+def parts_of(path: PathLike) -> list[PathLike]:
     """The file itself, or a folder's files in order, without Hive's markers and checksums."""
     folder = Path(path)
     if not os.fspath(path) or "\0" in os.fspath(path):
@@ -88,7 +88,7 @@ def parts_of(path: FilePath) -> list[FilePath]:
 
 
 @contextmanager
-def explaining(path: FilePath) -> Iterator[None]:
+def explaining(path: PathLike) -> Iterator[None]:
     """Turn what goes wrong in reading a file into a message that names it."""
     try:
         yield
@@ -101,7 +101,7 @@ def explaining(path: FilePath) -> Iterator[None]:
 
 
 @contextmanager
-def opened(path: FilePath) -> Iterator[Stream]:
+def opened(path: PathLike) -> Iterator[Stream]:
     """The bytes of a file or of standard input, unpacked if they are gzip."""
     with ExitStack() as stack:
         with explaining(path):
@@ -116,7 +116,7 @@ def opened(path: FilePath) -> Iterator[Stream]:
         yield stream
 
 
-def blocks_of(stream: Stream, path: FilePath, encoding: str | None, option: str | None) -> Iterator[Block]:
+def blocks_of(stream: Stream, path: PathLike, encoding: str | None, option: str | None) -> Iterator[Block]:
     """Decode a stream. `option` is the flag that sets its encoding, for messages."""
     remedy = "Save it as UTF-8 text"
     if option:
@@ -153,7 +153,7 @@ def blocks_of(stream: Stream, path: FilePath, encoding: str | None, option: str 
         line, rest = line + text.count("\n"), text[end:]
 
 
-def check_line_length(text: str, path: FilePath, line: int) -> None:
+def check_line_length(text: str, path: PathLike, line: int) -> None:
     if len(text) > MAX_LINE_BYTES // 4 and len(text.encode()) > MAX_LINE_BYTES:
         raise DataError(
             f"{name_of(path)}, line {line}: the row is longer than {MAX_LINE_BYTES >> 20} MB, the limit.\n"
@@ -161,12 +161,12 @@ def check_line_length(text: str, path: FilePath, line: int) -> None:
         )
 
 
-def read_text(path: FilePath, encoding: str | None = None, option: str | None = None) -> str:
+def read_text(path: PathLike, encoding: str | None = None, option: str | None = None) -> str:
     with opened(path) as stream:
         return "".join(block.text for block in blocks_of(stream, path, encoding, option))
 
 
-def read_lines(source: FilePath | Sequence[str] | None) -> list[str]:
+def read_lines(source: PathLike | Sequence[str] | None) -> list[str]:
     """A list of words, given as such or as a UTF-8 file with one a line."""
     if isinstance(source, str | os.PathLike):
         return [line.strip() for line in read_text(source).rstrip().split("\n")]

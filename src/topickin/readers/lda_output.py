@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from topickin.atomic import PathLike
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.labels import Labels
 from topickin.errors import DataError, UsageError
@@ -15,7 +16,6 @@ from topickin.notes import counted, note
 from topickin.readers import files
 from topickin.readers.headings import is_usual
 from topickin.readers.lda_rows import TopicColumnError, read_lda_rows
-from topickin.readers.options import FilePath
 from topickin.readers.sources import Layout
 
 _COPY_AGAIN = "The files are cut short or come from different runs. Copy all f_ files of one run."
@@ -27,7 +27,7 @@ class FinalState(NamedTuple):
     topics: int
 
 
-def read_lda_output(folder: FilePath, encoding: str | None = None, users: str | None = None) -> FinalState:
+def read_lda_output(folder: PathLike, encoding: str | None = None, users: str | None = None) -> FinalState:
     """`users` names the kind of token that holds users, after `-t 2`."""
     tokens, words, documents = (Path(folder, f"f_{name}_topic") for name in ("token", "word", "doc"))
     if not Path(folder).is_dir():

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from topickin.atomic import PathLike
+from topickin.corpus.arrays import pair_keys
 from topickin.corpus.building import check_lengths, group_by_document
 from topickin.corpus.corpus import Corpus, Kind
 from topickin.corpus.labels import Labels
@@ -13,7 +15,6 @@ from topickin.notes import note
 from topickin.readers import files
 from topickin.readers.cells import NULLS
 from topickin.readers.columns import Coded, Gatherer
-from topickin.readers.options import FilePath
 from topickin.readers.sources import Layout, open_tables
 from topickin.readers.tables import Table
 
@@ -38,7 +39,7 @@ class LdaRows:
 
 
 def read_lda_rows(
-    path: FilePath, mode: int, topics: int, resume: int | None, layout: Layout = _ANY_LAYOUT
+    path: PathLike, mode: int, topics: int, resume: int | None, layout: Layout = _ANY_LAYOUT
 ) -> LdaRows:
     """`mode` is `-t` and `resume` is `-r`."""
     rows = _gather(path, layout, _COLUMNS[mode], wants_topics=resume != 1)
@@ -61,7 +62,7 @@ def read_lda_rows(
     return LdaRows(corpus, order, None if start is None else start[order], written)
 
 
-def _gather(path: FilePath, layout: Layout, needed: tuple[str, ...], *, wants_topics: bool) -> Gatherer:
+def _gather(path: PathLike, layout: Layout, needed: tuple[str, ...], *, wants_topics: bool) -> Gatherer:
     rows = Gatherer(("doc", "word"), NULLS)
 
     def check(table: Table, piece: pl.DataFrame) -> pl.DataFrame:
@@ -117,7 +118,7 @@ def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> 
 
 def _split_by_kind(words: Coded, kinds: Coded) -> tuple[tuple[Kind, ...], np.ndarray]:
     """A vocabulary for each kind, in order of first appearance, and each row's word among them all."""
-    pairs = kinds.numbers.astype(np.int64) << 32 | words.numbers
+    pairs = pair_keys(kinds.numbers, words.numbers)
     distinct, first_rows, rows = np.unique(pairs, return_index=True, return_inverse=True)
     order = np.lexsort((first_rows, distinct >> 32))
     spelled = words.labels.to_series().gather(distinct[order] & 0xFFFFFFFF)

@@ -9,7 +9,7 @@ import polars as pl
 
 from topickin.corpus.building import Tokens, build_corpus
 from topickin.corpus.corpus import Clock, Kind
-from topickin.corpus.frequency import word_frequencies
+from topickin.corpus.frequency import users_per_item
 from topickin.corpus.labels import Labels
 from topickin.corpus.scattered import Host, take
 from topickin.errors import DataError, UsageError
@@ -46,7 +46,7 @@ class Log:
 
     def users_per_item(self) -> np.ndarray:
         items = Tokens(Kind("items", "items", self.items.labels), self.users.numbers, self.items.numbers)
-        return word_frequencies(build_corpus(self.users.labels, [items]))[0]
+        return users_per_item(build_corpus(self.users.labels, [items]))
 
 
 def read_log(

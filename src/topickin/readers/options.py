@@ -1,18 +1,17 @@
 """What a user can say about how the input is read. Imports nothing heavy."""
 
 import codecs
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from topickin.atomic import PathLike
 from topickin.errors import UsageError
 
 FORMATS = ("pairs", "tokens", "text", "ldac")
 
 Column = str | int
 """A heading, or a number that counts from 1."""
-FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +19,7 @@ class ReadOptions:
     """The reading options of `train`, under their Python names."""
 
     format: str | None = None
-    vocab: FilePath | Sequence[str] | None = None
+    vocab: PathLike | Sequence[str] | None = None
     sep: str | None = None
     encoding: str | None = None
     header: bool | None = None
@@ -48,8 +47,8 @@ class ReadOptions:
     where: str | None = None
     min_users: int | None = None
     min_docs: int | None = None
-    stop_words: FilePath | Sequence[str] | None = None
-    dictionary: FilePath | Sequence[str] | None = None
+    stop_words: PathLike | Sequence[str] | None = None
+    dictionary: PathLike | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         for name in ("text", "tags"):

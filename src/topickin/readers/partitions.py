@@ -7,14 +7,15 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from topickin.atomic import PathLike
 from topickin.readers.headings import plain
-from topickin.readers.options import Column, FilePath
+from topickin.readers.options import Column
 from topickin.readers.tables import Table
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
-def with_partition(table: Table, path: FilePath, named: Iterable[Column | None]) -> Table:
+def with_partition(table: Table, path: PathLike, named: Iterable[Column | None]) -> Table:
     """The table with the partition's values that options ask for, as further columns.
 
     The others stay out: a folder `device=ios` must not be taken for the users of a log without a header.

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from topickin.atomic import PathLike
 from topickin.errors import DataError, UsageError
 from topickin.notes import counted, note
 from topickin.readers import files
@@ -17,7 +18,7 @@ from topickin.readers.delimited import UNAMBIGUOUS_SEPARATORS, Records, guess_se
 from topickin.readers.files import Block
 from topickin.readers.headings import header_row, is_usual, plain, stands_out
 from topickin.readers.json_records import read_json_array, read_json_lines
-from topickin.readers.options import Column, FilePath
+from topickin.readers.options import Column
 from topickin.readers.partitions import with_partition
 from topickin.readers.sheets import read_sheet
 from topickin.readers.tables import Table, unreadable
@@ -77,7 +78,7 @@ def split_text(blocks: Iterator[Block], name: str, layout: Layout) -> Iterator[R
     return records_of(chain([first], blocks), separator, name)
 
 
-def _file_table(stream: files.Stream, path: FilePath, layout: Layout) -> Table | None:
+def _file_table(stream: files.Stream, path: PathLike, layout: Layout) -> Table | None:
     name = files.name_of(path)
     with files.explaining(path):
         start = stream.peek(8)[:8]
@@ -180,7 +181,7 @@ def _spread(rows: pl.DataFrame, width: int) -> pl.DataFrame:
     return rows.select("line", *(fields.get(at, null_on_oob=True).alias(str(at)) for at in range(width)))
 
 
-def _sheet_table(workbook: bytes, path: FilePath, layout: Layout) -> Table | None:
+def _sheet_table(workbook: bytes, path: PathLike, layout: Layout) -> Table | None:
     def fit(sheet: pl.DataFrame) -> int:
         """A cover is short and has no header. Of two tables, a log has users and an item table has none."""
         rows = _cells(sheet.head(_SAMPLE_ROWS))

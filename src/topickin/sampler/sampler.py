@@ -13,6 +13,8 @@ from topickin.sampler.grid import Grid, Shard
 from topickin.sampler.priors import Priors
 from topickin.sampler.timing import TIME_BINS
 
+_LEANING = 0.4
+
 Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
 """Ends a diagonal among processes: hand on a block, and turn this one's change in totals into everyone's."""
 
@@ -96,10 +98,16 @@ class Sampler:
         )
 
     def _random_state(self, chain: int, group: int) -> np.ndarray:
-        generator = np.random.default_rng([self._seed, chain, group])
-        return generator.integers(
-            self.grid.plan.topics, size=len(self.shards[group].columns), dtype=np.uint16
-        )
+        """Each word leans to one topic. From wholly even counts, topics take longer to part."""
+        grid, shard = self.grid, self.shards[group]
+        of_chain, of_shard = (np.random.default_rng([self._seed, chain, at, 2]) for at in (0, 1 + group))
+        favourites = of_chain.integers(grid.plan.topics, size=grid.kind_starts[-1], dtype=np.uint16)
+        if grid.plan.rows_are_documents:
+            topics = favourites[grid.column_ids][shard.columns]
+        else:
+            topics = favourites[shard.row_ids].repeat(np.diff(shard.row_starts))
+        anywhere = of_shard.integers(grid.plan.topics, size=len(topics), dtype=np.uint16)
+        return np.where(of_shard.random(len(topics), np.float32) < _LEANING, topics, anywhere)
 
     def _sweep(self, numbers: Sequence[int], sweep: int, threads: int) -> None:
         grid, size = self.grid, self.grid.plan.grid

@@ -6,8 +6,8 @@ import numpy as np
 
 from topickin.corpus.arrays import pieces
 from topickin.corpus.corpus import Corpus, Weighting
-from topickin.corpus.frequency import word_frequencies
-from topickin.corpus.scattered import added, by_pieces, joined
+from topickin.corpus.frequency import users_per_item
+from topickin.corpus.scattered import added, by_pieces
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.corpus.weighting import pair_weights, word_scales
 from topickin.model.estimates import word_bags, word_probabilities
@@ -64,9 +64,7 @@ def item_counts(
 
 
 def count_item_users(corpus: Corpus) -> np.ndarray | None:
-    if corpus.is_log:
-        return word_frequencies(corpus)[0].copy()
-    return _count_users(corpus) if corpus.is_collective else None
+    return None if corpus.user_ids is None else users_per_item(corpus)
 
 
 def public_word_scales(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
@@ -94,12 +92,6 @@ def _word_counts(
     table = np.zeros((corpus.kind_starts[-1], topics), np.int32)
     tally(corpus.words, assignments, counts, table)
     return table
-
-
-@by_pieces(joined)
-def _count_users(corpus: Corpus) -> np.ndarray:
-    bags = SparseRows.summed(corpus.starts, corpus.words, None, int(corpus.kind_starts[-1]))
-    return bags.keep(bags.columns < first_public_word(corpus)).sizes
 
 
 @by_pieces()

@@ -78,7 +78,7 @@ class Trainer:
 
     @property
     def weighting(self) -> Weighting:
-        return self.options.weighting or ("none" if self.corpus.values is None else "log")
+        return self.options.weighting_of(self.corpus)
 
     @cached_property
     def weights(self) -> np.ndarray | None:

@@ -8,7 +8,9 @@ from topickin.corpus.corpus import Corpus
 from topickin.corpus.editing import keep_words
 from topickin.corpus.frequency import telling_words
 from topickin.corpus.screening import filters_of
-from topickin.model.trained import Trained
+from topickin.corpus.sparse_rows import SparseRows
+from topickin.model.estimates import word_lines
+from topickin.model.trained import Estimate, Trained
 from topickin.parallel import run_all
 from topickin.training.run import State
 from topickin.training.trainer import Trainer
@@ -16,6 +18,7 @@ from topickin.training.warm_start import complete
 from topickin.training.watching import Watch
 
 _LEAST_SWEEPS, _SWEEPS_IF_ALL_NEW = 16, 300
+_MEMORY, _SWEEPS_TO_FORGET = 0.8, 150
 
 
 def update(
@@ -50,7 +53,34 @@ def update(
         topic_trials=record.topic_trials,
         updates=record.updates + 1,
     )
+    if changed == fresh and model.record.samples:  # rows that were removed must leave no trace
+        updated = _remembering(model, updated, _MEMORY * (1 - sweeps / _SWEEPS_TO_FORGET))
     return trainer.blended(replace(updated, options=model.options, record=record), model.blend)
+
+
+def _remembering(old: Trained, new: Trained, memory: float) -> Trained:
+    """Mix in the old mean counts, which average far more sweeps. Each word keeps its new total."""
+    if memory <= 0:
+        return new
+    new_lines = word_lines(new.corpus)
+    lines = np.concatenate(
+        [
+            new_lines[at].start + new.corpus.kinds[at].vocabulary.positions(old.corpus.kinds[at].vocabulary)
+            for at in new_lines
+        ]
+    )
+    if np.any(np.diff(lines, prepend=-1) <= 0):  # a word without tokens was removed
+        return new
+
+    def mixed(before: Estimate, after: Estimate) -> Estimate:
+        counts, past = after.word_counts.dense(), before.word_counts
+        totals = np.maximum(after.word_counts.row_sums()[lines], 1e-30)
+        past = past.scaled(memory * np.minimum(1, totals / np.maximum(past.row_sums(), 1e-30)))
+        counts[lines] *= (1 - past.row_sums() / totals).astype(np.float32)[:, None]
+        counts[lines[past.entry_rows()], past.columns] += past.values
+        return replace(after, word_counts=SparseRows.from_dense(counts))
+
+    return replace(new, chains=tuple(map(mixed, old.chains, new.chains)))
 
 
 def _known_or_telling(old: Corpus, merged: Corpus) -> np.ndarray:

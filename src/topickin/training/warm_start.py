@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from topickin.corpus.arrays import count_ids
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.editing import keep_tokens
 from topickin.corpus.sparse_rows import SparseRows
+from topickin.sampler.counting import tally
 from topickin.sampler.priors import Priors
 
 _CELLS_AT_ONCE = 2**21
@@ -19,8 +19,9 @@ def complete(corpus: Corpus, partial: np.ndarray, priors: Priors, seed: int) -> 
         return assignments
     rest, its_topics = keep_tokens(corpus, known), assignments[known]
     by_document = SparseRows(rest.starts, its_topics, np.ones(len(its_topics), np.float32), topics)
-    word_counts = count_ids(rest.words * np.int64(topics) + its_topics, corpus.kind_starts[-1] * topics)
-    word_fit = word_counts.reshape(-1, topics).astype(np.float32)
+    word_counts = np.zeros((corpus.kind_starts[-1], topics), np.int32)
+    tally(rest.words, its_topics, None, word_counts)
+    word_fit = word_counts.astype(np.float32)
     del word_counts
     for beta, first, end in zip(priors.beta, corpus.kind_starts, corpus.kind_starts[1:], strict=False):
         word_fit[first:end] += beta
