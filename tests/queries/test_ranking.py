@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.queries.leaders import column_leaders
-from topickin.ranking.alike import profiles
+from topickin.ranking.alike import Neighbours, profiles, topic_focus
 from topickin.ranking.best import best
 from topickin.ranking.blocks import Blocks
 from topickin.ranking.descent import minimise
@@ -55,6 +55,19 @@ def test_evidence_equals_its_formulas(items):
     np.testing.assert_allclose(evidence.walk.dense(), walk * others, rtol=1e-4)
     inverse = np.linalg.inv(has.T @ has + 30 * np.eye(items))
     np.testing.assert_allclose(evidence.ridge.dense(), -inverse / inverse.diagonal() * others, atol=1e-5)
+
+
+def test_a_shared_subject_counts_for_more_than_shared_boilerplate():
+    counts = np.zeros((203, 5))
+    counts[np.arange(3, 203), np.arange(200) % 4] = 9
+    counts[3:, 4] = 1  # a little of every text
+    counts[:3] = [[4, 0, 0, 0, 6], [0, 0, 0, 0, 10], [10, 0, 0, 0, 0]]
+    rows, allowed = SparseRows.from_dense(counts), np.arange(203) < 3
+    plain, focused = (
+        Neighbours(profiles([rows], focus=focus)).of_items(np.array([0]), 2, allowed).columns.tolist()
+        for focus in (None, [topic_focus(rows)])
+    )
+    assert (plain, focused) == ([1, 2], [2, 1])
 
 
 def shortlists(queries):

@@ -148,5 +148,6 @@ def _profile(view: View, bags: SparseRows) -> SparseRows:
         [
             SparseRows.from_dense(view.fold_in(bags, chain, _QUERY_PRIOR))
             for chain in range(len(view.trained.chains))
-        ]
+        ],
+        focus=view.focus,
     )

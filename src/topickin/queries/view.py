@@ -19,7 +19,7 @@ from topickin.parallel import available_cores, one_blas_thread, run_all
 from topickin.queries.leaders import column_leaders, row_shares
 from topickin.queries.remembering import remembered
 from topickin.queries.table import Column, Lookup, Table, rounded
-from topickin.ranking.alike import Neighbours, profiles
+from topickin.ranking.alike import Neighbours, profiles, topic_focus
 
 if TYPE_CHECKING:
     from topickin.ranking.recommender import Recommender
@@ -112,9 +112,15 @@ class View:
         trained = self.trained
         doubt = _DOUBT if self.corpus.is_log else 0.0
         texts = self.texts if trained.blend.text_weight else None
-        return Neighbours(
-            profiles([chain.item_counts for chain in trained.chains], doubt), texts, trained.blend.text_weight
-        )
+        counts = [chain.item_counts for chain in trained.chains]
+        return Neighbours(profiles(counts, doubt, self.focus), texts, trained.blend.text_weight)
+
+    @cached_property
+    def focus(self) -> list[np.ndarray] | None:
+        """For each chain, how much its topics count in `alike`. A log has no boilerplate to discount."""
+        if self.corpus.is_log:
+            return None
+        return [topic_focus(chain.item_counts) for chain in self.trained.chains]
 
     @cached_property
     def percentages(self) -> tuple[SparseRows, SparseRows]:

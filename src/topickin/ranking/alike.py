@@ -20,13 +20,29 @@ _STEPS = 2**11  # on this grid products and their sums are exact in float32, in 
 _MOST_DENSE_CELLS = 2**26
 _LEAST_BLOCKED_ITEMS, _MOST_NARROW_TOPICS = 2**14, 10
 _SHORTLIST = 100
+_ITEMS_FOR_FOCUS = 50_000
 _WORTH_A_KERNEL = 32  # queries; fewer are answered before Numba would have loaded
 
 
-def profiles(chains: Sequence[SparseRows], doubt: float = 0.0) -> SparseRows:
-    """Square roots of topic shares, chain after chain. `doubt` shortens the profiles of little-used items."""
+def topic_focus(counts: SparseRows) -> np.ndarray:
+    """Each topic's usual share of the items that have it: high for a subject, low for boilerplate."""
+    some = counts.take(slice(None, None, 1 + len(counts) // _ITEMS_FOR_FOCUS))
+    shares = some.scaled(1 / np.maximum(some.row_sums(), 1e-30))
+    sums, squares = shares.column_sums(), shares.with_values(shares.values**2).column_sums()
+    return ((squares + 0.5) / (sums + 1)).astype(np.float32)  # a topic that few items have stays near a half
+
+
+def profiles(
+    chains: Sequence[SparseRows], doubt: float = 0.0, focus: Sequence[np.ndarray] | None = None
+) -> SparseRows:
+    """Square roots of topic shares, chain after chain.
+
+    `doubt` shortens the profiles of little-used items, and `focus` weighs each chain's topics.
+    """
     roots = []
-    for counts in chains:
+    for chain, counts in enumerate(chains):
+        if focus is not None:
+            counts = counts.with_values(counts.values * focus[chain].take(counts.columns))
         shares = counts.scaled(1 / np.maximum(counts.row_sums() + doubt, 1e-30))
         shares = shares.keep(shares.values > LEAST_SHARE)
         roots.append(shares.with_values(np.floor(np.sqrt(shares.values / len(chains)) * _STEPS) / _STEPS))
