@@ -53,6 +53,7 @@ def as_parts(table, folder, count=7):
 COLLECTIVE = {"items": APPS, "text": "description"}
 VARIANTS = {
     "log": (LOG, {"blend": True, "topics": None}),
+    "quick chains": (LOG, {"chains": None, "sweeps": None, "grid": 1}),
     "filtered": (LOG, {"items": APPS, "where": "stars > 3", "min_users": 30}),
     "weighted": (LOG, {"weight": "preference", "weighting": "tfidf"}),
     "time": (LOG, {"time": "day"}),

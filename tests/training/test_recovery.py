@@ -94,3 +94,10 @@ def test_a_log_separates_its_two_groups(inputs):
     lists = topickin.train(inputs / "clean.tsv", topics=2).similar(n=3)
     assert len(lists) == 24
     assert (lists["query"].str.head(1) == lists["item"].str.head(1)).all()
+
+
+def test_a_small_log_gets_quick_chains_unless_the_run_is_prescribed(inputs):
+    def chains(**options):
+        return topickin.train(inputs / "clean.tsv", topics=2, blend=False, **options).info()["chains"]
+
+    assert (chains(), chains(sweeps=5), chains(chains=3)) == (12, 6, 3)

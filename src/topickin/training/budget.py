@@ -2,20 +2,33 @@
 
 from topickin.corpus.corpus import Corpus
 from topickin.errors import DataError
+from topickin.model.options import TrainOptions
 from topickin.model.trained import first_public_word
 from topickin.parallel import available_memory
 from topickin.sampler.plan import Plan
 
+QUICK_SWEEPS = 100
+
 _WORK_PER_SWEEP = 9e6  # in tokens at 50 topics, over all chains
 _MOST_CHAINS = 6
+_ON_A_SMALL_LOG = (4, 8)
 _MOST_TABLE_CELLS = 2**27
 
 
-def choose_chains(corpus: Corpus, plan: Plan) -> int:
-    """From the corpus alone, never from the machine. An even number keeps two threads apart."""
-    work = len(corpus.words) * (5.0 if plan.sparse else 0.5 + plan.width / 112)
-    chains = int(min(_WORK_PER_SWEEP / work, _MOST_TABLE_CELLS / _averaged_cells(corpus, plan), _MOST_CHAINS))
-    return max(1, chains - chains % 2)
+def choose_chains(corpus: Corpus, plan: Plan, options: TrainOptions) -> tuple[int, int]:
+    """How many full chains and how many quick ones. From the corpus alone, never from the machine.
+
+    Recommendations gain more from another chain than from a longer one, so a small log trades two full
+    chains for several quick ones. An even number keeps two threads apart.
+    """
+    if options.chains:
+        return options.chains, 0
+    by_work = _WORK_PER_SWEEP / len(corpus.words) / (5.0 if plan.sparse else 0.5 + plan.width / 112)
+    by_memory = _MOST_TABLE_CELLS / _averaged_cells(corpus, plan)
+    if corpus.is_log and options.sweeps is None and min(by_work, by_memory / 2) >= sum(_ON_A_SMALL_LOG):
+        return _ON_A_SMALL_LOG
+    chains = int(min(by_work, by_memory, _MOST_CHAINS))
+    return max(1, chains - chains % 2), 0
 
 
 def memory_needed(corpus: Corpus, plan: Plan, chains: int, share: float = 1) -> int:

@@ -9,9 +9,10 @@ import numpy as np
 
 from topickin.corpus.arrays import extent
 from topickin.corpus.corpus import Corpus, Weighting
+from topickin.corpus.scattered import collected
 from topickin.corpus.weighting import token_weights
 from topickin.model.options import TrainOptions
-from topickin.model.trained import Blend, Record, Trained
+from topickin.model.trained import Blend, Estimate, Record, Trained
 from topickin.parallel import release_memory
 from topickin.sampler.plan import Plan, choose_plan
 from topickin.training import blending, budget, estimating
@@ -47,7 +48,8 @@ class Trainer:
         model = self._sample(
             start.state, lambda _: saved, lambda run, now: checkpoints.keep(run, trials, now)
         )
-        return self.blended(replace(model, record=replace(model.record, topic_trials=trials)))
+        chains = model.chains + self._quick_chains(model.topics)
+        return self.blended(replace(model, chains=chains, record=replace(model.record, topic_trials=trials)))
 
     def sample(self, state: State, assignments: Sequence[np.ndarray]) -> Trained:
         """Go on from each chain's assignments. The chains keep their order, and there is no blend yet."""
@@ -91,7 +93,7 @@ class Trainer:
     def _first_checkpoint(self, empty: Checkpoint) -> Checkpoint:
         options = self.options
         topics, trials = (options.topics, ()) if options.topics else self._pilots.choose_topics()
-        chains = options.chains or budget.choose_chains(self.corpus, choose_plan(self.corpus, topics))
+        chains, _ = budget.choose_chains(self.corpus, choose_plan(self.corpus, topics), options)
         return replace(empty, state=first_state(self.corpus, topics, chains, options), topic_trials=trials)
 
     def _sample(
@@ -126,6 +128,16 @@ class Trainer:
         del run, crew  # the layout is most of the memory
         release_memory()
         return self._assemble(plan, state, assignments, unit, best_first=not warm)
+
+    def _quick_chains(self, topics: int) -> tuple[Estimate, ...]:
+        """Short runs that only sharpen the scores. Like pilots, they run here and keep no checkpoint."""
+        _, chains = budget.choose_chains(self.corpus, choose_plan(self.corpus, topics), self.options)
+        if not chains:
+            return ()
+        options = replace(self.options, sweeps=budget.QUICK_SWEEPS, seed=self.options.seed ^ 2**62)
+        trainer = Trainer(collected(self.corpus), options, self.threads, self.watch)
+        state = first_state(self.corpus, topics, chains, options)
+        return trainer._sample(state, lambda _: (), lambda run, now: None).chains
 
     def _assemble(
         self, plan: Plan, state: State, assignments: Sequence[np.ndarray], unit: float, best_first: bool
