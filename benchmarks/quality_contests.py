@@ -13,7 +13,6 @@ from quality_peers import Peer
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.evaluation import methods, splits, tasks
-from topickin.evaluation.coherence import TOP_WORDS
 from topickin.evaluation.comparing import judge_topics, topic_metrics
 from topickin.evaluation.labels import read_labels
 from topickin.evaluation.tasks import Task
@@ -23,6 +22,7 @@ from topickin.parallel import available_cores
 from topickin.queries.view import View
 from topickin.ranking.best import best
 from topickin.readers.options import ReadOptions
+from topickin.training.coherence import TOP_WORDS
 from topickin.training.trainer import Trainer
 from topickin.training.watching import Watch
 

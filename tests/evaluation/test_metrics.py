@@ -5,11 +5,12 @@ from sklearn.metrics import ndcg_score
 import topickin
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.evaluation import methods, metrics
-from topickin.evaluation.coherence import npmi, topic_coherence
+from topickin.evaluation.coherence import topic_coherence
 from topickin.evaluation.perplexity import perplexity
 from topickin.evaluation.tasks import AlikeTask, Task
 from topickin.queries.view import View
 from topickin.ranking.best import best
+from topickin.training.coherence import npmi
 
 
 def rows(*lists, width=20):

@@ -8,13 +8,14 @@ import numpy as np
 
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.evaluation import methods, metrics
-from topickin.evaluation.coherence import likeliest_words, npmi
+from topickin.evaluation.coherence import likeliest_words
 from topickin.evaluation.metrics import Measured
 from topickin.evaluation.perplexity import perplexity
 from topickin.evaluation.trials import Trial
 from topickin.model.estimates import item_probabilities, word_bags
 from topickin.model.options import TrainOptions
 from topickin.queries.view import View
+from topickin.training.coherence import npmi
 from topickin.training.trainer import Trainer
 from topickin.training.watching import Watch
 

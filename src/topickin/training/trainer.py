@@ -17,6 +17,7 @@ from topickin.parallel import release_memory
 from topickin.sampler.plan import Plan, choose_plan
 from topickin.training import blending, budget, estimating
 from topickin.training.checkpoints import Checkpoint, Checkpoints
+from topickin.training.coherence import shown_first
 from topickin.training.crew import Crew, as_states, local_crew
 from topickin.training.pilots import Pilots
 from topickin.training.run import MOST_SWEEPS, Run, State, first_state
@@ -145,9 +146,7 @@ class Trainer:
         corpus, weights = self.corpus, self.weights
         self.watch.report("Averaging")
         chains = estimating.estimate_chains(corpus, weights, state, tuple(assignments), unit, self.threads)
-        order = (
-            np.argsort(-np.array(state.checks[-1][1]), kind="stable") if best_first else range(len(chains))
-        )
+        order = shown_first(corpus, chains, state.checks[-1][1]) if best_first else range(len(chains))
         record = Record(
             self.weighting,
             plan.grid,
