@@ -160,6 +160,12 @@ def largest(b: Any, x: Any, y: Any) -> Any:
     return b.select(b.fcmp_ordered(">", x, y), x, y)
 
 
+@_primitive(ints)
+def below(b: Any, x: Any, y: Any) -> Any:
+    """`x < y` where `x` is not negative. Their bits are compared as integers, which takes less time."""
+    return b.zext(b.icmp_signed("<", b.bitcast(x, _INTS), b.bitcast(y, _INTS)), _INTS)
+
+
 @_primitive(floats)
 def where(b: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     return b.select(b.icmp_signed("!=", condition, _INTS(None)), chosen, otherwise)

@@ -3,12 +3,14 @@
 import numpy as np
 
 from topickin.sampler.counting import tally
-from topickin.sampler.dense import MAX_BATCH, sample_dense
+from topickin.sampler.dense import MAX_BATCH, WEIGHED_AT_ONCE, sample_dense
 from topickin.sampler.grid import Block, Grid, Shard
 from topickin.sampler.priors import Priors
 from topickin.sampler.sparse import MAX_SPARSE_BATCH, list_topics, sample_sparse
 from topickin.sampler.timing import densities
-from topickin.vectors import aligned_zeros, padded
+from topickin.vectors import LANES, aligned_zeros, padded
+
+_WIDEST_UNROLLED, _TOKENS_TO_UNROLL = 64, 350_000  # above a pilot's tokens: each width is compiled anew
 
 
 class Chain:
@@ -70,7 +72,9 @@ class _DenseRows:
             np.arange(len(sizes), dtype=np.uint32).repeat(sizes), assignments, shard.weights, self._long_rows
         )
         self._tile = aligned_zeros((MAX_BATCH * width,), np.int32)
-        self._scratch = aligned_zeros(((MAX_BATCH + 2) * width,), np.float32)
+        self._scratch = aligned_zeros(((WEIGHED_AT_ONCE + 2) * width,), np.float32)
+        unrolls = width <= _WIDEST_UNROLLED and len(assignments) * chain.grid.plan.grid >= _TOKENS_TO_UNROLL
+        self._vectors = (0,) * (width // LANES) if unrolls else None
 
     def begin_sweep(self) -> None:
         """The counts of long rows are always current."""
@@ -83,7 +87,7 @@ class _DenseRows:
             shard.row_starts, shard.weights, shard.time_bins,
             self._assignments, self._long_rows, chain.table, totals,
             chain.alpha, chain.betas[kind], chain.beta_sums[kind], chain.time_density,
-            plan.rows_are_documents, plan.topics, plan.batch, key, self._tile, self._scratch,
+            plan.rows_are_documents, plan.topics, self._vectors, plan.batch, key, self._tile, self._scratch,
         )  # fmt: skip
 
 

@@ -12,6 +12,7 @@ from topickin.compiling import inlined, kernel
 from topickin.vectors import (
     LANES,
     at,
+    below,
     load,
     multiply_add,
     prefetch,
@@ -25,6 +26,7 @@ from topickin.vectors import (
 )
 
 MAX_BATCH = 32
+WEIGHED_AT_ONCE = 16  # so that their running sums stay in the first cache
 _DEPTHS = MAX_BATCH * LANES
 _PER_CACHE_LINE = 16
 _TOGETHER = 4  # tokens weighed in one pass: they share loads and hide each other's latency
@@ -49,16 +51,21 @@ def sample_dense(
     time_density: np.ndarray,
     rows_are_documents: bool,
     topics: int,
+    vectors: tuple[int, ...] | None,
     batch: int,
     key: int,
     tile: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
-    """Resample one block. `batch` visits form a tile, whose rows take turns to give a token to a batch."""
-    width = len(alpha)
+    """Resample one block. `batch` visits form a tile, whose rows take turns to give a token to a batch.
+
+    `vectors` has an element for each vector of topics. Its length is part of its type, so the kernel is
+    compiled for that width, with its loops unrolled.
+    """
+    width = len(alpha) if vectors is None else LANES * len(vectors)
     z, column_of, sizes = at(assignments, 0), at(columns, 0), at(visit_sizes, 0)
     rows, firsts, starts = at(visit_rows, 0), at(visit_starts, 0), at(row_starts, 0)
-    inverse, smoothed, sums = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
+    inverse, smoothed, room = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
     total_of = at(totals, 0)
     row_counts, column_counts = stack(total_of, MAX_BATCH), stack(total_of, MAX_BATCH)
     densities = stack(inverse, MAX_BATCH)
@@ -66,9 +73,7 @@ def sample_dense(
     remainders = stack(np.float32(0), MAX_BATCH)
     for slot in range(MAX_BATCH):  # idle slots of a vector are weighed too, and must point somewhere
         row_counts[slot], column_counts[slot], densities[slot] = total_of, total_of, inverse
-    doc_counts, word_counts = (
-        (row_counts, column_counts) if rows_are_documents else (column_counts, row_counts)
-    )
+    docs, words = (row_counts, column_counts) if rows_are_documents else (column_counts, row_counts)
 
     visits, done = len(visit_rows), 0
     for first in range(0, visits, batch):
@@ -104,14 +109,14 @@ def sample_dense(
                 share = splat(np.float32(1)) / (load(totals, k) + splat(np.float32(beta_sum)))
                 store(inverse, k, share)
                 store(smoothed, k, share * load(alpha, k))
-            for slot in range(0, size, _TOGETHER):
-                _weigh(
-                    doc_counts, word_counts, densities, slot, inverse, smoothed, beta, time_bins, width, sums
-                )
-            for slot in range(0, size, LANES):
-                _pick_lanes(sums, slot, width, uniforms(key, done + slot), lanes, remainders)
-            for slot in range(0, size, _TOGETHER):
-                _pick_depths(sums, slot, width, remainders, depths)
+            for part in range(0, size, WEIGHED_AT_ONCE):
+                sums, end = at(room, -part * width), min(size, part + WEIGHED_AT_ONCE)
+                for slot in range(part, end, _TOGETHER):
+                    _weigh(docs, words, densities, slot, inverse, smoothed, beta, time_bins, width, sums)
+                for slot in range(part, end, LANES):
+                    _pick_lanes(sums, slot, width, uniforms(key, done + slot), lanes, remainders)
+                for slot in range(part, end, _TOGETHER):
+                    _pick_depths(sums, slot, width, remainders, depths)
 
             for slot in range(size):
                 token = firsts[first + slot] + turn
@@ -198,8 +203,8 @@ def _pick_depths(sums: Any, slot: int, width: int, remainders: Any, depths: Any)
     a = b = c = d = splat(np.int32(0))
     source = at(sums, slot * width)
     for k in range(0, _TOGETHER * (width - LANES), _TOGETHER * LANES):
-        a, b = a + (load(source, k) < left_a), b + (load(source, k + LANES) < left_b)
-        c, d = c + (load(source, k + 2 * LANES) < left_c), d + (load(source, k + 3 * LANES) < left_d)
+        a, b = a + below(load(source, k), left_a), b + below(load(source, k + LANES), left_b)
+        c, d = c + below(load(source, k + 2 * LANES), left_c), d + below(load(source, k + 3 * LANES), left_d)
     store(depths, slot * LANES, a)
     store(depths, (slot + 1) * LANES, b)
     store(depths, (slot + 2) * LANES, c)
