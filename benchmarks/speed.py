@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import speed_interfaces
 import speed_jobs
+import speed_report
 import speed_sampling
 import speed_scale
 from speed_tools import Bench
@@ -22,6 +23,7 @@ SECTIONS = {
     "jobs": speed_jobs.log_jobs,
     "text": speed_jobs.text_jobs,
     "queries": speed_jobs.queries,
+    "report": speed_report.report,
     "scale": speed_scale.scale,
     "cluster": speed_scale.cluster,
     "huge": speed_scale.huge,

@@ -65,8 +65,8 @@ def interfaces(bench: Bench) -> Rows:
         with serving(path) as address:
             for feature in _features(topickin.load(path), data, work, reading):
                 shell, _ = command("topickin", feature.name.split()[0], path, *feature.arguments)
-                python = seconds(feature.call, 3) if feature.route else seconds(feature.call)
-                http = seconds(lambda f=feature: _ask(address, f), 3) if feature.route else None
+                python = seconds(feature.call, 5) if feature.route else seconds(feature.call)
+                http = seconds(lambda f=feature: _ask(address, f), 5) if feature.route else None
                 yield "", feature.name, duration(shell), duration(python), duration(http) if http else ""
 
 

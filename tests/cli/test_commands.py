@@ -162,8 +162,6 @@ def test_a_missing_extra_gives_an_install_hint(cli, small_model, monkeypatch):
 
 
 def test_a_cluster_without_its_extra_gives_an_install_hint(cli, inputs, tmp_path, monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("topickin.cluster.")]:
-        monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "distributed", None)
     arguments = ("train", inputs / "clean.tsv", "--scheduler", "inproc://none", "-o", tmp_path / "m.tk")
     assert ".[cluster]" in cli(*arguments, status=2).err

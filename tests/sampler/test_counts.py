@@ -98,3 +98,14 @@ def test_the_reported_likelihood_is_the_textbook_one(sparse, rows_are_documents)
         run.advance()
     exact = log_joint(MIXED, run.assignments()[0], priors) / len(MIXED.words)
     assert run.state.checks[-1][1][0] == pytest.approx(exact, abs=1e-3)
+
+
+def test_the_unrolled_kernel_draws_the_same(monkeypatch):
+    states = []
+    for tokens in (10**9, 0):
+        monkeypatch.setattr("topickin.sampler.chain._TOKENS_TO_UNROLL", tokens)
+        sampler = started(MIXED, Plan(21, 2, 32, False, True), symmetric(21, kinds=2))
+        for sweep in range(5):
+            sampler.sweep(sweep)
+        states.append(sampler.assignments(0))
+    np.testing.assert_array_equal(*states)

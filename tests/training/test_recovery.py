@@ -101,3 +101,22 @@ def test_a_small_log_gets_quick_chains_unless_the_run_is_prescribed(inputs):
         return topickin.train(inputs / "clean.tsv", topics=2, blend=False, **options).info()["chains"]
 
     assert (chains(), chains(sweeps=5), chains(chains=3)) == (12, 6, 3)
+
+
+def test_few_documents_get_fewer_topics():
+    random = np.random.default_rng(0)
+    texts = planted_texts(random, np.arange(40), length=200)
+    assert topickin.train([text.split() for text in texts], chains=1, blend=False).info()["topics"] == 8
+
+
+def test_a_text_column_called_item_is_listed_apart_from_the_items():
+    table = pl.DataFrame({"id": ["a", "b"], "item": ["tank gun", "doll dress"]})
+    model = topickin.train(table, text="item", topics=2, sweeps=5, chains=1, blend=False)
+    assert set(model.topics(kind="item")["word"]) == {"a", "b"}
+    assert set(model.topics(kind="item_words")["word"]) == {"tank", "gun", "doll", "dress"}
+
+
+def test_flat_mixtures_of_short_texts_are_not_kept_whole():
+    texts = planted_texts(np.random.default_rng(0), np.arange(500) % TOPICS, length=3)
+    model = topickin.train([text.split() for text in texts], topics=100, alpha=5, beta=5, sweeps=1, chains=1)
+    assert model.view.shown.item_counts.sizes.max() == 32

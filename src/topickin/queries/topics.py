@@ -28,9 +28,9 @@ def topics(view: View, n: int = 10, kind: str | None = None) -> Table:
     lists: list[tuple[str, SparseRows, Labels]] = []
     if not corpus.is_log:
         words = word_labels(corpus)
-        lists += [
-            (corpus.kinds[number].name, top_words(view, number, n), words) for number in word_lines(corpus)
-        ]
+        for number in word_lines(corpus):
+            name = corpus.kinds[number].name
+            lists.append((f"{name}_words" if name == _ITEMS else name, top_words(view, number, n), words))
     lists.append((_ITEMS, view.top_items(n), corpus.item_ids))
     if kind is not None and kind not in (names := [name for name, _, _ in lists]):
         raise UsageError(f"--kind is one of {', '.join(names)}, not {kind!r}.")

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from topickin.corpus.arrays import pieces
+from topickin.corpus.arrays import pair_keys, pieces
 from topickin.corpus.corpus import Corpus
 from topickin.corpus.editing import keep_documents
 from topickin.corpus.frequency import word_frequencies
@@ -21,7 +21,7 @@ from topickin.ranking.ranker import Shortlists, fit_ranker
 from topickin.ranking.recommender import RIDGE_FEATURE, SHORTLIST, Recommender
 from topickin.sampler.folding import fold_in, widen
 from topickin.training.estimating import count_item_users
-from topickin.training.pilots import Split
+from topickin.training.pilots import HeldOut
 from topickin.training.samples import sample_users
 
 _PENALTIES = (30.0, 120.0, 500.0)
@@ -38,7 +38,7 @@ def evidence_of(corpus: Corpus, penalty: float, seed: int, threads: int) -> Evid
     return gather_evidence(histories(collected(sample)), penalty, threads)
 
 
-def fit_rankers(split: Split, chains: tuple[Estimate, ...], seed: int, threads: int) -> Blend:
+def fit_rankers(split: HeldOut, chains: tuple[Estimate, ...], seed: int, threads: int) -> Blend:
     """Choose the ridge penalty, then fit one ranker for whole histories and one for single items."""
     known, hidden, users = split.known, split.hidden, count_item_users(split.corpus)
     assert users is not None
@@ -78,8 +78,8 @@ def fit_rankers(split: Split, chains: tuple[Estimate, ...], seed: int, threads: 
 
 def _gains(lists: Shortlists, hidden: SparseRows) -> np.ndarray:
     """Where a shortlist holds a hidden item: its share of the query's ideal list."""
-    listed = np.arange(len(hidden))[:, None] << 32 | lists.items
-    wanted = hidden.entry_rows().astype(np.int64) << 32 | hidden.columns
+    listed = pair_keys(np.arange(len(hidden))[:, None], lists.items)
+    wanted = hidden.keys()
     hits = (wanted.take(wanted.searchsorted(listed), mode="clip") == listed) & (lists.rough > 0)
     return hits / np.minimum(hidden.sizes, _TOP)[:, None].astype(np.float32)
 
@@ -105,13 +105,13 @@ def fit_text_weight(corpus: Corpus, chains: tuple[Estimate, ...], seed: int) -> 
         counts.append(SparseRows.stacked([folded, chain.item_counts.take(chosen[queries:])]))
     pool = SparseRows.stacked([known, others])
     neighbours = Neighbours(profiles(counts), tfidf(pool, idf))
-    sought = hidden.entry_rows().astype(np.int64) << 32 | hidden.columns
+    sought = hidden.keys()
 
     def recovered(weight: float) -> float:
         neighbours.text_weight = weight
         nearest = neighbours.of_items(np.arange(queries), _TOP)
         texts = pool.take(nearest.columns)
-        offered = np.sort(nearest.entry_rows().astype(np.int64).repeat(texts.sizes) << 32 | texts.columns)
+        offered = np.sort(pair_keys(nearest.entry_rows().repeat(texts.sizes), texts.columns))
         holders = np.searchsorted(offered, sought, "right") - np.searchsorted(offered, sought)
         return float(np.log1p(holders).sum())
 

@@ -20,6 +20,7 @@ from topickin.sampler.grid import choose_unit, in_units
 from topickin.training.run import State
 
 _MOST_FOLDED_TOPICS = 256  # folding in is dense, so with more topics it would cost more than the sampling did
+_TOPICS_OF_A_SHORT_TEXT = 32
 
 
 def estimate_chains(
@@ -104,6 +105,12 @@ def _folded(bags: SparseRows, word_fit: np.ndarray, alpha: np.ndarray, threads: 
     fit = widen(word_fit)
 
     def fold(rows: slice) -> SparseRows:
-        return SparseRows.from_dense(fold_in(bags.take(rows), fit, alpha), LEAST_SHARE)
+        some = bags.take(rows)
+        counts = fold_in(some, fit, alpha)
+        if counts.shape[1] > _TOPICS_OF_A_SHORT_TEXT:  # flat mixtures would fill documents x topics
+            short = some.sizes < _TOPICS_OF_A_SHORT_TEXT
+            ranked = np.argsort(-counts[short], kind="stable")
+            counts[np.flatnonzero(short)[:, None], ranked[:, _TOPICS_OF_A_SHORT_TEXT:]] = 0
+        return SparseRows.from_dense(counts, LEAST_SHARE)
 
     return SparseRows.stacked(run_all(fold, pieces(bags.starts, 20_000, 5_000) or [slice(0)], threads))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from topickin.corpus.arrays import pair_keys
 from topickin.corpus.corpus import Corpus, Weighting
 from topickin.corpus.editing import keep_tokens
 from topickin.corpus.items import ItemTable
@@ -22,6 +23,7 @@ from topickin.training.samples import sample_documents, sample_users
 from topickin.training.watching import Watch
 
 _TOPIC_LADDER = (2, 3, 5, 8, 12, 25, 50, 100, 200)
+_DOCUMENTS_PER_TOPIC = 4
 _USER_TOKENS, _TEXT_TOKENS = 300_000, 600_000
 _HELD_OUT, _NEW_ITEMS = 0.15, 0.1
 _SWEEPS, _CHAINS = 100, 2
@@ -31,7 +33,7 @@ _WORTHWHILE_GAIN = 0.995  # of perplexity, for twice the topics
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class HeldOut:
     corpus: Corpus
     weights: np.ndarray | None
     known: SparseRows
@@ -52,23 +54,27 @@ class Pilots:
         """Climb the ladder from a guess while held-out perplexity gains. Return K and the trials."""
         if not len(self.split.hidden):
             return _TOPIC_LADDER[0], ()
+        # With nearly a topic for each document, perplexity still gains, but documents share no topics.
+        documents = int(np.count_nonzero(self.split.corpus.lengths))
+        most = max(_TOPIC_LADDER[1], documents // _DOCUMENTS_PER_TOPIC)
+        ladder = [topics for topics in _TOPIC_LADDER if topics <= most]
         trials: dict[int, float] = {}
 
         def higher_pays(rung: int) -> bool:
-            lower, higher = _TOPIC_LADDER[rung : rung + 2]
+            lower, higher = ladder[rung : rung + 2]
             trials.update(
                 {topics: self._perplexity(topics) for topics in (lower, higher) if topics not in trials}
             )
             return trials[higher] < _WORTHWHILE_GAIN * trials[lower]
 
         guess = len(self.split.corpus.words) ** 0.5 / 8
-        first = rung = int(np.abs(np.log(np.array(_TOPIC_LADDER[:-1]) / guess)).argmin())
-        while rung + 1 < len(_TOPIC_LADDER) and higher_pays(rung):
+        first = rung = int(np.abs(np.log(np.array(ladder[:-1]) / guess)).argmin())
+        while rung + 1 < len(ladder) and higher_pays(rung):
             rung += 1
         while 0 < rung <= first and not higher_pays(rung - 1):
             rung -= 1
         # The real run has more data, sweeps and chains than a pilot, and each of these favours more topics.
-        best, *higher = _TOPIC_LADDER[rung : rung + 2]
+        best, *higher = ladder[rung : rung + 2]
         if (
             higher
             and len(self.split.corpus.words) >= _AMPLE_TOKENS
@@ -115,7 +121,7 @@ def chances_of(pairs: SparseRows, mixed: np.ndarray, fit: np.ndarray) -> np.ndar
     )
 
 
-def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> Split:
+def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> HeldOut:
     generator = np.random.default_rng([seed, 2])
     corpus = replace(corpus, items=ItemTable(), times=None, clock=None)
     has_users = corpus.user_ids is not None
@@ -127,7 +133,7 @@ def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> Split:
         corpus = sample_documents(corpus, _TEXT_TOKENS + has_users * 2 * _USER_TOKENS, generator)
     corpus = collected(corpus)
     documents = corpus.token_documents()
-    pairs, pair_of_token = np.unique(documents.astype(np.int64) << 32 | corpus.words, return_inverse=True)
+    pairs, pair_of_token = np.unique(pair_keys(documents, corpus.words), return_inverse=True)
     hides = (generator.random(len(pairs)) < _HELD_OUT)[pair_of_token]
     if corpus.is_collective:  # some items lose all their users, as if they were new
         hides |= (generator.random(len(corpus.documents)) < _NEW_ITEMS)[documents]
@@ -138,4 +144,4 @@ def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> Split:
     known = rows_of(kept, None if corpus.is_collective else weights)
     hidden = rows_of(keep_tokens(corpus, hides))
     queries = generator.permutation(np.flatnonzero((known.sizes > 0) & (hidden.sizes > 0)))[:_MOST_QUERIES]
-    return Split(kept, weights, known.take(queries), hidden.take(queries))
+    return HeldOut(kept, weights, known.take(queries), hidden.take(queries))

@@ -42,10 +42,13 @@ class State:
 
     @property
     def converged(self) -> bool:
-        recent = [np.mean(chains) for _, chains in self.checks[-2 * _CHECKS_IN_A_SPAN :]]
-        if len(recent) < 2 * _CHECKS_IN_A_SPAN:
-            return False
-        return bool(np.mean(recent[_CHECKS_IN_A_SPAN:]) - np.mean(recent[:_CHECKS_IN_A_SPAN]) < _SETTLED_GAIN)
+        """Whether the likelihood has levelled off, now or at any check since the least burn-in."""
+        means, span = [np.mean(chains) for _, chains in self.checks], _CHECKS_IN_A_SPAN
+        return any(
+            np.mean(means[end - span : end]) - np.mean(means[end - 2 * span : end - span]) < _SETTLED_GAIN
+            for end in range(2 * span, len(means) + 1)
+            if end == len(means) or self.checks[end - 1][0] >= _LEAST_BURN_IN
+        )
 
 
 def first_state(corpus: Corpus, topics: int, chains: int, options: TrainOptions) -> State:
