@@ -9,6 +9,7 @@ import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import speed_cluster
 import speed_interfaces
 import speed_jobs
 import speed_report
@@ -25,7 +26,7 @@ SECTIONS = {
     "queries": speed_jobs.queries,
     "report": speed_report.report,
     "scale": speed_scale.scale,
-    "cluster": speed_scale.cluster,
+    "cluster": speed_cluster.cluster,
     "huge": speed_scale.huge,
     "many-topics": speed_scale.many_topics,
     "interfaces": speed_interfaces.interfaces,

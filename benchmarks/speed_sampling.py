@@ -13,7 +13,7 @@ def sampling(bench: Bench) -> Rows:
     yield HEADING
     for name, alpha in _ALPHAS.items():
         corpus = bench.corpus(name)
-        ours, theirs = rates(Ours(corpus, 50, alpha), Tomotopy(token_lists(corpus), 50, alpha), rounds=5)
+        ours, theirs = rates(Ours(corpus, 50, alpha), Tomotopy(token_lists(corpus), 50, alpha), rounds=9)
         yield rate_row(name, ours, "tomotopy", theirs, "15" if corpus.is_log else "4")
 
 

@@ -1,6 +1,5 @@
-"""Large logs, many topics, and a cluster."""
+"""Large logs and many topics."""
 
-import logging
 import re
 import shutil
 import subprocess
@@ -28,9 +27,6 @@ from speed_tools import (
     token_lists,
 )
 
-from topickin.cluster.crew import ClusterCrew
-from topickin.cluster.workers import Workers
-from topickin.corpus.scattered import scattered
 from topickin.readers.options import ReadOptions
 from topickin.readers.read import read_corpus
 
@@ -72,7 +68,7 @@ def scale(bench: Bench) -> Rows:
     for name, alpha in (("reference log", 0.2), ("nips", 0.1)):
         corpus = bench.corpus(name)
         two, one = rates(
-            *(Ours(corpus, 50, alpha, threads=threads) for threads in (2, 1)), sweeps=20, rounds=5
+            *(Ours(corpus, 50, alpha, threads=threads) for threads in (2, 1)), sweeps=10, rounds=21
         )
         yield rate_row(f"two threads, {name}", two, "one", one, "1.8")
     texts, model = write_texts(bench.work / "200k.tsv", 200_000, 40), bench.work / "200k.tk"
@@ -89,24 +85,6 @@ def huge(bench: Bench) -> Rows:
     yield HEADING
     elapsed, peak = _train(bench, 50, 50)
     yield lone_row("`train`, 50 times the log", f"{duration(elapsed)}, {peak:,.0f} MB", "6,000 MB")
-
-
-def cluster(bench: Bench) -> Rows:
-    from distributed import Client, LocalCluster
-
-    yield HEADING
-    corpus = read_corpus(bench.log(10), ReadOptions())
-    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as workers,
-        Client(workers) as client,
-    ):
-        crew = ClusterCrew(host := Workers(client))
-        spread, threaded = rates(
-            Ours(scattered(corpus, host), 50, 0.2, hire=crew.hire), Ours(corpus, 50, 0.2), rounds=5
-        )
-        crew.dismiss()
-    yield rate_row("two one-thread workers, 10 times the log", spread, "two threads", threaded, "0.8")
 
 
 def many_topics(bench: Bench) -> Rows:

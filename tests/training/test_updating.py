@@ -67,3 +67,15 @@ def test_the_same_item_table_again_changes_nothing():
     before, after = model.view.corpus.items, model.update(items=store()[2]).view.corpus.items
     assert after.names == before.names
     assert_frame_equal(pl.read_parquet(after.columns), pl.read_parquet(before.columns))
+
+
+def test_an_update_keeps_the_earlier_average_unless_rows_are_removed():
+    model, later = trained("log"), variant("log").later[:5]
+    item, user = model.view.corpus.item_ids[0], model.view.user_ids[0]
+    added, removed = (model.update(later, sweeps=1, remove_users=gone).view for gone in ([], [user]))
+    counts = added.shown.word_counts
+    assert counts.row_sums() == pytest.approx(added.trained.item_sample.row_sums(), rel=1e-4)
+    past, kept = model.view.shown.word_counts.dense()[0], counts.dense()[added.corpus.item_ids.find(item)]
+    assert (kept >= 0.79 * past).all()
+    assert (counts.values % 1).any()
+    assert (removed.shown.word_counts.dense() == removed.trained.item_sample.dense()).all()
