@@ -125,6 +125,14 @@ def test_a_workers_notes_and_errors_reach_the_user(client, tmp_path, inputs, cap
         topickin.train(tmp_path, scheduler=client, **QUICK)
 
 
+def test_a_worker_that_sees_other_files_is_no_silent_loss(client, tmp_path, monkeypatch):
+    folder = as_parts(LOG, tmp_path / "parts")
+    seen_here = [*sorted(folder.iterdir()), folder / "part-0.parquet"]
+    monkeypatch.setattr("topickin.readers.files.parts_of", lambda _: seen_here)
+    with pytest.raises(topickin.DataError, match="does not see the same files"):
+        topickin.train(folder, scheduler=client, **QUICK)
+
+
 def test_a_bad_time_is_found_in_its_part(client, tmp_path):
     log = LOG.with_columns(LOG["day"].cast(pl.String).scatter(len(LOG) - 1, "soon"))
     with pytest.raises(topickin.DataError, match=r"part-6\.parquet, row \d+.*soon"):

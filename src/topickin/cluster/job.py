@@ -18,6 +18,7 @@ from topickin.model.archive import checkpoint_beside, write_archive
 from topickin.model.options import TrainOptions
 from topickin.model.trained import Trained
 from topickin.notes import note
+from topickin.readers.files import rereadable
 from topickin.readers.options import ReadOptions
 from topickin.readers.read import read_corpus
 from topickin.sampler.plan import Plan
@@ -44,7 +45,10 @@ def train_on_cluster(
         client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
         stack.enter_context(client.as_current())  # actors talk through the current client
         checkpoint = checkpoint_beside(output or Path(stack.enter_context(TemporaryDirectory())) / "model")
-        corpus = None
+        corpus, reading = (
+            None,
+            replace(reading, items=rereadable(reading.items), words=rereadable(reading.words)),
+        )
         for _ in range(_MOST_LOSSES):
             crew = ClusterCrew(workers := Workers(client))
             try:

@@ -1,6 +1,7 @@
 """On a cluster, each worker reads a run of a folder's parts. The ids that they find are numbered here."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from threading import get_ident
@@ -13,6 +14,7 @@ from topickin.corpus.building import check_size
 from topickin.corpus.labels import Labels
 from topickin.corpus.numbering import Numbering
 from topickin.corpus.scattered import Host, Scattered, by_pieces, even_cuts, pieces_of, take
+from topickin.errors import DataError
 from topickin.notes import logger, note
 from topickin.readers import files
 from topickin.readers.columns import Coded
@@ -27,17 +29,18 @@ def read_in_runs(host: Host | None, read: Callable[..., Any], data: Any, *argume
     """
     if host is None or not files.is_path(data) or data == "-" or not Path(data).is_dir():
         return read(data, slice(None), *arguments)
-    with files.explaining(data):
-        sizes = np.array([Path(part).stat().st_size for part in files.parts_of(data)], np.int64)
-    cuts, folder = even_cuts(starts_of(sizes), host.pieces), Path(data).absolute()
-    runs = [
-        host.submit(piece, _noting, read, folder, slice(*cuts[piece : piece + 2]), *arguments)
-        for piece in range(host.pieces)
-    ]
+    folder = Path(data).absolute()
+    sizes = _sizes(folder)
+    cuts = even_cuts(starts_of(np.array(sizes, np.int64)), host.pieces)
+    runs = Scattered(
+        host,
+        [
+            host.submit(piece, _read_run, read, folder, sizes, slice(*span), *arguments)
+            for piece, span in enumerate(pairwise(cuts))
+        ],
+    )
     handles = []
-    for handle, (has_rows, remarks) in zip(
-        take(Scattered(host, runs), 0).handles, pieces_of(take(Scattered(host, runs), 1)), strict=True
-    ):
+    for handle, (has_rows, remarks) in zip(take(runs, 0).handles, pieces_of(take(runs, 1)), strict=True):
         for remark in remarks:
             note(remark)
         handles += [handle] * has_rows
@@ -65,12 +68,24 @@ def _renumbered(column: Any, table: np.ndarray) -> np.ndarray:
     return table[column.numbers]
 
 
-def _noting(read: Callable[..., Any], *arguments: Any) -> tuple[Any, tuple[bool, list[str]]]:
+def _sizes(folder: Path) -> list[int]:
+    with files.explaining(folder):
+        return [Path(part).stat().st_size for part in files.parts_of(folder)]
+
+
+def _read_run(
+    read: Callable[..., Any], folder: Path, sizes: list[int], *arguments: Any
+) -> tuple[Any, tuple[bool, list[str]]]:
     """The run, and the notes about it, which would otherwise stay in the worker's log."""
+    if not folder.is_dir() or _sizes(folder) != sizes:  # it would read other rows, or none
+        raise DataError(
+            f"{folder}: a worker does not see the same files there as this machine does.\n"
+            "Mount the folder under that path on every worker, and let its export finish."
+        )
     heard = BufferingHandler(_MOST_NOTES)
     logger.addHandler(heard)
     try:
-        run = read(*arguments)
+        run = read(folder, *arguments)
     finally:
         logger.removeHandler(heard)
     remarks = [record.getMessage() for record in heard.buffer if record.thread == get_ident()]

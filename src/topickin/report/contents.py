@@ -61,14 +61,10 @@ def contents(view: View) -> dict[str, Any]:
 def _slider_words(view: View, topic_words: SparseRows, kind: int, length: int) -> SparseRows:
     """Of the counts `topic_words`, each word of a kind that leads at some stop of the relevance slider."""
     stops = [top_words(view, kind, length, weight) for weight in _SLIDER_STOPS]
-    leaders = np.concatenate([_cells(stop) for stop in stops])
-    places = np.unique(np.searchsorted(_cells(topic_words), leaders))
+    leaders = np.concatenate([stop.keys() for stop in stops])
+    places = np.unique(np.searchsorted(topic_words.keys(), leaders))
     starts = np.searchsorted(places, topic_words.starts)
     return SparseRows(starts, topic_words.columns[places], topic_words.values[places], topic_words.width)
-
-
-def _cells(rows: SparseRows) -> np.ndarray:
-    return rows.entry_rows().astype(np.int64) * rows.width + rows.columns
 
 
 def _neighbours(view: View) -> dict[int, list[list[Any]]]:
