@@ -93,13 +93,19 @@ def _update(bench: Bench) -> Rows:
     ):
         part.write_csv(path, separator="\t")
     old, updated, fresh = (bench.work / f"{name}.tk" for name in ("old", "updated", "reference"))
-    afresh, _ = command("topickin", "train", paths["all"], "-o", fresh)
+    times, likelihoods = [], []
+    for seed in (2, 1, 0):  # later sections ask the last model
+        afresh, _ = command("topickin", "train", paths["all"], "--seed", seed, "-o", fresh)
+        command("topickin", "train", paths["old"], "--seed", seed, "-o", old)
+        times.append((command("topickin", "update", old, paths["new"], "-o", updated)[0], afresh))
+        likelihoods.append([_held_out_likelihood(topickin.load(path), hidden) for path in (updated, fresh)])
+    ours, afresh = np.median(times, axis=0)
     yield lone_row("default `train`, reference log", duration(afresh), "60 s")
-    command("topickin", "train", paths["old"], "-o", old)
-    ours, _ = command("topickin", "update", old, paths["new"], "-o", updated)
     yield time_row("`update` with 1% new rows", ours, "training afresh", afresh, "5")
-    ours, theirs = (_held_out_likelihood(topickin.load(path), hidden) for path in (updated, fresh))
-    yield "its held-out log-likelihood", f"{ours:.4f}", f"afresh {theirs:.4f}", "", "the same"
+    ours, theirs = (
+        f"{each.mean():.4f} ({each.min():.4f} to {each.max():.4f})" for each in np.transpose(likelihoods)
+    )
+    yield "its held-out log-likelihood, 3 seeds", ours, f"afresh {theirs}", "", "the same"
 
 
 def _held_out_likelihood(model: topickin.Model, hidden: pl.DataFrame) -> float:

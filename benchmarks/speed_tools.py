@@ -29,6 +29,9 @@ THREADS, BETA = 2, 0.01
 HEADING = ("what", "topickin", "beside", "ratio", "target")
 Rows = Iterator[tuple[str, ...]]
 
+# As from a shell: importing Polars here has set the second, with which a child keeps freed memory for longer.
+_NOT_INHERITED = ("PYTHONDONTWRITEBYTECODE", "_RJEM_MALLOC_CONF")
+
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 _MEASURE = (
     "import resource, subprocess, sys, time; began = time.perf_counter();"
@@ -73,7 +76,7 @@ def program(name: str) -> str:
 
 def command(name: str, *arguments: Any, **environment: str) -> tuple[float, float]:
     """The seconds and peak megabytes of an installed program."""
-    variables = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+    variables = {key: value for key, value in os.environ.items() if key not in _NOT_INHERITED}
     call = [sys.executable, "-c", _MEASURE, program(name), *map(str, arguments)]
     ended = subprocess.run(call, capture_output=True, text=True, env=variables | environment, check=False)
     if ended.returncode:

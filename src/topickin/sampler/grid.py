@@ -150,16 +150,18 @@ def make_shard(grid: Grid, row_ids: np.ndarray, *cuts: Cut) -> Shard:
     cells = cell_of_line[columns] + grid.kinds_of(row_ids, plan.rows_are_documents)[rows]
 
     order = stable_order(rows * np.uint32(cell_count) + cells)
-    rows, columns, cells = rows[order], columns[order], cells[order]
+    rows, origins, columns, cells, weights, bins = (
+        take(array, order) for array in (rows, origins, columns, cells, weights, bins)
+    )
     by_cell = np.split(stable_order(cells), np.bincount(cells, minlength=cell_count).cumsum()[:-1])
-    bins = take(bins, order)
+    del cuts, column_ids, order, cells
     schedule = partial(_column_by_column, bins) if plan.sparse else partial(_tile_by_tile, plan.batch)
     return Shard(
         row_ids,
         starts_of(count_ids(rows, len(row_ids))).astype(np.uint32),
-        origins[order],
+        origins,
         columns,
-        None if weights is None else in_units(weights[order], grid.unit),
+        None if weights is None else in_units(weights, grid.unit),
         bins,
         [schedule(tokens, rows, columns) for tokens in by_cell],
     )

@@ -55,6 +55,7 @@ def fit_rankers(split: HeldOut, chains: tuple[Estimate, ...], seed: int, threads
         return float((gains / np.log2(2 + np.arange(top.shape[1]))).sum())
 
     penalty = max(_PENALTIES, key=ridge_gain)
+    recommender.evidence = None  # or two would be held at the peak
     recommender.evidence = gather_evidence(log, penalty, threads)
     picks = known.starts[:-1] + np.random.default_rng([seed, 4]).integers(known.sizes)
     single = SparseRows.singles(known.columns[picks], known.width)
