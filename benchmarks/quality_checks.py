@@ -38,16 +38,16 @@ def relate_headlines(folder: Path) -> Iterator[str]:
 
 def sotu_peaks(folder: Path) -> Iterator[str]:
     """The topics of the Civil War and of the Cold War peak in their own decades."""
-    yield "| word | its main topic | top words | peak | span | wanted | met |"
+    yield "| seed | word | top words of its main topic | peak | span | wanted | met |"
     yield "| --- " * 7 + "|"
-    model = _train("sotu-dates", folder, 0)
-    for word, (first, last) in _ERAS.items():
-        topic = model.word(word, 1)["topic"][0]
-        rows = model.topics(6, kind="text").filter(pl.col("topic") == topic)
-        peak, start, end = (int(rows[name][0][:4]) for name in ("peak", "start", "end"))
-        met = "yes" if first <= peak <= last else "NO"
-        words = ", ".join(rows["word"])
-        yield f"| {word} | {topic} | {words} | {peak} | {start}-{end} | {first}-{last} | {met} |"
+    for seed in range(3):
+        model = _train("sotu-dates", folder, seed)
+        for word, (first, last) in _ERAS.items():
+            rows = model.topics(6, kind="text").filter(pl.col("topic") == model.word(word, 1)["topic"][0])
+            peak, start, end = (int(rows[name][0][:4]) for name in ("peak", "start", "end"))
+            met = "yes" if first <= peak <= last else "NO"
+            words = ", ".join(rows["word"])
+            yield f"| {seed} | {word} | {words} | {peak} | {start}-{end} | {first}-{last} | {met} |"
 
 
 def estimator_speed(folder: Path) -> Iterator[str]:

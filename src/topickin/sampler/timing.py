@@ -32,7 +32,7 @@ def time_bins(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
 
 def choose_temper(corpus: Corpus) -> float:
     """The power on the density. A time that a document's words all share must not count once per word."""
-    return (_count_stamps(corpus) / len(corpus.words)) ** (1 / 3)
+    return (_count_stamps(corpus) / len(corpus.words)) ** (1 / 4)
 
 
 @by_pieces(added)

@@ -19,10 +19,10 @@ _AS_LIKELY = 0.05  # log-likelihood per token; a chain that is further behind is
 
 
 def shown_first(corpus: Corpus, chains: Sequence[Estimate], likelihoods: Sequence[float]) -> list[int]:
-    """The chains, likeliest first. For text without times, the most coherent of the likely ones leads."""
+    """The chains, likeliest first. For text, the most coherent of the likely ones leads."""
     order = sorted(range(len(chains)), key=lambda chain: -likelihoods[chain])
     likely = [chain for chain in order if likelihoods[chain] > max(likelihoods) - _AS_LIKELY]
-    if corpus.is_log or corpus.times is not None or len(likely) < 2:
+    if corpus.is_log or len(likely) < 2:
         return order
     bags = word_bags(collected(sample_documents(corpus, _MOST_TOKENS, np.random.default_rng(0))))
 

@@ -23,12 +23,12 @@ from topickin.training.samples import sample_documents, sample_users
 from topickin.training.watching import Watch
 
 _TOPIC_LADDER = (2, 3, 5, 8, 12, 25, 50, 100, 200)
-_DOCUMENTS_PER_TOPIC = 4
+_DOCUMENTS_PER_TOPIC, _TOKENS_PER_TOPIC = 4, 2_000
 _USER_TOKENS, _TEXT_TOKENS = 300_000, 600_000
 _HELD_OUT, _NEW_ITEMS = 0.15, 0.1
 _SWEEPS, _CHAINS = 100, 2
 _MOST_QUERIES = 5_000
-_AMPLE_TOKENS, _NEAR = 50_000, 1.05
+_AMPLE_TOKENS, _NEAR, _NEAR_WITH_TIMES = 50_000, 1.05, 1.02
 _WORTHWHILE_GAIN = 0.995  # of perplexity, for twice the topics
 
 
@@ -47,6 +47,7 @@ class Pilots:
         self, corpus: Corpus, weighting: Weighting, options: TrainOptions, threads: int, watch: Watch
     ) -> None:
         self.split = _hold_out(corpus, weighting, options.seed)
+        self._has_times = corpus.times is not None
         self._options, self._threads, self._watch = replace(options, sweeps=_SWEEPS), threads, watch
         self._estimates: dict[int, tuple[Estimate, ...]] = {}
 
@@ -54,9 +55,9 @@ class Pilots:
         """Climb the ladder from a guess while held-out perplexity gains. Return K and the trials."""
         if not len(self.split.hidden):
             return _TOPIC_LADDER[0], ()
-        # With nearly a topic for each document, perplexity still gains, but documents share no topics.
-        documents = int(np.count_nonzero(self.split.corpus.lengths))
-        most = max(_TOPIC_LADDER[1], documents // _DOCUMENTS_PER_TOPIC)
+        # With nearly a topic for each short document, perplexity still gains, but they share no topics.
+        documents, tokens = int(np.count_nonzero(self.split.corpus.lengths)), len(self.split.corpus.words)
+        most = max(_TOPIC_LADDER[1], documents // _DOCUMENTS_PER_TOPIC, tokens // _TOKENS_PER_TOPIC)
         ladder = [topics for topics in _TOPIC_LADDER if topics <= most]
         trials: dict[int, float] = {}
 
@@ -75,12 +76,11 @@ class Pilots:
             rung -= 1
         # The real run has more data, sweeps and chains than a pilot, and each of these favours more topics.
         best, *higher = ladder[rung : rung + 2]
-        if (
-            higher
-            and len(self.split.corpus.words) >= _AMPLE_TOKENS
-            and trials[higher[0]] < _NEAR * trials[best]
-        ):
-            best = higher[0]
+        if higher and tokens >= _AMPLE_TOKENS:
+            if trials[higher[0]] < _NEAR * trials[best]:
+                best = higher[0]
+            if self._has_times:  # pilots see no times, and a theme needs a topic for each of its periods
+                best = max(best, *(k for k in trials if trials[k] < _NEAR_WITH_TIMES * min(trials.values())))
         return best, tuple(sorted(trials.items()))
 
     def estimates(self, topics: int, stage: str) -> tuple[Estimate, ...]:
