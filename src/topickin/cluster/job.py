@@ -45,10 +45,8 @@ def train_on_cluster(
         client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
         stack.enter_context(client.as_current())  # actors talk through the current client
         checkpoint = checkpoint_beside(output or Path(stack.enter_context(TemporaryDirectory())) / "model")
-        corpus, reading = (
-            None,
-            replace(reading, items=rereadable(reading.items), words=rereadable(reading.words)),
-        )
+        reading = replace(reading, items=rereadable(reading.items), words=rereadable(reading.words))
+        corpus = None
         for _ in range(_MOST_LOSSES):
             crew = ClusterCrew(workers := Workers(client))
             try:

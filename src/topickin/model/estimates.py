@@ -4,6 +4,7 @@ import numpy as np
 
 from topickin.corpus.arrays import count_ids
 from topickin.corpus.corpus import Corpus
+from topickin.corpus.scattered import by_pieces
 from topickin.corpus.sparse_rows import SparseRows
 from topickin.model.trained import Estimate, first_public_word
 
@@ -54,6 +55,7 @@ def histories(corpus: Corpus, weights: np.ndarray | None = None) -> SparseRows:
     return users.transposed().take(slice(first_public_word(corpus)))
 
 
+@by_pieces()
 def word_bags(corpus: Corpus, weights: np.ndarray | None = None) -> SparseRows:
     """Documents x words, for every kind but users."""
     first, end = first_public_word(corpus), int(corpus.kind_starts[-1])

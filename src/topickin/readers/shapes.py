@@ -61,10 +61,8 @@ def collective_corpus(
     users = Tokens(Kind("users", "users", log.users.labels), log.items.numbers, log.users.numbers, log.values)
     tokens = [users, *(_renumbered(bags, ids) for bags in kinds)]
     if log.times is not None:
-        times, clock = (
-            mean_times(build_corpus(ids, [replace(users, times=log.times)], clock=log.clock)),
-            log.clock,
-        )
+        clock = log.clock
+        times = mean_times(build_corpus(ids, [replace(users, times=log.times)], clock=clock))
         tokens = [replace(t, times=log.times if t is users else take(times, t.documents)) for t in tokens]
     elif options.time is not None and catalogue is not None:
         times, clock = catalogue.times_of(ids, options.time, clock)

@@ -88,10 +88,9 @@ def lay_out(
     corpus: Corpus, plan: Plan, weights: np.ndarray | None
 ) -> tuple[Grid, list[np.ndarray], Callable[[int], Cut]]:
     """Deal the rows and columns into groups. Return the grid, each group's rows, and how to cut it out."""
-    sizes = corpus.lengths, count_ids(corpus.words, corpus.kind_starts[-1])
-    row_groups, column_groups = (
-        deal(side, plan.grid) for side in sizes[:: 1 if plan.rows_are_documents else -1]
-    )
+    documents = deal(corpus.lengths, plan.grid)
+    words = deal(count_ids(corpus.words, corpus.kind_starts[-1]), plan.grid)
+    row_groups, column_groups = (documents, words) if plan.rows_are_documents else (words, documents)
     bins = None if corpus.times is None else time_bins(corpus.times, extent(corpus.times))
     cut = _cut_documents if plan.rows_are_documents else _cut_words
     group_starts = np.cumsum([0, *map(len, column_groups)])

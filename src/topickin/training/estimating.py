@@ -43,7 +43,7 @@ def estimate_chains(
         documents = [_means(sums, scale) for sums in state.document_sums]
     state.word_sums = state.document_sums = None
     if folds:
-        bags = _bags(corpus, weights)
+        bags = word_bags(corpus, weights)
         documents = [
             _folded(bags, word_probabilities(corpus, counts, priors.beta), priors.alpha, threads)
             for counts, priors in zip(words, state.priors, strict=True)
@@ -93,11 +93,6 @@ def _word_counts(
     table = np.zeros((corpus.kind_starts[-1], topics), np.int32)
     tally(corpus.words, assignments, counts, table)
     return table
-
-
-@by_pieces()
-def _bags(corpus: Corpus, weights: np.ndarray | None) -> SparseRows:
-    return word_bags(corpus, weights)
 
 
 @by_pieces(SparseRows.stacked)
