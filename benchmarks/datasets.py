@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from topickin.corpus.corpus import Corpus
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
+from topickin.data.corpus import Corpus
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from quality_checks import CHECKS
 from quality_contests import Contest, Scores
 from quality_peers import PEERS
 
-from topickin.atomic import replacing
+from topickin.io.outputs import replacing
 
 _LOGS = ("steam", "movietweetings", "citeulike")
 _LOG_PEERS = ("popularity", "co-occurrence", "kNN", "ALS", "EASE")

@@ -11,8 +11,8 @@ from datasets import DATASETS
 from quality_contests import TOPICS, held_out_texts
 
 import topickin
+from topickin.data.bag_of_words import word_bags
 from topickin.evaluation.perplexity import perplexity
-from topickin.model.estimates import word_bags
 
 _STEVE_JOBS = "乔布斯离我们而去了"
 _OTHER_TEXTS = {

@@ -10,21 +10,22 @@ import numpy as np
 from datasets import DATASETS
 from quality_peers import Peer
 
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.sparse_rows import SparseRows
-from topickin.evaluation import methods, splits, tasks
-from topickin.evaluation.comparing import judge_topics, topic_metrics
+from topickin.data.bag_of_words import word_bags
+from topickin.data.corpus import Corpus
+from topickin.data.interactions import histories
+from topickin.data.recipe import ReadOptions
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.top_k import best
+from topickin.evaluation import baselines, splits, tasks
+from topickin.evaluation.comparison import judge_topics, topic_metrics
 from topickin.evaluation.labels import read_labels
 from topickin.evaluation.tasks import Task
-from topickin.model.estimates import histories, word_bags
-from topickin.model.options import TrainOptions
+from topickin.lda.coherence import TOP_WORDS
+from topickin.lda.options import TrainOptions
 from topickin.parallel import available_cores
+from topickin.progress import Watch
 from topickin.queries.view import View
-from topickin.ranking.best import best
-from topickin.readers.options import ReadOptions
-from topickin.training.coherence import TOP_WORDS
 from topickin.training.trainer import Trainer
-from topickin.training.watching import Watch
 
 Scores = dict[str, float]
 """By task."""
@@ -49,15 +50,15 @@ class Lists:
 
     def ours(self, seed: int) -> dict[str, Scores]:
         view, seconds = _train(self.train, TrainOptions(seed=seed))
-        alone = methods.topics_alone(view)
+        alone = baselines.topics_alone(view)
         scores = {
-            "topickin": self._scores(lambda task: methods.model_lists(view, task)),
-            "topics alone": self._scores(lambda task: methods.model_lists(alone, task)),
+            "topickin": self._scores(lambda task: baselines.model_lists(view, task)),
+            "topics alone": self._scores(lambda task: baselines.model_lists(alone, task)),
             "seconds": {task.name: seconds for task in self.tasks},
         }
         if self.tasks[0].name != "cold":
-            plain = methods.train_reference(self.train, seed, None, available_cores(), Watch())
-            scores["reference"] = self._scores(lambda task: methods.reference_lists(plain, task))
+            plain = baselines.train_reference(self.train, seed, None, available_cores(), Watch())
+            scores["reference"] = self._scores(lambda task: baselines.reference_lists(plain, task))
         return scores
 
     def _scores(self, answer: Callable[[Task], SparseRows]) -> Scores:
@@ -80,7 +81,7 @@ class Topics:
 
     def ours(self, seed: int) -> dict[str, Scores]:
         view, seconds = _train(self.train, TrainOptions(seed=seed, topics=TOPICS))
-        plain = methods.train_reference(self.train, seed, None, available_cores(), Watch())
+        plain = baselines.train_reference(self.train, seed, None, available_cores(), Watch())
         scores = _values(judge_topics(view, self.known, self.hidden))
         return {
             "topickin": scores,
@@ -94,7 +95,7 @@ Contest = Lists | Topics
 
 def hidden_rows(corpus: Corpus, seed: int) -> Lists:
     pairs = histories(corpus)
-    split = splits.hide_rows(replace(corpus, starts=pairs.starts, words=pairs.columns), seed)
+    split = splits.hide_rows(replace(corpus, indptr=pairs.indptr, words=pairs.columns), seed)
     users = tasks.user_task(split, seed)
     contest = Lists(split.train, [users, tasks.also_task(users, seed)])
     contest.validation = lambda: hidden_rows(split.train, _VALIDATION_SEED)

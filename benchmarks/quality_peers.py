@@ -10,12 +10,13 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import inv
 
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.sparse_rows import SparseRows
-from topickin.evaluation import methods
-from topickin.evaluation.methods import by_products, by_scores
+from topickin.data.bag_of_words import word_bags
+from topickin.data.corpus import Corpus
+from topickin.data.interactions import histories
+from topickin.data.sparse_rows import SparseRows
+from topickin.evaluation import baselines
+from topickin.evaluation.baselines import by_products, by_scores
 from topickin.evaluation.tasks import Task
-from topickin.model.estimates import histories, word_bags
 
 Answer = Callable[[Task], SparseRows]
 
@@ -95,11 +96,11 @@ def tomotopy(corpus: Corpus, topics: int, eta: float) -> tuple[np.ndarray, np.nd
     from tomotopy import LDAModel
 
     model = LDAModel(k=topics, eta=eta, seed=0)
-    for words in np.split(corpus.words, corpus.starts[1:-1]):
+    for words in np.split(corpus.words, corpus.indptr[1:-1]):
         if len(words):
             model.add_doc(words.astype(str).tolist())
     model.train(_TOMOTOPY_SWEEPS)
-    fit = np.zeros((corpus.kind_starts[-1], topics), np.float32)
+    fit = np.zeros((corpus.modality_starts[-1], topics), np.float32)
     fit[list(map(int, model.used_vocabs))] = np.transpose(
         [model.get_topic_word_dist(k) for k in range(topics)]
     )
@@ -108,7 +109,7 @@ def tomotopy(corpus: Corpus, topics: int, eta: float) -> tuple[np.ndarray, np.nd
 
 def _log(corpus: Corpus) -> sparse.csr_matrix:
     rows = histories(corpus)
-    arrays = (np.ones_like(rows.values), rows.columns.astype(np.int32), rows.starts.astype(np.int32))
+    arrays = (np.ones_like(rows.values), rows.columns.astype(np.int32), rows.indptr.astype(np.int32))
     return sparse.csr_matrix(arrays, (len(rows), rows.width))
 
 
@@ -129,8 +130,8 @@ def _unfitted(method: Callable[[Corpus, Task], SparseRows]) -> Peer:
 
 _CONFIDENCES = ((2, 10), (5, 30), (15, 100), (40, 100))
 PEERS = {
-    "popularity": _unfitted(methods.popularity),
-    "co-occurrence": _unfitted(methods.co_occurrence),
+    "popularity": _unfitted(baselines.popularity),
+    "co-occurrence": _unfitted(baselines.co_occurrence),
     "kNN": Peer(knn, grid(weighting=("Cosine", "TFIDF", "BM25"), neighbours=(50, 500))),
     "ALS": Peer(
         als,

@@ -9,11 +9,11 @@ import polars as pl
 from distributed import Client, LocalCluster
 from speed_tools import BETA, HEADING, Bench, Ours, Rows, command, duration, lone_row, rate_row, rates
 
-from topickin.cluster.crew import ClusterCrew
+from topickin.cluster.backend import DaskBackend
 from topickin.cluster.workers import Workers
-from topickin.corpus.scattered import scattered
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
+from topickin.data.scattered import scattered
 
 _LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR, "processes": True}
 _OPTIONS = ("-k", 50, "--alpha", 0.2, "--beta", BETA, "--chains", 1, "--sweeps", 100)
@@ -23,10 +23,10 @@ def cluster(bench: Bench) -> Rows:
     yield HEADING
     with LocalCluster(n_workers=2, threads_per_worker=1, **_LOCAL) as workers, Client(workers) as client:
         yield from _whole_job(bench, client)
-        corpus, crew = read_corpus(bench.log(10), ReadOptions()), ClusterCrew(host := Workers(client))
-        on_workers = Ours(scattered(corpus, host), 50, 0.2, hire=crew.hire)
+        corpus, backend = read_corpus(bench.log(10), ReadOptions()), DaskBackend(host := Workers(client))
+        on_workers = Ours(scattered(corpus, host), 50, 0.2, create_backend=backend.create_backend)
         spread, threaded = rates(on_workers, Ours(corpus, 50, 0.2), sweeps=5, rounds=11)
-        crew.dismiss()
+        backend.dismiss()
     yield rate_row("sampling on the two workers", spread, "two threads", threaded, "0.8")
 
 

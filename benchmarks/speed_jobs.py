@@ -27,13 +27,15 @@ from speed_tools import (
 )
 
 import topickin
-from topickin.model.estimates import histories
+from topickin.data.interactions import histories
+from topickin.queries.recommender import user_histories
+from topickin.queries.topic_tables import infer_counts, shown_phi
 
 _REFERENCE = ("-k", 50, "--alpha", 0.2, "--beta", BETA, "--chains", 1, "--sweeps", 200)
 _TO_FIRST_SWEEP = """
 import os, sys, time
 from topickin import train
-import topickin.readers.read, topickin.training.trainer
+import topickin.data.reading.read, topickin.training.trainer
 began = time.perf_counter()
 def leave(step):
     if step.stage == "Sampling":
@@ -53,12 +55,12 @@ end
 
 def log_jobs(bench: Bench) -> Rows:
     yield HEADING
-    log, model, clock = bench.log(), bench.work / "plain.tk", bench.work / "clock.txt"
+    log, model, time_format = bench.log(), bench.work / "plain.tk", bench.work / "clock.txt"
     command("topickin", "train", bench.log(0.05), "-k", 5, "-o", model)  # compiles
     with TemporaryDirectory() as empty:
         for state, variables in (("compiled", {}), ("first use", {"NUMBA_CACHE_DIR": empty})):
-            whole, _ = command("python", "-c", _TO_FIRST_SWEEP, log, clock, **variables)
-            figure = f"{duration(float(clock.read_text()))}; {duration(whole)} with imports"
+            whole, _ = command("python", "-c", _TO_FIRST_SWEEP, log, time_format, **variables)
+            figure = f"{duration(float(time_format.read_text()))}; {duration(whole)} with imports"
             yield lone_row(f"file to first sweep, {state}", figure, "10 s" if variables else "1 s")
 
     peer = Tomotopy(token_lists(bench.corpus("reference log")), 50, 0.2)
@@ -113,10 +115,8 @@ def _held_out_likelihood(model: topickin.Model, hidden: pl.DataFrame) -> float:
     users = view.user_ids.positions(hidden["user_id"].cast(str).to_list())
     items = view.corpus.item_ids.positions(hidden["item_id"].cast(str).to_list())
     known = (users >= 0) & (items >= 0)
-    mixed = view.fold_in(view.histories.take(users[known])) + view.shown.priors.alpha
-    return float(
-        np.log((mixed * view.word_probabilities[items[known]]).sum(axis=1) / mixed.sum(axis=1)).mean()
-    )
+    mixed = infer_counts(view, user_histories(view).take(users[known])) + view.shown.priors.alpha
+    return float(np.log((mixed * shown_phi(view)[items[known]]).sum(axis=1) / mixed.sum(axis=1)).mean())
 
 
 def text_jobs(bench: Bench) -> Rows:
@@ -125,7 +125,7 @@ def text_jobs(bench: Bench) -> Rows:
     fixed = ("--text", "description", "-k", 50, "--alpha", 0.1, "--beta", BETA, "--chains", 1, "-o", model)
     command("topickin", "train", apps, *fixed, "--sweeps", 1)  # compiles
     ours, _ = command("topickin", "train", apps, *fixed, "--sweeps", 500)
-    stop_words = set(topickin.load(model).view.corpus.kinds[0].text.stop_words)
+    stop_words = set(topickin.load(model).view.corpus.modalities[0].text.stop_words)
     theirs = seconds(lambda: _jieba_then_tomotopy(apps, stop_words, bench.work / "tomotopy.bin"))
     yield time_row("raw app-descriptions to a model, 500 sweeps", ours, "jieba and tomotopy", theirs, "4")
     elapsed, _ = command("topickin", "train", apps, "--text", "description", "-o", model)
@@ -161,16 +161,16 @@ def _infer(documents: list[list[str]]) -> Rows:
 
     def perplexity(mixed: np.ndarray, fit: np.ndarray, vocabulary: list[str]) -> float:
         line = {word: number for number, word in enumerate(vocabulary)}
-        chances = [
+        probabilities = [
             fit[[line[w] for w in words[1::2] if w in line]] @ row
             for words, row in zip(unseen, mixed, strict=True)
         ]
-        return float(np.exp(-np.log(np.concatenate(chances)).mean()))
+        return float(np.exp(-np.log(np.concatenate(probabilities)).mean()))
 
     mine = perplexity(
         ours.infer(halves).drop("id").to_numpy(),
-        ours.view.word_probabilities,
-        list(ours.view.corpus.kinds[0].vocabulary),
+        shown_phi(ours.view),
+        list(ours.view.corpus.modalities[0].vocabulary),
     )
     fit = np.transpose([peer.model.get_topic_word_dist(topic) for topic in range(50)])
     theirs = perplexity(infer_peer(), fit, list(peer.model.used_vocabs))

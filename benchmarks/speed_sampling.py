@@ -36,11 +36,11 @@ def variants(bench: Bench) -> Rows:
 
     yield HEADING
     both, dated = bench.corpus("citeulike-words"), bench.corpus("sotu-dates")
-    one_kind = replace(both, kinds=(replace(both.kinds[1], vocabulary=_all_labels(both)),))
+    one_kind = replace(both, modalities=(replace(both.modalities[1], vocabulary=_all_labels(both)),))
     collective, plain = rates(Ours(both, 50, 0.1), Ours(one_kind, 50, 0.1), sweeps=30)
     yield rate_row("collective, citeulike", collective, "plain", plain, "0.7")
 
-    undated, documents = replace(dated, times=None, clock=None), token_lists(dated)
+    undated, documents = replace(dated, times=None, time_format=None), token_lists(dated)
     timed, weighted, plain, idf = rates(
         Ours(dated, 50, 0.1),
         Ours(undated, 50, 0.1, weighting="tfidf"),
@@ -51,7 +51,7 @@ def variants(bench: Bench) -> Rows:
     yield rate_row("weighted, sotu", weighted, "plain", plain, "0.7")
     yield rate_row("weighted, sotu", weighted, "tomotopy IDF", idf, "4")
     yield rate_row("time, sotu", timed, "plain", plain, "0.5")
-    years = (dated.times[dated.starts[:-1]] / np.ptp(dated.times)).tolist()
+    years = (dated.times[dated.indptr[:-1]] / np.ptp(dated.times)).tolist()
     short, long = (
         seconds(lambda n=n: TopicsOverTime(50, alpha=0.1, beta=BETA).fit(documents, years, iters=n))
         for n in (2, 12)
@@ -60,4 +60,4 @@ def variants(bench: Bench) -> Rows:
 
 
 def _all_labels(corpus):
-    return type(corpus.documents)(b"".join(kind.vocabulary.packed for kind in corpus.kinds))
+    return type(corpus.documents)(b"".join(kind.vocabulary.packed for kind in corpus.modalities))

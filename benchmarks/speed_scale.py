@@ -27,8 +27,8 @@ from speed_tools import (
     token_lists,
 )
 
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
 
 
 class Race(NamedTuple):

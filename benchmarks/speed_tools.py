@@ -16,14 +16,14 @@ import numpy as np
 from app_store_log import write_log
 from datasets import DATASETS
 
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.weighting import token_weights
-from topickin.model.options import TrainOptions
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
-from topickin.sampler.plan import choose_plan
-from topickin.training.crew import local_crew
-from topickin.training.run import Run, first_state
+from topickin.data.corpus import Corpus
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
+from topickin.data.weighting import token_weights
+from topickin.lda.backend import thread_backend
+from topickin.lda.gibbs.plan import choose_plan
+from topickin.lda.options import TrainOptions
+from topickin.lda.run import Run, first_state
 
 THREADS, BETA = 2, 0.01
 HEADING = ("what", "topickin", "beside", "ratio", "target")
@@ -106,16 +106,16 @@ class Ours:
         seed=0,
         threads=THREADS,
         weighting="none",
-        hire=local_crew,
+        create_backend=thread_backend,
     ):
         options = TrainOptions(topics=topics, alpha=alpha, beta=BETA, sweeps=10_000)
         weights = token_weights(corpus, weighting)
-        crew = hire(corpus, weights, choose_plan(corpus, topics), seed, threads)
-        crew.start(1)
+        backend = create_backend(corpus, weights, choose_plan(corpus, topics), seed, threads)
+        backend.start(1)
         if corpus.times is not None:  # the Beta parameters are refitted at the usual pace
             options = replace(options, sweeps=None)
         self._run = Run(
-            crew,
+            backend,
             corpus,
             weights,
             options,
@@ -151,8 +151,8 @@ class Tomotopy:
 
 
 def token_lists(corpus: Corpus) -> list[list[str]]:
-    names = np.array([f"w{word}" for word in range(corpus.kind_starts[-1])], object)
-    return [words.tolist() for words in np.split(names[corpus.words], corpus.starts[1:-1])]
+    names = np.array([f"w{word}" for word in range(corpus.modality_starts[-1])], object)
+    return [words.tolist() for words in np.split(names[corpus.words], corpus.indptr[1:-1])]
 
 
 def rates(*samplers: Any, sweeps: int = 10, rounds: int = 3) -> list[float]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from topickin.corpus.corpus import Corpus, Kind
-from topickin.corpus.labels import Labels
-from topickin.sampler.plan import Plan
-from topickin.sampler.priors import Priors
-from topickin.training.crew import as_states, local_crew
+from topickin.data.corpus import Corpus, Modality
+from topickin.data.id_map import IdMap
+from topickin.lda.backend import as_states, thread_backend
+from topickin.lda.gibbs.plan import Plan
+from topickin.lda.posterior import Priors
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,12 @@ class EveryRowLong(Plan):
 
 def numbered(documents, vocabularies=None, **fields):
     words = np.concatenate(documents).astype(np.uint32)
-    kinds = tuple(
-        Kind(f"kind{number}", "words", Labels.of(map(str, range(size))))
+    modalities = tuple(
+        Modality(f"kind{number}", "words", IdMap.of(map(str, range(size))))
         for number, size in enumerate(vocabularies or [words.max() + 1])
     )
     starts = np.cumsum([0, *map(len, documents)])
-    return Corpus(Labels.of(map(str, range(len(documents)))), kinds, starts, words, **fields)
+    return Corpus(IdMap.of(map(str, range(len(documents)))), modalities, starts, words, **fields)
 
 
 def generated(documents, length, topics=4, words=60, seed=0):
@@ -37,12 +37,12 @@ def generated(documents, length, topics=4, words=60, seed=0):
     return [random.choice(words, random.integers(1, 2 * length), p=mix @ by_topic) for mix in mixtures]
 
 
-def symmetric(topics, alpha=0.2, beta=0.05, kinds=1):
-    return Priors(np.full(topics, alpha), np.full(kinds, beta))
+def symmetric(topics, alpha=0.2, beta=0.05, modalities=1):
+    return Priors(np.full(topics, alpha), np.full(modalities, beta))
 
 
 def started(corpus, plan, priors, states=(None,), weights=None, threads=1):
-    sampler = local_crew(corpus, weights, plan, 0, threads)
+    sampler = thread_backend(corpus, weights, plan, 0, threads)
     sampler.start(len(states), as_states(sampler, [state for state in states if state is not None]))
     sampler.set_priors([priors] * len(states))
     return sampler
@@ -56,7 +56,7 @@ def recount(owners, assignments, shape, weights=1):
 
 def log_joint(corpus, assignments, priors):
     """log p(words, assignments), straight from the textbook."""
-    topics, starts = len(priors.alpha), corpus.kind_starts
+    topics, starts = len(priors.alpha), corpus.modality_starts
     by_document = recount(corpus.token_documents(), assignments, (len(corpus.documents), topics))
     by_word = recount(corpus.words, assignments, (starts[-1], topics))
     return _log_polya(by_document, priors.alpha) + sum(

@@ -5,9 +5,8 @@ import io
 import numpy as np
 import polars as pl
 
-from topickin.corpus.corpus import Corpus, Kind
-from topickin.corpus.items import ItemTable
-from topickin.corpus.labels import Labels
+from topickin.data.corpus import Corpus, ItemTable, Modality
+from topickin.data.id_map import IdMap
 from topickin.text.settings import TextSettings
 
 
@@ -24,9 +23,9 @@ def corpus_of(documents, roles=("words",), **fields):
     ]
     numbers = {word: number for number, word in enumerate(w for words in vocabularies for w in words)}
     return Corpus(
-        Labels.of(documents),
+        IdMap.of(documents),
         tuple(
-            Kind(role, role, Labels.of(words), TextSettings() if role == "words" else None)
+            Modality(role, role, IdMap.of(words), TextSettings() if role == "words" else None)
             for role, words in zip(roles, vocabularies, strict=True)
         ),
         np.cumsum([0, *map(len, documents.values())]),
@@ -44,21 +43,21 @@ def collective_of(documents, **fields):
 
 
 def vocabulary_of(corpus):
-    return [word for kind in corpus.kinds for word in kind.vocabulary]
+    return [word for kind in corpus.modalities for word in kind.vocabulary]
 
 
 def contents(corpus):
-    assert (corpus.starts.dtype, corpus.words.dtype) == (np.int64, np.uint32)
-    assert corpus.starts[-1] == len(corpus.words)
+    assert (corpus.indptr.dtype, corpus.words.dtype) == (np.int64, np.uint32)
+    assert corpus.indptr[-1] == len(corpus.words)
     vocabulary = vocabulary_of(corpus)
-    spans = zip(corpus.documents, corpus.starts[:-1], corpus.starts[1:], strict=True)
+    spans = zip(corpus.documents, corpus.indptr[:-1], corpus.indptr[1:], strict=True)
     return {name: [vocabulary[word] for word in corpus.words[start:end]] for name, start, end in spans}
 
 
 def table_of(names, **columns):
     buffer = io.BytesIO()
     pl.DataFrame(columns).write_parquet(buffer)
-    return ItemTable(Labels.of(names), None, buffer.getvalue())
+    return ItemTable(IdMap.of(names), None, buffer.getvalue())
 
 
 def columns_of(corpus):

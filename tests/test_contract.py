@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 from variants import NAMES, WITH_USERS, WITH_WORDS, reading, saved_bytes, shares, train, trained, variant
 
 import topickin
+from topickin.storage.public import public_model
 from topickin.training import checkpoints
 
 LIST_COLUMNS = ["query", "rank", "item", "name", "score", "package"]
@@ -80,7 +81,7 @@ def test_a_stored_model_answers_the_same(name, model, tmp_path):
 
 
 def test_a_public_model_answers_the_same_and_holds_no_user(name, model, tmp_path):
-    assert b"person-" not in saved_bytes(topickin.Model(model.view.trained.without_users()), tmp_path)
+    assert b"person-" not in saved_bytes(topickin.Model(public_model(model.view.trained)), tmp_path)
     public = topickin.load(tmp_path / "saved.tk")
     for found, expected in zip(public_answers(name, public), public_answers(name, model), strict=True):
         assert_frame_equal(found, expected, check_exact=True)
@@ -210,6 +211,6 @@ def test_removed_ids_leave_no_trace(name, model, tmp_path):
     assert not any(word.encode() in stored for word in [item, *users])
     assert items_of(smaller) == [other for other in items_of(model) if other != item]
     assert all(len(answer) for answer in public_answers(name, smaller))
-    if evidence := smaller.view.trained.evidence:
+    if evidence := (fitted := smaller.view.trained.recommender) and fitted.evidence:
         for pairs in (evidence.walk, evidence.ridge):
             assert len(pairs) == pairs.width == len(items_of(smaller))

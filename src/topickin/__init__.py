@@ -16,8 +16,8 @@ from topickin.errors import (
 if TYPE_CHECKING:
     from topickin.api.evaluating import evaluate
     from topickin.api.importing import import_lda
-    from topickin.api.model import Model, load
     from topickin.api.training import train
+    from topickin.model import Model, load
 
 __all__ = [
     "ClusterError",
@@ -37,9 +37,9 @@ __all__ = [
 _HOMES = {
     "Model": "model",
     "load": "model",
-    "train": "training",
-    "evaluate": "evaluating",
-    "import_lda": "importing",
+    "train": "api.training",
+    "evaluate": "api.evaluating",
+    "import_lda": "api.importing",
 }
 
 
@@ -47,7 +47,7 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `topickin --help` loads no NumPy and a query loads no sampler.
     if name not in _HOMES:
         raise AttributeError(f"module 'topickin' has no attribute {name!r}")
-    return getattr(import_module(f"topickin.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"topickin.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

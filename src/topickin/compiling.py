@@ -12,6 +12,7 @@ from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_SHARED_SOURCES = ("compiling.py", "simd.py", "data/top_k_kernels.py")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -30,12 +31,12 @@ def inlined(function: Function) -> Function:
 
 @cache
 def _shared_source_digest() -> int:
-    return zlib.crc32(Path(__file__).with_name("vectors.py").read_bytes() + Path(__file__).read_bytes())
+    return zlib.crc32(b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED_SOURCES))
 
 
 class _ForgivingCache(FunctionCache):
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # Numba watches only the kernel's own file. The callees that kernels share are in vectors.py.
+        # Numba watches only the kernel's own file. It must also see the callees that kernels share.
         return super()._index_key(signature, codegen), _shared_source_digest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -1,4 +1,8 @@
-"""Errors that users can act on. Each message names the cause and the remedy."""
+"""Errors that users can act on. Each message names the cause and the remedy.
+
+A message or a note names an option by its Python parameter, in backticks: `min_docs`, `min_docs=1`,
+`format="tokens"` or `header=True`. The command line rewords these as flags.
+"""
 
 
 class TopickinError(Exception):

@@ -9,18 +9,18 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from topickin.corpus.arrays import pieces
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.arrays import pieces
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
+from topickin.data.sparse_rows import SparseRows
 from topickin.errors import DataError, UsageError
 from topickin.evaluation.perplexity import log_likelihoods
-from topickin.model.estimates import mixtures
-from topickin.model.options import TrainOptions
+from topickin.lda.inference import fold_in, pad_topics
+from topickin.lda.options import TrainOptions
+from topickin.lda.posterior import mixtures
 from topickin.parallel import available_cores, run_all
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
-from topickin.sampler.folding import fold_in, widen
+from topickin.progress import run_watched
 from topickin.training.trainer import Trainer
-from topickin.training.watching import run_watched
 
 _ENTRIES_AT_ONCE = 20_000
 _PARAMETERS = {
@@ -97,10 +97,10 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         counts = self._counts(X, reset=False)
         bags, fit, alpha = (
             _as_rows(counts * self._scale),
-            widen(self._word_probabilities()),
+            pad_topics(self._word_probabilities()),
             self.doc_topic_prior_,
         )
-        parts = pieces(bags.starts, _ENTRIES_AT_ONCE)
+        parts = pieces(bags.indptr, _ENTRIES_AT_ONCE)
         folded = run_all(lambda rows: fold_in(bags.take(rows), fit, alpha), parts, self._threads())
         return mixtures(np.concatenate(folded), alpha).astype(counts.dtype, copy=False)
 
@@ -175,7 +175,7 @@ def _halves(bags: SparseRows) -> tuple[SparseRows, SparseRows]:
     """Deal each row's tokens to two sides in turn. A fractional count is dealt whole."""
     tokens = np.where(bags.values % 1, 1, bags.values).astype(np.int64)
     dealt = np.r_[0, tokens.cumsum()]
-    leads = (dealt[:-1] - dealt[bags.starts[:-1]].repeat(bags.sizes)) % 2 == 0
+    leads = (dealt[:-1] - dealt[bags.indptr[:-1]].repeat(bags.sizes)) % 2 == 0
     first = (tokens + leads) // 2
     one, other = (bags.with_values(bags.values * (part / tokens)) for part in (first, tokens - first))
     return one.keep(one.values > 0), other.keep(other.values > 0)

@@ -13,8 +13,8 @@ import topickin
 from topickin import limits
 from topickin.cli.app import app
 from topickin.cli.options import EVERY_OPTION
-from topickin.model.options import TrainOptions
-from topickin.readers.options import ReadOptions
+from topickin.data.recipe import ReadOptions
+from topickin.lda.options import TrainOptions
 
 COMMANDS = get_command(app).commands
 

@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 import topickin
 from topickin.cli import output
-from topickin.queries.table import Table
+from topickin.queries.answer import Answer
 
 LISTS = "query rank item name score package"
 
@@ -44,7 +44,7 @@ def test_a_pipe_and_json_have_the_same_columns(cli, store_model, arguments, colu
 @example([("a\tb\r\n\x85\u2028\x7f", 1.25e-5, 1), ("", -1e-5, 2), ('"', 3e-7, 3), ("\\", 1e16, 4)], True)
 def test_python_and_polars_write_the_same_bytes(rows, as_json):
     names, scores, ranks = zip(*rows, strict=True)
-    table = Table({"name": list(names), "score": np.array(scores), "rank": np.array(ranks)})
+    table = Answer({"name": list(names), "score": np.array(scores), "rank": np.array(ranks)})
     lines = output.python_lines(list(table.columns), table.rows(), as_json)
     assert lines == output.polars_lines(table, as_json)
     if as_json:

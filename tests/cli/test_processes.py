@@ -11,9 +11,8 @@ from pathlib import Path
 import pytest
 
 import topickin
-from topickin.model.archive import read_archive
+from topickin.storage.archive import read_archive
 from topickin.training.checkpoints import Checkpoint
-from topickin.training.run import State
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
 
@@ -98,7 +97,7 @@ def test_chinese_paths_and_text_in_the_c_locale(start, cli, store, quick, tmp_pa
 
 # Slow sweeps give a signal time to arrive, however fast the machine is.
 SLOW_SWEEPS = """
-from topickin.training.run import Run
+from topickin.lda.run import Run
 advance = Run.advance
 Run.advance = lambda *arguments: (time.sleep(0.05), advance(*arguments))[1]
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -106,7 +105,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def saved_sweep(checkpoint):
-    state = read_archive(checkpoint, Checkpoint, (State,)).state if checkpoint.exists() else None
+    state = read_archive(checkpoint, Checkpoint).state if checkpoint.exists() else None
     return 0 if state is None else state.sweep
 
 

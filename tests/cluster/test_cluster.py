@@ -8,9 +8,9 @@ import pytest
 
 import topickin
 from topickin.cluster.workers import Workers
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
 from topickin.demo_store import make_store
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
 
 distributed = pytest.importorskip("distributed")
 
@@ -96,7 +96,7 @@ def test_no_process_holds_all_the_tokens(client, tmp_path):
     folder, options = as_parts(log, tmp_path / "parts", 12), QUICK | {"sweeps": 2, "chains": 1}
     words = read_corpus(folder, ReadOptions(), Workers(client)).words
     assert len({home for handle in words.handles for home in client.who_has(handle)[handle.key]}) == 3
-    assert max(np.diff(words.starts)) < rows / 5
+    assert max(np.diff(words.indptr)) < rows / 5
 
     topickin.train(LOG, scheduler=client, **options)  # so that no import is traced
     tracemalloc.start()
@@ -128,7 +128,7 @@ def test_a_workers_notes_and_errors_reach_the_user(client, tmp_path, inputs, cap
 def test_a_worker_that_sees_other_files_is_no_silent_loss(client, tmp_path, monkeypatch):
     folder = as_parts(LOG, tmp_path / "parts")
     seen_here = [*sorted(folder.iterdir()), folder / "part-0.parquet"]
-    monkeypatch.setattr("topickin.readers.files.parts_of", lambda _: seen_here)
+    monkeypatch.setattr("topickin.io.files.parts_of", lambda _: seen_here)
     with pytest.raises(topickin.DataError, match="does not see the same files"):
         topickin.train(folder, scheduler=client, **QUICK)
 

@@ -3,10 +3,10 @@ import polars as pl
 import pytest
 
 import topickin
-from topickin.evaluation import methods, splits, tasks
-from topickin.model.options import TrainOptions
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
+from topickin.evaluation import baselines, splits, tasks
+from topickin.lda.options import TrainOptions
 from topickin.training.trainer import Trainer
 
 QUICK = {"topics": 8, "sweeps": 60, "chains": 1}
@@ -72,7 +72,7 @@ def test_the_lists_that_are_marked_are_those_that_users_get(store):
     split = splits.hide_rows(read_corpus(store[0], ReadOptions(weight="preference")), 0)
     task = tasks.user_task(split, 0, 30)
     model = topickin.Model(Trainer(split.train, TrainOptions(**QUICK), 1).train())
-    listed = split.train.item_ids.take(methods.model_lists(model.view, task).columns)
+    listed = split.train.item_ids.take(baselines.model_lists(model.view, task).columns)
     assert len(task) == 30
     assert listed == model.recommend(split.train.user_ids.take(task.queries))["item"].to_list()
 
@@ -82,7 +82,7 @@ def test_co_occurrence_ranks_by_shared_users(store):
     task, log = tasks.also_task(tasks.user_task(split, 0), 0), split.known.dense()
     shared = task.asked.dense() @ log.T @ log * (task.known.dense() == 0)
     expected = -np.sort(-shared)[:, :10]
-    assert np.array_equal(methods.co_occurrence(split.train, task).values, expected[expected > 0])
+    assert np.array_equal(baselines.co_occurrence(split.train, task).values, expected[expected > 0])
 
 
 def test_several_numbers_of_topics_are_compared_whatever_the_threads(store):

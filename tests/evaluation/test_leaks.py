@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 import topickin
+from topickin.data.interactions import histories
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
 from topickin.evaluation import splits, tasks
-from topickin.model.archive import write_archive
-from topickin.model.estimates import histories
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
+from topickin.storage.archive import write_archive
 from topickin.training.trainer import Trainer
 
 QUICK = {"topics": 4, "sweeps": 10, "chains": 1}
@@ -20,13 +20,13 @@ QUICK = {"topics": 4, "sweeps": 10, "chains": 1}
 @pytest.fixture
 def models(monkeypatch):
     """Every model that is trained, with all that is fitted for it."""
-    trained, blended = [], Trainer.blended
+    trained, completed = [], Trainer.completed
 
     def spy(*arguments, **options):
-        trained.append(blended(*arguments, **options))
+        trained.append(completed(*arguments, **options))
         return trained[-1]
 
-    monkeypatch.setattr(Trainer, "blended", spy)
+    monkeypatch.setattr(Trainer, "completed", spy)
     return trained
 
 
@@ -69,7 +69,7 @@ def test_changing_the_future_changes_no_model(store, models, tmp_path, collectiv
     options |= {"items": apps, "tags": "tags"} if collective else {}
 
     first = topickin.evaluate(pl.concat([past, shuffled]), **options, **QUICK)
-    assert models[0].blend.for_users is not None
+    assert models[0].recommender.for_users is not None
     before = saved(models, tmp_path)
     second = topickin.evaluate(pl.concat([past, other]), **options, **QUICK)
     assert saved(models, tmp_path) == before
@@ -104,12 +104,12 @@ def test_held_out_texts_shape_neither_tokens_nor_vocabulary(store):
     rewritten = replace(corpus, words=np.where(tested, corpus.words[::-1], corpus.words))
     again = splits.hold_out_documents(rewritten, 0, min_docs=8).train
     assert 0.15 < tested.mean() < 0.25
-    assert again.kinds == train.kinds
+    assert again.modalities == train.modalities
     assert np.array_equal(again.words, train.words)
 
 
 @pytest.mark.parametrize("column", ["tags", 10])
 def test_a_modelled_label_column_is_left_out(store, models, caplog, column):
     topickin.evaluate(store[1], text="description", tags=column, labels="tags", blend=False, **QUICK)
-    assert {kind.name for model in models for kind in model.corpus.kinds} == {"description"}
+    assert {kind.name for model in models for kind in model.corpus.modalities} == {"description"}
     assert "left out of the model" in caplog.text

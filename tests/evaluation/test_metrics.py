@@ -3,14 +3,15 @@ import pytest
 from sklearn.metrics import ndcg_score
 
 import topickin
-from topickin.corpus.sparse_rows import SparseRows
-from topickin.evaluation import methods, metrics
-from topickin.evaluation.coherence import topic_coherence
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.top_k import best
+from topickin.evaluation import baselines, metrics
 from topickin.evaluation.perplexity import perplexity
 from topickin.evaluation.tasks import AlikeTask, Task
+from topickin.lda.coherence import npmi
+from topickin.queries.topics import topic_coherence
 from topickin.queries.view import View
-from topickin.ranking.best import best
-from topickin.training.coherence import npmi
+from topickin.storage.public import public_model
 
 
 def rows(*lists, width=20):
@@ -58,7 +59,7 @@ def test_a_public_log_model_has_no_coherence(store):
     view = topickin.train(store[0], topics=8, sweeps=60, chains=1, blend=False).view
     assert topic_coherence(view).shape == (8,)
     assert topic_coherence(view).mean() > 0.2
-    assert topic_coherence(View(view.trained.without_users())) is None
+    assert topic_coherence(View(public_model(view.trained))) is None
 
 
 def test_even_guessing_has_the_vocabulary_as_its_perplexity():
@@ -76,11 +77,11 @@ def test_hidden_words_do_not_shape_the_mixture():
 @pytest.mark.parametrize("most_kept", [0, 10**6])
 @pytest.mark.parametrize("allowed", [None, np.arange(30) % 3 > 0])
 def test_ranking_by_products_equals_the_dense_formula(most_kept, allowed, monkeypatch):
-    monkeypatch.setattr(methods, "_MOST_PRODUCTS_KEPT", most_kept)
+    monkeypatch.setattr(baselines, "_MOST_PRODUCTS_KEPT", most_kept)
     generator = np.random.default_rng(0)
     table, owned = (1.0 * (generator.random(shape) < 0.15) for shape in ((30, 80), (6, 30)))
     asked = SparseRows.from_dense(owned)
     task = Task("user", np.arange(6), asked, asked, asked, allowed)
     scores = owned @ table @ table.T * (1 - owned) * (1 if allowed is None else allowed)
-    found = methods.by_products(SparseRows.from_dense(table), task)
+    found = baselines.by_products(SparseRows.from_dense(table), task)
     np.testing.assert_equal(found.arrays, best(scores.astype(np.float32), 10).arrays)

@@ -9,9 +9,10 @@ from polars.testing import assert_frame_equal
 from variants import shares, store, trained
 
 import topickin
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.sparse_rows import SparseRows
 from topickin.demo_store import EXAMPLE_TEXTS
 from topickin.queries import recommend, similar
+from topickin.queries.topic_tables import shown_phi
 
 USER = "person-u0001"
 
@@ -51,7 +52,7 @@ def test_neighbours_are_of_the_same_genre(name, by):
 
 def test_recommending_by_topics_is_the_mixture_times_the_topics():
     model = topickin.train(store()[0], topics=8, sweeps=30, chains=1, blend=False)
-    expected = model.view.word_probabilities @ shares(model.mixtures(USER))[0]
+    expected = shown_phi(model.view) @ shares(model.mixtures(USER))[0]
     lists = model.recommend(USER)
     items = model.view.corpus.item_ids.positions(lists["item"].to_list())
     np.testing.assert_allclose(lists["score"], expected[items], rtol=0.05)

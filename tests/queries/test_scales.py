@@ -7,9 +7,9 @@ import pytest
 
 import topickin
 from topickin.demo_store import make_store
-from topickin.model.trained import Blend
 from topickin.queries import recommend
-from topickin.ranking import alike
+from topickin.similarity import neighbours
+from topickin.similarity.fitted import FittedSimilarity
 
 LOG, APPS = make_store()
 QUICK = {"topics": 8, "sweeps": 80, "chains": 2, "blend": False}
@@ -33,10 +33,10 @@ def test_weights_that_are_all_tiny_still_give_topics(weighting):
 @pytest.mark.parametrize("least_blocked_items", [1, 10**6])
 @pytest.mark.parametrize("text", [{}, {"text": "description"}])
 def test_a_batch_of_similar_equals_its_single_queries(where, least_blocked_items, text, monkeypatch):
-    monkeypatch.setattr(alike, "_LEAST_BLOCKED_ITEMS", least_blocked_items)
-    monkeypatch.setattr(alike, "_MOST_NARROW_TOPICS", 16)
+    monkeypatch.setattr(neighbours, "_LEAST_BLOCKED_ITEMS", least_blocked_items)
+    monkeypatch.setattr(neighbours, "_MOST_NARROW_TOPICS", 16)
     trained = topickin.train(LOG, items=APPS, **text, **QUICK).view.trained
-    model = topickin.Model(replace(trained, blend=Blend(text_weight=0.35 * bool(text))))
+    model = topickin.Model(replace(trained, similarity=FittedSimilarity(text_weight=0.35 * bool(text))))
     singles = [model.similar(item, where=where) for item in model.view.corpus.item_ids]
     assert model.similar(where=where).equals(pl.concat(singles))
 
@@ -50,11 +50,3 @@ def test_users_with_the_same_short_history_get_the_list_that_each_gets_alone(mon
     monkeypatch.setattr(recommend, "_PLACES_AT_ONCE", 5_000)
     monkeypatch.setattr(recommend, "_MOST_SHARED_PLACES", 3 * 40)
     assert model.recommend(n=3).equals(alone)
-
-
-def test_words_that_keep_company_are_closer_than_others_of_their_topic():
-    fruit = [["apple", "jobs", "phone"]] * 20 + [["laptop", "chip", "phone"]] * 20
-    model = topickin.train([*fruit, *[["goal", "match", "team"]] * 40], **QUICK | {"topics": 2})
-    apple, laptop, goal = (model.relate("jobs", other)["score"][0] for other in ("apple", "laptop", "goal"))
-    assert apple > laptop > goal
-    assert model.relate("apple", "jobs")["score"][0] == pytest.approx(apple)

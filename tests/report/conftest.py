@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 
 import topickin
 from topickin.demo_store import make_store
+from topickin.storage.public import public_model
 
 OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
@@ -28,7 +29,7 @@ def reported():
         "many topics": topickin.train(apps, text="description", **quick | {"topics": 700, "sweeps": 2}),
     }
     for name in ("log", "collective"):
-        models[f"public {name}"] = topickin.Model(models[name].view.trained.without_users())
+        models[f"public {name}"] = topickin.Model(public_model(models[name].view.trained))
     return models
 
 

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.sparse_rows import SparseRows
 from topickin.report import contents as report
 from topickin.report.layout import discs
 from topickin.report.page import render_report

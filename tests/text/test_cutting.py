@@ -141,7 +141,8 @@ def test_a_long_run_of_one_pattern(unit):
 
 def test_an_english_query_loads_neither_polars_nor_rjieba():
     code = (
-        "import sys; from topickin.text.cutting import TextSettings, cut_text; import topickin.corpus.clock;"
+        "import sys; from topickin.text.cutting import TextSettings, cut_text;"
+        "import topickin.data.time_format;"
         "print(cut_text('Café tank', TextSettings())[1], {'polars', 'rjieba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["tank", "set()"]

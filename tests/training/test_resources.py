@@ -8,7 +8,7 @@ from variants import train
 
 import topickin
 from topickin import parallel
-from topickin.training import budget
+from topickin.lda import budget
 
 
 @pytest.fixture

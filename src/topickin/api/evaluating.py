@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topickin.api.options import split_options, thread_count
-from topickin.corpus.corpus import Corpus
+from topickin.data.corpus import Corpus
+from topickin.data.recipe import ReadOptions
 from topickin.errors import UsageError
-from topickin.readers.options import Column, ReadOptions
-from topickin.training.watching import Step, Watch, run_watched
+from topickin.io.headings import Column
+from topickin.progress import Step, Watch, run_watched
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from topickin.evaluation.comparing import Result
+    from topickin.evaluation.comparison import Result
 
 _TASKS = ("user", "also", "cold", "alike", "topics")
 
@@ -62,10 +63,10 @@ def evaluate(
     cores, dates = thread_count(threads), _column_to_split_by(split, split_column, reading)
 
     def job(watch: Watch) -> list[Result]:
-        from topickin.evaluation.comparing import Comparison
+        from topickin.data.reading.python_objects import as_documents
+        from topickin.evaluation.comparison import Comparison
         from topickin.evaluation.labels import read_labels
         from topickin.evaluation.trials import plan_trials
-        from topickin.readers.forms import as_documents
 
         watch.report("Reading")
         documents = as_documents(data)
@@ -96,8 +97,8 @@ def _read_with_times(
     data: Any, reading: ReadOptions, dates: Column | None
 ) -> tuple[Corpus, np.ndarray | None]:
     """The corpus as `train` would read it, and each token's time in the column `dates`."""
+    from topickin.data.reading.read import read_corpus
     from topickin.evaluation.labels import refuse_pipes
-    from topickin.readers.read import read_corpus
 
     if dates is None:
         return read_corpus(data, reading), None
@@ -105,7 +106,7 @@ def _read_with_times(
         refuse_pipes("A --split-column other than --time", data, reading.items, reading.words)
     dated = read_corpus(data, replace(reading, time=dates))
     if reading.time is None:
-        return replace(dated, times=None, clock=None), dated.times
+        return replace(dated, times=None, time_format=None), dated.times
     corpus = dated if reading.time == dates else read_corpus(data, reading)
     if not np.array_equal(corpus.words, dated.words) or corpus.documents != dated.documents:
         raise UsageError(

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
 
-from topickin.api.model import Model
 from topickin.api.options import read_options, thread_count
-from topickin.atomic import PathLike
-from topickin.model.options import TrainOptions
-from topickin.model.trained import Trained
-from topickin.training.watching import Step, Watch, run_watched
+from topickin.io.outputs import PathLike
+from topickin.lda.options import TrainOptions
+from topickin.model import Model
+from topickin.progress import Step, Watch, run_watched
+from topickin.storage.schema import Trained
 
 _OF_THE_ITEM_TABLE = ("items_sep", "items_encoding", "items_header", "id", "name", "package")
 _ACCEPTED = ("encoding", "items", "tag_sep", *_OF_THE_ITEM_TABLE)
@@ -45,9 +45,9 @@ def import_lda(
     training = TrainOptions(alpha=alpha, beta=beta, blend=blend)
 
     def job(watch: Watch) -> Trained:
-        from topickin.readers.lda_output import read_lda_output
-        from topickin.readers.read import read_item_table
-        from topickin.training.plain import adopt
+        from topickin.data.reading.lda_output import read_lda_output
+        from topickin.data.reading.read import read_item_table
+        from topickin.training.snapshots import adopt
 
         watch.report("Reading")
         corpus, assignments, topics = read_lda_output(folder, options.encoding, users)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from topickin.api.options import thread_count
-from topickin.atomic import PathLike, check_writable
+from topickin.data.recipe import ReadOptions
 from topickin.errors import UsageError
-from topickin.export.folders import make_folder, replacing_together
-from topickin.model.options import TrainOptions
-from topickin.readers.options import ReadOptions
-from topickin.training.watching import Step, Watch, run_watched
+from topickin.io.outputs import PathLike, check_writable, make_folder, replacing_together
+from topickin.lda.options import TrainOptions
+from topickin.progress import Step, Watch, run_watched
 
 
 def run_lda(
@@ -43,10 +42,10 @@ def run_lda(
     states: list[Path] = []
 
     def job(watch: Watch) -> None:
+        from topickin.data.reading.lda_rows import read_lda_rows
         from topickin.export.lda_files import LdaFiles
-        from topickin.readers.lda_rows import read_lda_rows
-        from topickin.readers.sources import Layout
-        from topickin.training.plain import Snapshot, snapshots
+        from topickin.io.sources import Layout
+        from topickin.training.snapshots import Snapshot, snapshots
 
         def write(snapshot: Snapshot, prefix: str) -> None:
             with replacing_together(folder, durable=False) as create:
@@ -62,7 +61,7 @@ def run_lda(
         rows = read_lda_rows(
             data, mode, topics, resume, Layout(reading.sep, reading.encoding, reading.header)
         )
-        files = LdaFiles(rows, topics, with_kinds=mode == 2)
+        files = LdaFiles(rows, topics, with_modalities=mode == 2)
         folder = make_folder(output)
         check_writable(folder / "f_token_topic")
         chain = snapshots(rows.corpus, options, every, rows.start_topics, cores, watch)

@@ -4,10 +4,10 @@ from dataclasses import fields
 from difflib import get_close_matches
 from typing import Any
 
+from topickin.data.recipe import ReadOptions
 from topickin.errors import UsageError
-from topickin.model.options import TrainOptions, checked
+from topickin.lda.options import TrainOptions, checked
 from topickin.parallel import available_cores
-from topickin.readers.options import ReadOptions
 
 
 def split_options(options: dict[str, Any]) -> tuple[ReadOptions, TrainOptions]:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from topickin.api.model import Model
 from topickin.api.options import split_options, thread_count
-from topickin.atomic import PathLike, check_writable
 from topickin.errors import UsageError
-from topickin.model.archive import checkpoint_beside
-from topickin.model.trained import Trained
-from topickin.training.watching import Step, Watch, run_watched
+from topickin.io.outputs import PathLike, check_writable
+from topickin.model import Model
+from topickin.progress import Step, Watch, run_watched
+from topickin.storage.archive import checkpoint_beside
+from topickin.storage.schema import Trained
 
 
 def train(
@@ -49,7 +49,7 @@ def train(
     path = None if output is None else Path(output)
 
     def job(watch: Watch) -> Trained:
-        from topickin.readers.read import read_corpus
+        from topickin.data.reading.read import read_corpus
         from topickin.training.trainer import Trainer
 
         watch.report("Reading")

@@ -11,11 +11,11 @@ from topickin.cli.ids import advice, unquoted
 from topickin.errors import DataError, UnknownIdError, UsageError
 from topickin.limits import MAX_LINE_BYTES
 from topickin.notes import counted
-from topickin.queries.table import Lookup, Table
+from topickin.queries.answer import Answer, Lookup
 from topickin.queries.view import View
 
-Query = Callable[[Sequence[str] | None], Iterator[Table]]
-Show = Callable[[Table], None]
+Query = Callable[[Sequence[str] | None], Iterator[Answer]]
+Show = Callable[[Answer], None]
 
 _READ_BYTES = 2**16
 
@@ -66,7 +66,7 @@ def answer_ids(
         raise SystemExit(UnknownIdError.exit_status)
 
 
-def answer_words(query: Callable[[str], Table], show: Show, words: Iterable[str]) -> None:
+def answer_words(query: Callable[[str], Answer], show: Show, words: Iterable[str]) -> None:
     """Answer for each word. Exit with 1 if any is unknown."""
     all_known = True
     for word in words:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import topickin
-from topickin.atomic import check_writable
 from topickin.cli.guard import tell
 from topickin.cli.options import (
     EVERY_OPTION,
@@ -18,16 +17,17 @@ from topickin.cli.options import (
     NewModelFile,
     Threads,
     comma_separated,
+    printer,
     taking,
     topic_count,
 )
-from topickin.cli.output import printer
 from topickin.cli.progress import progress_bar
 from topickin.errors import UsageError
+from topickin.io.outputs import check_writable
 from topickin.notes import counted
 
 if TYPE_CHECKING:
-    from topickin.api.model import Model
+    from topickin.model import Model
 
 _REMOVING = "Ids with commas between them, or a file of ids, one a line. May repeat."
 
@@ -66,7 +66,7 @@ def train(
                 **options,
             )
     except KeyboardInterrupt as interrupt:
-        from topickin.model.archive import checkpoint_beside
+        from topickin.storage.archive import checkpoint_beside
 
         if os.path.isfile(checkpoint := checkpoint_beside(output)):  # noqa: PTH113 (it never raises)
             interrupt.add_note(f"To go on from {checkpoint}, repeat the command with --resume.")
@@ -104,7 +104,7 @@ def update(
       topickin update games.tk --remove-users u0001,u0002 -o smaller.tk
     """
     from topickin.cli.ids import listed_ids
-    from topickin.corpus.labels import Labels
+    from topickin.data.id_map import IdMap
 
     changes = remove_items or remove_users or reading.keys() & {"items", "where", "min_users"}
     if new is None and sweeps is None and not changes:
@@ -116,7 +116,7 @@ def update(
         model = model.update(
             new,
             remove_items=listed_ids(remove_items, corpus.item_ids),
-            remove_users=listed_ids(remove_users, corpus.user_ids or Labels()),
+            remove_users=listed_ids(remove_users, corpus.user_ids or IdMap()),
             keep_repeats=keep_repeats,
             sweeps=sweeps,
             progress=progress,

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import topickin
-from topickin.atomic import check_writable, replacing
 from topickin.cli.progress import progress_bar
 from topickin.errors import OutputError
+from topickin.io.outputs import check_writable, replacing
 
 if TYPE_CHECKING:
-    from topickin.api.model import Model
     from topickin.cli.terminal import TerminalPrinter
+    from topickin.model import Model
 
 _FILES = ("installs.tsv", "apps.tsv", "demo.tk")
 _TOPICS = 8
@@ -64,7 +64,7 @@ def demo(
 
 def _tour(screen: "TerminalPrinter", model: "Model", game: dict[str, object], user: str) -> None:
     from topickin.demo_store import EXAMPLE_TEXTS, EXAMPLE_WORD
-    from topickin.queries import recommend, similar, texts, topics
+    from topickin.queries import recommend, relate, similar, texts, topics
 
     view, item, (first, second) = model.view, str(game["item_id"]), EXAMPLE_TEXTS
     _heading(screen, "The topics that it found", f"topics demo.tk -n {_SHOWN}")
@@ -78,7 +78,7 @@ def _tour(screen: "TerminalPrinter", model: "Model", game: dict[str, object], us
     _heading(screen, "Games for any text", f"search demo.tk {first} -n {_SHOWN}")
     screen.single_list(texts.search(view, first, _SHOWN))
     _heading(screen, "Two texts that share no word", f"relate demo.tk {first} {second}")
-    screen.table(texts.relate(view, first, second))
+    screen.table(relate.relate(view, first, second))
 
 
 def _heading(screen: "TerminalPrinter", title: str, command: str) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from topickin.cli.flags import with_flags
 from topickin.errors import TopickinError
 from topickin.notes import logger
 
@@ -38,7 +39,7 @@ def run_guarded(main: Callable[[], None]) -> None:
     except BrokenPipeError:  # the reader has all that it wants, as after `| head`
         _discard_output()
     except TopickinError as error:
-        _fail(str(error), error.exit_status)
+        _fail(with_flags(str(error)), error.exit_status)
     except MemoryError:
         _fail("Out of memory. Lower -k, --chains or -n, or drop rare words with --min-docs or --min-users.")
     except UnicodeEncodeError:
@@ -80,7 +81,7 @@ def exit_now(status: int) -> NoReturn:
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
+        tell(with_flags(record.getMessage()))
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

@@ -4,21 +4,21 @@ import os
 import re
 
 from topickin.cli.options import comma_separated
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.labels import Labels
+from topickin.data.corpus import Corpus
+from topickin.data.id_map import IdMap
 from topickin.errors import DataError
 
 _FILE_NAME = re.compile(r"(?i).*(?:[/\\].*|\.(?:txt|csv|tsv|gz|list))")
 
 
-def unquoted(lines: list[str], known: Labels) -> list[str]:
+def unquoted(lines: list[str], known: IdMap) -> list[str]:
     """Without the quotes that a CSV writer adds, unless the id itself has them."""
     quoted = [line for line in lines if len(line) > 2 and line[0] == line[-1] == '"']
     bare = {line: line[1:-1] for line, at in zip(quoted, known.positions(quoted), strict=True) if at < 0}
     return [bare.get(line, line) for line in lines]
 
 
-def listed_ids(values: list[str] | None, known: Labels) -> list[str]:
+def listed_ids(values: list[str] | None, known: IdMap) -> list[str]:
     """The values of `--remove-items` or `--remove-users`. A slip must not pass for a removal."""
     ids: list[str] = []
     for value in values or ():
@@ -45,8 +45,8 @@ def advice(corpus: Corpus, unknown: str, noun: str) -> str:
     return " Give each id as an argument or a line of its own." if items.find(first) >= 0 else ""
 
 
-def _ids_in_file(path: str, known: Labels) -> list[str]:
-    from topickin.readers.files import name_of, read_lines
+def _ids_in_file(path: str, known: IdMap) -> list[str]:
+    from topickin.io.files import name_of, read_lines
 
     lines = unquoted(read_lines(path), known)
     in_a_row = (known.positions(lines) < 0) & (known.positions(list(map(_first_field, lines))) >= 0)

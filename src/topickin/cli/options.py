@@ -1,13 +1,18 @@
 """The arguments and options that several commands share, each declared once."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, signature
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from topickin.cli.output import PipePrinter
 from topickin.errors import UsageError
+
+if TYPE_CHECKING:
+    from topickin.cli.terminal import TerminalPrinter
 
 Command = Callable[..., None]
 
@@ -111,6 +116,14 @@ def taking(*names: str) -> Callable[[Command], Command]:
         return call
 
     return decorate
+
+
+def printer(as_json: bool) -> "PipePrinter | TerminalPrinter":
+    if as_json or not sys.stdout.isatty():
+        return PipePrinter(as_json)
+    from topickin.cli.terminal import TerminalPrinter
+
+    return TerminalPrinter()
 
 
 def topic_count(text: str) -> int | str:

@@ -10,20 +10,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from topickin.cli.terminal import TerminalPrinter
-    from topickin.queries.table import Table
+    from topickin.queries.answer import Answer
 
 _CONTROLS = "[\x00-\x1f\x7f-\x9f\u2028\u2029]"  # some reader takes each for a separator or a command
 _CELLS_BEFORE_POLARS = 100_000  # by then Python has taken as long as loading Polars does
 _LEAST_POLARS_CELLS = 1_000
-
-
-def printer(as_json: bool) -> PipePrinter | TerminalPrinter:
-    if as_json or not sys.stdout.isatty():
-        return PipePrinter(as_json)
-    from topickin.cli.terminal import TerminalPrinter
-
-    return TerminalPrinter()
 
 
 class PipePrinter:
@@ -32,7 +23,7 @@ class PipePrinter:
     def __init__(self, as_json: bool) -> None:
         self._as_json, self._needs_header, self._cells = as_json, not as_json, 0
 
-    def table(self, table: Table) -> None:
+    def table(self, table: Answer) -> None:
         cells = len(table) * len(table.columns)
         self._cells += cells
         if self._cells > _CELLS_BEFORE_POLARS and cells >= _LEAST_POLARS_CELLS:
@@ -43,7 +34,7 @@ class PipePrinter:
     # A terminal has a layout for each of these. A script gets them all alike.
     single_list = mixtures = word = table
 
-    def topics(self, table: Table, summary: Callable[[], Table]) -> None:
+    def topics(self, table: Answer, summary: Callable[[], Answer]) -> None:
         self.table(table)
 
     def facts(self, facts: dict[str, Any]) -> None:
@@ -63,7 +54,7 @@ class PipePrinter:
         sys.stdout.flush()
 
 
-def polars_lines(table: Table, as_json: bool) -> str:
+def polars_lines(table: Answer, as_json: bool) -> str:
     import polars as pl
 
     if as_json:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from topickin.training.watching import Step
+    from topickin.progress import Step
 
 
 @contextmanager

@@ -16,9 +16,9 @@ from topickin.cli.options import (
     ModelFile,
     Threads,
     comma_separated,
+    printer,
     taking,
 )
-from topickin.cli.output import printer
 from topickin.errors import UsageError
 
 Ids = Annotated[
@@ -211,7 +211,7 @@ def relate(model_file: ModelFile, first: Text, second: Text, json: Json = False)
     Example:
       topickin relate apps.tk "用狙击枪瞄准敌人" "投掷手雷解救人质"
     """
-    from topickin.queries.texts import relate
+    from topickin.queries.relate import relate
 
     printer(json).table(relate(topickin.load(model_file).view, first, second))
 
@@ -228,7 +228,7 @@ def infer(
     Example:
       topickin infer apps.tk new-apps.tsv --text description
     """
-    from topickin.api.model import infer_tables
+    from topickin.model import infer_tables
 
     output = printer(json)
     for table in infer_tables(topickin.load(model_file, threads).view, data, reading):

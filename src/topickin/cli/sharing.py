@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 import topickin
-from topickin.atomic import check_writable
 from topickin.cli.guard import tell
 from topickin.cli.options import Count, ModelFile, Threads
+from topickin.io.outputs import check_writable
 
 
 def export(

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from topickin.cli.guard import printable
 from topickin.cli.output import plain_text
-from topickin.queries.table import Table
+from topickin.queries.answer import Answer
 
 Record = dict[str, Any]
 
@@ -35,26 +35,26 @@ class TerminalPrinter:
     def __init__(self) -> None:
         self.console = _Console(markup=False, emoji=False, highlight=False)
 
-    def table(self, table: Table) -> None:
+    def table(self, table: Answer) -> None:
         self._records(table.records())
 
-    def single_list(self, table: Table) -> None:
+    def single_list(self, table: Answer) -> None:
         """A list for one query, which the user has just typed."""
         self._records(_without(table.records(), "query"))
 
-    def mixtures(self, table: Table) -> None:
+    def mixtures(self, table: Answer) -> None:
         """A column for each topic if they fit, else the main topics of each document."""
         if _ID_WIDTH + _MIXTURE_COLUMN_WIDTH * (len(table.columns) - 1) <= self.console.width:
             self.table(table)
         else:
             self._records([{"id": one, "main topics": _main_topics(shares)} for one, *shares in table.rows()])
 
-    def word(self, table: Table) -> None:
+    def word(self, table: Answer) -> None:
         for (word, topic, share), items in groupby(table.records(), itemgetter("word", "topic", "share")):
             self._title(f"{word} → topic {topic}", f"{share:.0%} of its uses")
             self._records(_without(items, "word", "topic", "share"), indent=2)
 
-    def topics(self, table: Table, summary: Callable[[], Table]) -> None:
+    def topics(self, table: Answer, summary: Callable[[], Answer]) -> None:
         lists = {topic: list(rows) for topic, rows in groupby(table.records(), itemgetter("topic"))}
         for about in summary().records():
             self._title(f"Topic {about['topic']}", _described(about))

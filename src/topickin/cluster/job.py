@@ -9,22 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from topickin.cluster.crew import ClusterCrew
+from topickin.cluster.backend import DaskBackend
 from topickin.cluster.workers import WorkerLostError, Workers
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.scattered import Scattered, pieces_of, scattered, with_arrays
+from topickin.data.corpus import Corpus
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
+from topickin.data.scattered import Scattered, pieces_of, scattered, with_arrays
 from topickin.errors import ClusterError, OutputError, UsageError
-from topickin.model.archive import checkpoint_beside, write_archive
-from topickin.model.options import TrainOptions
-from topickin.model.trained import Trained
+from topickin.io.files import rereadable
+from topickin.lda.budget import check_memory
+from topickin.lda.gibbs.plan import Plan
+from topickin.lda.options import TrainOptions
 from topickin.notes import note
-from topickin.readers.files import rereadable
-from topickin.readers.options import ReadOptions
-from topickin.readers.read import read_corpus
-from topickin.sampler.plan import Plan
-from topickin.training.budget import check_memory
+from topickin.progress import Watch
+from topickin.storage.archive import checkpoint_beside, write_archive
+from topickin.storage.schema import Trained
 from topickin.training.trainer import Trainer
-from topickin.training.watching import Watch
 
 _SECONDS_TO_CONNECT = 10
 _MOST_LOSSES = 10
@@ -48,12 +48,14 @@ def train_on_cluster(
         reading = replace(reading, items=rereadable(reading.items), words=rereadable(reading.words))
         corpus = None
         for _ in range(_MOST_LOSSES):
-            crew = ClusterCrew(workers := Workers(client))
+            backend = DaskBackend(workers := Workers(client))
             try:
                 if corpus is None or isinstance(corpus.words, Scattered):  # a pipe cannot be read again
                     corpus = read_corpus(data, reading, workers)
                 check = partial(_check_memory, workers)
-                trainer = Trainer(scattered(corpus, workers), options, threads, watch, crew.hire, check)
+                trainer = Trainer(
+                    scattered(corpus, workers), options, threads, watch, backend.create_backend, check
+                )
                 model = trainer.train(checkpoint, resume)
                 if output is not None:
                     write_archive(output, model)
@@ -61,7 +63,7 @@ def train_on_cluster(
             except WorkerLostError:
                 note("A worker was lost.")
             finally:
-                crew.dismiss()
+                backend.dismiss()
     raise ClusterError(f"Workers died {_MOST_LOSSES} times. Check their logs and memory, then use --resume.")
 
 

@@ -65,7 +65,7 @@ class Workers:
 
     def least_memory(self) -> int:
         """The bytes that are free on the worker with the fewest, within the limit that Dask gives it."""
-        return min(self.fetch_all([self.submit(seat, _free_memory) for seat in range(len(self))]))
+        return min(self.fetch_all([self.submit(rank, _free_memory) for rank in range(len(self))]))
 
     def _home(self, piece: int) -> list[str]:
         return [self._addresses[piece % len(self)]]

@@ -7,28 +7,29 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from topickin.corpus.arrays import starts_of
-from topickin.corpus.labels import Labels
-from topickin.corpus.numbering import Numbering
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.arrays import starts_of
+from topickin.data.id_map import IdMap
+from topickin.data.numbering import Numbering
+from topickin.data.reading.bags import flatten
+from topickin.data.reading.catalogue import Catalogue
+from topickin.data.reading.item_tables import read_items, read_texts
+from topickin.data.reading.python_objects import is_text
+from topickin.data.recipe import ReadOptions, flag
+from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UsageError
+from topickin.io.cells import MISSING
+from topickin.io.files import is_path
+from topickin.io.headings import Column
 from topickin.notes import note
-from topickin.readers.bags import flatten
-from topickin.readers.catalogue import Catalogue
-from topickin.readers.cells import MISSING
-from topickin.readers.files import is_path
-from topickin.readers.forms import is_text
-from topickin.readers.item_tables import read_items, read_texts
-from topickin.readers.options import Column, ReadOptions, flag
 
 
 @dataclass(frozen=True, eq=False)
 class LabelColumn:
-    ids: Labels
+    ids: IdMap
     cells: pl.Series
     separator: str
 
-    def of_items(self, items: Labels) -> SparseRows:
+    def of_items(self, items: IdMap) -> SparseRows:
         """Items x labels. An item that the table lacks has none."""
         cells = self.cells.gather(pl.Series(self.ids.positions(items)).replace(-1, None)).fill_null("")
         tag, numbering = pl.element().str.strip_chars(), Numbering()

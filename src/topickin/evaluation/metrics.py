@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from topickin.corpus.arrays import count_ids
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.arrays import count_ids
+from topickin.data.sparse_rows import SparseRows
 
 TOP = 10
 """The length of a list."""

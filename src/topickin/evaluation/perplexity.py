@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from topickin.corpus.arrays import pieces
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.arrays import pieces
+from topickin.data.sparse_rows import SparseRows
 from topickin.evaluation.metrics import Measured, mean
-from topickin.model.estimates import mixtures
-from topickin.sampler.folding import fold_in, widen
-from topickin.training.pilots import chances_of
+from topickin.lda.inference import fold_in, pad_topics
+from topickin.lda.pilots import token_probabilities
+from topickin.lda.posterior import mixtures
 
 _CELLS_AT_ONCE = 2**22
 _LEAST_CHANCE = float(np.finfo(np.float32).tiny)
@@ -15,10 +15,10 @@ _LEAST_CHANCE = float(np.finfo(np.float32).tiny)
 
 def log_likelihoods(known: SparseRows, hidden: SparseRows, fit: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """For each row, log p(hidden words | the mixture of the known ones). `fit` is words x topics."""
-    wide, sums = widen(fit), np.zeros(len(known))
-    for rows in pieces(known.starts, _CELLS_AT_ONCE, max(1, _CELLS_AT_ONCE // len(alpha))):
+    wide, sums = pad_topics(fit), np.zeros(len(known))
+    for rows in pieces(known.indptr, _CELLS_AT_ONCE, max(1, _CELLS_AT_ONCE // len(alpha))):
         mixed, words = mixtures(fold_in(known.take(rows), wide, alpha), alpha), hidden.take(rows)
-        logs = np.log(np.maximum(chances_of(words, mixed, fit), _LEAST_CHANCE))
+        logs = np.log(np.maximum(token_probabilities(words, mixed, fit), _LEAST_CHANCE))
         sums[rows] = np.bincount(words.entry_rows(), logs * words.values, len(words))
     return sums
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topickin.corpus.arrays import pair_keys
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.editing import keep_documents, keep_tokens, keep_words
-from topickin.corpus.frequency import telling_words, word_frequencies
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.arrays import pair_keys
+from topickin.data.bag_of_words import word_bags
+from topickin.data.corpus import Corpus, user_token_count
+from topickin.data.interactions import histories
+from topickin.data.reading.assembly import mean_times
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.subsets import keep_documents, keep_tokens, keep_words
+from topickin.data.vocabulary import frequency_mask, word_frequencies
 from topickin.errors import DataError
 from topickin.evaluation.metrics import held_by
-from topickin.model.estimates import histories, word_bags
-from topickin.model.trained import first_public_word
 from topickin.notes import note
-from topickin.readers.shapes import mean_times
 
 HIDDEN_SHARE = 0.2
 
@@ -66,14 +66,16 @@ def hold_out_documents(
     The vocabulary is chosen again, from the training documents alone.
     """
     generator, filled = np.random.default_rng([seed, 13]), np.flatnonzero(corpus.lengths)
-    keys = generator.random(len(filled)) if times is None else times[corpus.starts[filled]]
+    keys = generator.random(len(filled)) if times is None else times[corpus.indptr[filled]]
     tested = np.zeros(len(corpus.documents), bool)
     if len(filled) > 1:
         tested[filled] = keys > _last_training_time(keys)
     train = keep_documents(corpus, ~tested)
     words = word_frequencies(train)[0] > 0
-    if min_docs is not None or any(kind.text and kind.text.separator is None for kind in corpus.kinds):
-        words &= telling_words(train, min_docs)
+    if min_docs is not None or any(
+        modality.text and modality.text.separator is None for modality in corpus.modalities
+    ):
+        words &= frequency_mask(train, min_docs)
     test = keep_words(keep_documents(corpus, tested), words)
     hides = generator.random(len(test.words)) < 0.5
     return Split(
@@ -83,7 +85,7 @@ def hold_out_documents(
 
 def _in_log(corpus: Corpus) -> np.ndarray:
     """Which tokens are rows of the log."""
-    return corpus.words < len(corpus.kinds[0].vocabulary)
+    return corpus.words < len(corpus.modalities[0].vocabulary)
 
 
 def _users_and_items(corpus: Corpus, in_log: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +113,7 @@ def _without_rows(corpus: Corpus, hides: np.ndarray) -> Split:
     if train.is_log:
         train = keep_documents(train, seen)
     else:
-        train = keep_words(train, np.r_[seen, np.ones(train.kind_starts[-1] - len(seen), bool)])
+        train = keep_words(train, np.r_[seen, np.ones(train.modality_starts[-1] - len(seen), bool)])
     users = np.flatnonzero(seen)
     return Split(train, known.take(users), hidden.take(users))
 
@@ -119,13 +121,13 @@ def _without_rows(corpus: Corpus, hides: np.ndarray) -> Split:
 def _is_dated_by_log(corpus: Corpus) -> bool:
     """Times from the item table are the same for all of an item's tokens."""
     times = corpus.times
-    return times is not None and bool((times != times[corpus.starts[:-1].repeat(corpus.lengths)]).any())
+    return times is not None and bool((times != times[corpus.indptr[:-1].repeat(corpus.lengths)]).any())
 
 
 def _dated_anew(corpus: Corpus) -> Corpus:
     """Words bear the mean time of their item's rows, which must not count the hidden ones."""
     assert corpus.times is not None
-    in_log, items = corpus.words < first_public_word(corpus), corpus.token_documents()
+    in_log, items = corpus.words < user_token_count(corpus), corpus.token_documents()
     if not in_log.any():
         return corpus
     means = mean_times(keep_tokens(corpus, in_log))

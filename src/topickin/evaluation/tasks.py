@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.corpus import Corpus
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.vocabulary import count_item_users
 from topickin.errors import DataError
 from topickin.evaluation import metrics
 from topickin.evaluation.metrics import TOP, Measured
 from topickin.evaluation.splits import Split
-from topickin.training.estimating import count_item_users
 
 FEWEST_QUERIES = 5
 
@@ -78,7 +78,7 @@ def user_task(split: Split, seed: int, most: int | None = None) -> Task:
 def also_task(users: Task, seed: int) -> Task:
     """The same, from one random item that the user kept."""
     known = users.known
-    picks = known.starts[:-1] + np.random.default_rng([seed, 15]).integers(known.sizes)
+    picks = known.indptr[:-1] + np.random.default_rng([seed, 15]).integers(known.sizes)
     return replace(users, name="also", asked=SparseRows.singles(known.columns[picks], known.width))
 
 

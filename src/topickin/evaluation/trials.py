@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.corpus import Corpus
+from topickin.data.sparse_rows import SparseRows
 from topickin.errors import DataError
 from topickin.evaluation import splits, tasks
 from topickin.evaluation.tasks import Task

@@ -2,17 +2,17 @@
 
 from itertools import chain
 
-from topickin.atomic import PathLike
 from topickin.errors import UsageError
 from topickin.export import writers
-from topickin.export.folders import make_folder, replacing_together
 from topickin.export.hive_script import load_statements
 from topickin.export.norm_csv import write_norm_csv
 from topickin.export.tables import tables_of
-from topickin.model.archive import write_archive
-from topickin.model.options import checked
+from topickin.io.outputs import PathLike, make_folder, replacing_together
+from topickin.lda.options import checked
 from topickin.notes import note
 from topickin.queries.view import View
+from topickin.storage.archive import write_archive
+from topickin.storage.public import public_model
 
 _FOLDERS = {
     "csv": (".csv", writers.write_csv),
@@ -31,7 +31,7 @@ def export(
     if users:
         _check_has_user_mixtures(view, to)
     if to == "public":
-        write_archive(path, view.trained.without_users())
+        write_archive(path, public_model(view.trained))
     elif to == "norm-csv":
         write_norm_csv(view, path, any_topics)
     else:

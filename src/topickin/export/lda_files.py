@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from topickin.corpus.arrays import starts_of
-from topickin.corpus.building import group_by_document
-from topickin.corpus.labels import Labels
+from topickin.data.arrays import starts_of
+from topickin.data.building import group_by_document
+from topickin.data.id_map import IdMap
+from topickin.data.reading.lda_rows import LdaRows
 from topickin.errors import DataError
 from topickin.export.lda_lines import NUMBER_BYTES, count_lines, token_lines
-from topickin.readers.lda_rows import LdaRows
-from topickin.training.plain import Snapshot
+from topickin.training.snapshots import Snapshot
 
 Pieces = Iterator[memoryview | bytes]
 
@@ -21,16 +21,16 @@ _BUFFER_BYTES = 2**19  # stays in the processor's cache until the system has cop
 class LdaFiles:
     """Holds what all snapshots share: the text of the ids, and each file's order."""
 
-    def __init__(self, rows: LdaRows, topics: int, *, with_kinds: bool) -> None:
+    def __init__(self, rows: LdaRows, topics: int, *, with_modalities: bool) -> None:
         corpus, times = rows.corpus, rows.written_times
-        vocabularies = [kind.vocabulary for kind in corpus.kinds]
-        kinds = Labels.of(kind.name for kind in corpus.kinds)
-        _refuse_separators([corpus.documents, *vocabularies, kinds, times.labels if times else Labels()])
+        vocabularies = [modality.vocabulary for modality in corpus.modalities]
+        modalities = IdMap.of(modality.name for modality in corpus.modalities)
+        _refuse_separators([corpus.documents, *vocabularies, modalities, times.labels if times else IdMap()])
 
-        self._document_starts = corpus.starts
+        self._document_starts = corpus.indptr
         self._token_of_row = np.empty_like(rows.order)
         self._token_of_row[rows.order] = np.arange(len(rows.order), dtype=np.uint32)
-        words, token_words = _words_with_kinds(rows) if with_kinds else (vocabularies[0], corpus.words)
+        words, token_words = _words_with_kinds(rows) if with_modalities else (vocabularies[0], corpus.words)
         self._word_starts, self._tokens_by_word = group_by_document(token_words, len(words))
 
         columns = [(corpus.documents, corpus.token_documents()), (words, token_words)]
@@ -73,18 +73,21 @@ class LdaFiles:
             yield self._buffer.data[:size]
 
 
-def _words_with_kinds(rows: LdaRows) -> tuple[Labels, np.ndarray]:
+def _words_with_kinds(rows: LdaRows) -> tuple[IdMap, np.ndarray]:
     """`word<TAB>kind` in order of first appearance, and each token's number among them."""
     corpus = rows.corpus
-    first_rows = np.full(corpus.kind_starts[-1], len(rows.order), np.uint32)
+    first_rows = np.full(corpus.modality_starts[-1], len(rows.order), np.uint32)
     np.minimum.at(first_rows, corpus.words, rows.order)
     order = np.argsort(first_rows)
-    packed = (kind.vocabulary.packed.replace(b"\0", f"\t{kind.name}\0".encode()) for kind in corpus.kinds)
-    words = Labels.from_series(Labels(b"".join(packed)).to_series().gather(order))
+    packed = (
+        modality.vocabulary.packed.replace(b"\0", f"\t{modality.name}\0".encode())
+        for modality in corpus.modalities
+    )
+    words = IdMap.from_series(IdMap(b"".join(packed)).to_series().gather(order))
     return words, np.argsort(order).astype(np.uint32)[corpus.words]
 
 
-def _refuse_separators(columns: Sequence[Labels]) -> None:
+def _refuse_separators(columns: Sequence[IdMap]) -> None:
     for labels in columns:
         for separator in (b"\t", b"\n", b"\r"):
             if (at := labels.packed.find(separator)) >= 0:

@@ -8,7 +8,7 @@ spares Numba's test for a negative index.
 import numpy as np
 
 from topickin.compiling import inlined, kernel
-from topickin.vectors import prefetch
+from topickin.simd import prefetch
 
 NUMBER_BYTES = 11
 """The most that a count or a topic takes, with its separator."""

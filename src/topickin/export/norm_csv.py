@@ -5,12 +5,13 @@ import re
 import numpy as np
 import polars as pl
 
-from topickin.atomic import PathLike, replacing
 from topickin.errors import UsageError
 from topickin.export.tables import CELLS_AT_ONCE
 from topickin.export.writers import on_one_line, without_formulas
+from topickin.io.outputs import PathLike, replacing
 from topickin.notes import counted, note
-from topickin.queries.table import Column, Lookup, Table
+from topickin.queries.answer import Answer, Column, Lookup
+from topickin.queries.item_vectors import percent_rows
 from topickin.queries.view import View
 
 _TOPICS = 50
@@ -24,14 +25,14 @@ def write_norm_csv(view: View, path: PathLike, any_topics: bool) -> None:
             f"norm-csv has {_TOPICS} topics, and this model has {topics}: its reader would skip every line.\n"
             f"Train with -k {_TOPICS}, or add --any-topics to write {topics + 4} columns."
         )
-    rows, _ = view.percentages
+    rows, _ = percent_rows(view)
     # By the script's second measure, a row of zeros would be close to every item.
     if empty := int((rows.sizes == 0).sum()):
         note(f"Left out {counted(empty, 'item')} with no tokens, and so no topics.")
     if found := _NOT_AN_INTEGER.search(ids.packed):
         note(f"The reader of norm-csv expects integer ids, and some are not, such as {found[0].decode()!r}.")
 
-    def answer(items: np.ndarray) -> Table:
+    def answer(items: np.ndarray) -> Answer:
         shares = rows.take(items).dense()
         about: dict[str, Column] = {
             "package": [""] * len(items) if packages is None else Lookup(packages, items),
@@ -39,7 +40,7 @@ def write_norm_csv(view: View, path: PathLike, any_topics: bool) -> None:
             "id": Lookup(ids, items),
         }
         by_topic = {str(topic): row for topic, row in enumerate(np.ascontiguousarray(shares.T))}
-        return Table(about | by_topic | {"sum": shares.sum(axis=1, dtype=float).round(3)})
+        return Answer(about | by_topic | {"sum": shares.sum(axis=1, dtype=float).round(3)})
 
     # The reader splits at every comma and knows no quotes.
     text = without_formulas(on_one_line(pl.col(pl.String))).str.replace_all(",", "，", literal=True)

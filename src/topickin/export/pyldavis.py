@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from topickin.model.estimates import topic_shares, word_lines
+from topickin.data.corpus import word_rows
+from topickin.lda.posterior import topic_shares
 from topickin.queries.topics import word_labels
 from topickin.queries.view import View
 
@@ -14,8 +15,8 @@ def pyldavis_inputs(view: View) -> dict[str, Any]:
     """pyLDAvis uses documents only to size the topics, so it gets them pooled into one, and no user."""
     counts = view.shown.word_counts.dense().T.astype(np.float64)
     frequencies = counts.sum(axis=0)
-    for kind, lines in word_lines(view.corpus).items():
-        counts[:, lines] += view.shown.priors.beta[kind]
+    for modality, table_rows in word_rows(view.corpus).items():
+        counts[:, table_rows] += view.shown.priors.beta[modality]
     shares = np.maximum(topic_shares(view.shown), 1e-12)  # it takes their logarithms
     return {
         "topic_term_dists": counts / counts.sum(axis=1, keepdims=True),
@@ -34,7 +35,11 @@ def _terms(view: View) -> list[str]:
     if corpus.is_log:
         terms = [(name or item, item) for name, item in zip(corpus.items.names or words, words, strict=True)]
     else:
-        spans = word_lines(corpus).items()
-        terms = [(word, corpus.kinds[kind].name) for kind, lines in spans for word in words[lines]]
+        spans = word_rows(corpus).items()
+        terms = [
+            (word, corpus.modalities[modality].name)
+            for modality, table_rows in spans
+            for word in words[table_rows]
+        ]
     uses = Counter(term for term, _ in terms)
     return [term if uses[term] == 1 else f"{term} ({detail})" for term, detail in terms]

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from topickin.queries.answer import Answer, Column, Lookup
 from topickin.queries.mixtures import mixtures
 from topickin.queries.similar import similar
-from topickin.queries.table import Column, Lookup, Table
+from topickin.queries.topic_tables import shown_phi, top_items
 from topickin.queries.topics import MOST_WORD_TOPICS, items_by_word, topics, word_kinds, word_labels
 from topickin.queries.view import View
 
 CELLS_AT_ONCE = 2**19
 
 
-def tables_of(view: View, n: int, users: bool) -> dict[str, Iterator[Table]]:
+def tables_of(view: View, n: int, users: bool) -> dict[str, Iterator[Answer]]:
     """By name. A log's documents are its users, so it has `doc_topic` only if they are asked for."""
     tables = {"topics": iter([topics(view, n)]), "word_topic": _word_topic(view)}
     if users or not view.corpus.is_log:
@@ -21,46 +22,50 @@ def tables_of(view: View, n: int, users: bool) -> dict[str, Iterator[Table]]:
     return tables | {"word_topic_item": _word_topic_item(view, n), "similar": _similar(view, n)}
 
 
-def _word_topic(view: View) -> Iterator[Table]:
-    words, probabilities = word_labels(view.corpus), view.word_probabilities
+def _word_topic(view: View) -> Iterator[Answer]:
+    words, probabilities = word_labels(view.corpus), shown_phi(view)
 
-    def answer(lines: np.ndarray) -> Table:
-        about = _described(view, lines) if view.corpus.is_log else _kinds(view, lines)
-        by_topic = enumerate(np.ascontiguousarray(probabilities[lines].T), 1)
-        return Table({"word": Lookup(words, lines), **about, **{f"topic_{k}": row for k, row in by_topic}})
+    def answer(table_rows: np.ndarray) -> Answer:
+        about = _described(view, table_rows) if view.corpus.is_log else _kinds(view, table_rows)
+        by_topic = enumerate(np.ascontiguousarray(probabilities[table_rows].T), 1)
+        return Answer(
+            {"word": Lookup(words, table_rows), **about, **{f"topic_{k}": row for k, row in by_topic}}
+        )
 
     return view.in_pieces(answer, np.arange(len(words)), CELLS_AT_ONCE // view.trained.topics)
 
 
-def _doc_topic(view: View) -> Iterator[Table]:
+def _doc_topic(view: View) -> Iterator[Answer]:
     for table in mixtures(view, None):
         ids = table.columns["id"]
         assert isinstance(ids, Lookup)
         yield (
             table
             if view.corpus.is_log
-            else Table({"id": ids} | _described(view, ids.positions) | table.columns)
+            else Answer({"id": ids} | _described(view, ids.positions) | table.columns)
         )
 
 
-def _word_topic_item(view: View, n: int) -> Iterator[Table]:
+def _word_topic_item(view: View, n: int) -> Iterator[Answer]:
     """The rows of the `word` query for every word."""
     words = word_labels(view.corpus)
 
-    def answer(lines: np.ndarray) -> Table:
-        owners, columns = items_by_word(view, view.shown.word_counts.take(lines), n)
-        return Table({"word": Lookup(words, lines[owners]), **columns, **_kinds(view, lines[owners])})
+    def answer(table_rows: np.ndarray) -> Answer:
+        owners, columns = items_by_word(view, view.shown.word_counts.take(table_rows), n)
+        return Answer(
+            {"word": Lookup(words, table_rows[owners]), **columns, **_kinds(view, table_rows[owners])}
+        )
 
-    rows_of_a_word = MOST_WORD_TOPICS * int(view.top_items(n).sizes.max())
+    rows_of_a_word = MOST_WORD_TOPICS * int(top_items(view, n).sizes.max())
     return view.in_pieces(answer, np.arange(len(words)), CELLS_AT_ONCE // (8 * rows_of_a_word))
 
 
-def _similar(view: View, n: int) -> Iterator[Table]:
+def _similar(view: View, n: int) -> Iterator[Answer]:
     for table in similar(view, None, n):
         queries = table.columns["query"]
         assert isinstance(queries, Lookup)
         about = _described(view, queries.positions)
-        yield Table(table.columns | {f"query_{heading}": column for heading, column in about.items()})
+        yield Answer(table.columns | {f"query_{heading}": column for heading, column in about.items()})
 
 
 def _described(view: View, items: np.ndarray) -> dict[str, Column]:
@@ -69,6 +74,6 @@ def _described(view: View, items: np.ndarray) -> dict[str, Column]:
     return {"name": view.names(items)} | ({} if packages is None else {"package": Lookup(packages, items)})
 
 
-def _kinds(view: View, lines: np.ndarray) -> dict[str, Column]:
+def _kinds(view: View, table_rows: np.ndarray) -> dict[str, Column]:
     """The text column that each word came from. A log has none."""
-    return {} if view.corpus.is_log else {"kind": word_kinds(view.corpus, lines)}
+    return {} if view.corpus.is_log else {"kind": word_kinds(view.corpus, table_rows)}

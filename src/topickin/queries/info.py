@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from topickin.corpus.clock import format_time
-from topickin.corpus.items import Filters
-from topickin.model.archive import FORMAT_VERSION
-from topickin.model.estimates import word_lines
-from topickin.model.trained import Trained
+from topickin.data.corpus import Filters, word_rows
+from topickin.data.time_format import format_time
+from topickin.storage.migrations import FORMAT_VERSION
+from topickin.storage.schema import Trained
 
 
 def info(model: Trained) -> dict[str, Any]:
@@ -27,10 +26,12 @@ def info(model: Trained) -> dict[str, Any]:
         "documents": len(corpus.documents) or None,
         "words": len(model.chains[0].word_counts),
         "tokens": len(corpus.words) or None,
-        "kinds": None if corpus.is_log else [corpus.kinds[kind].name for kind in word_lines(corpus)],
+        "kinds": None
+        if corpus.is_log
+        else [corpus.modalities[modality].name for modality in word_rows(corpus)],
         "time": record.time_span
-        and corpus.clock
-        and [format_time(time, corpus.clock) for time in record.time_span],
+        and corpus.time_format
+        and [format_time(time, corpus.time_format) for time in record.time_span],
         "where": filters.where,
         "min_users": filters.min_users,
         "min_docs": filters.min_docs,
@@ -49,13 +50,8 @@ def info(model: Trained) -> dict[str, Any]:
         "log_likelihood": round(record.curve[-1][1], 4),
         "chosen": chosen or None,
         "perplexity_by_topics": {str(topics): value for topics, value in record.topic_trials} or None,
-        "text_weight": model.blend.text_weight if options.blend and not corpus.is_log else None,
-        "ridge_penalty": model.blend.ridge_penalty,
-        "ranker": None
-        if model.evidence is None
-        else "default"
-        if model.blend.for_users is None
-        else "fitted",
+        "text_weight": model.similarity.text_weight if options.blend and not corpus.is_log else None,
+        **(model.recommender.facts() if model.recommender else {}),
         "seed": options.seed,
         "grid": record.grid,
         "batch": record.batch,

@@ -4,32 +4,33 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from topickin.corpus.arrays import spans, starts_of
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.arrays import count_ids, spans, stable_order, starts_of
+from topickin.data.corpus import Corpus, user_token_count
+from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError
-from topickin.model import estimates
-from topickin.model.trained import first_public_word
+from topickin.lda import posterior
 from topickin.notes import counted, note
-from topickin.queries.table import Lookup, Table
-from topickin.queries.view import View
+from topickin.queries.answer import Answer, Lookup
+from topickin.queries.recommender import user_histories
+from topickin.queries.topic_tables import infer_counts, shown_phi
+from topickin.queries.view import View, derived
 
 _CELLS_AT_ONCE = 2**19
 _WORDS_AT_ONCE = 20_000
 
 
-def mixtures(view: View, ids: Sequence[str] | None) -> Iterator[Table]:
+def mixtures(view: View, ids: Sequence[str] | None) -> Iterator[Answer]:
     """The mixtures of some documents, or of all if None: users in a log, else items."""
     corpus, chain, topics = view.corpus, view.shown, view.trained.topics
     labels, find = (view.user_ids, view.find_users) if corpus.is_log else (corpus.documents, view.find_items)
 
-    def answer(some: np.ndarray) -> Table:
+    def answer(some: np.ndarray) -> Answer:
         if not corpus.is_log:
             counts = chain.item_counts.take(some).dense()
         elif view.trained.record.samples:
-            counts = view.fold_in(view.histories.take(some))
+            counts = infer_counts(view, user_histories(view).take(some))
         else:  # an imported state is shown as it is
-            counts = _sample_counts(view, corpus.starts, None, some)
+            counts = _sample_counts(view, corpus.indptr, None, some)
         return _table(view, Lookup(labels, some), counts)
 
     return view.in_pieces(
@@ -37,29 +38,31 @@ def mixtures(view: View, ids: Sequence[str] | None) -> Iterator[Table]:
     )
 
 
-def infer(view: View, unseen: Corpus) -> Iterator[Table]:
+def infer(view: View, unseen: Corpus) -> Iterator[Answer]:
     """The mixtures of documents that have the model's kinds and vocabularies of their own."""
-    from topickin.corpus.weighting import pair_weights
+    from topickin.data.weighting import pair_weights
 
     corpus = view.corpus
     numbers = np.concatenate(
         [
-            np.where((found := known.vocabulary.positions(kind.vocabulary)) < 0, -1, found + first)
-            for known, kind, first in zip(corpus.kinds, unseen.kinds, corpus.kind_starts, strict=False)
+            np.where((found := known.vocabulary.positions(modality.vocabulary)) < 0, -1, found + first)
+            for known, modality, first in zip(
+                corpus.modalities, unseen.modalities, corpus.modality_starts, strict=False
+            )
         ]
     )
     weights = pair_weights(unseen, view.trained.options.weighting_of(unseen))
     weights = np.ones(len(unseen.words), np.float32) if weights is None else weights
     is_known = numbers[unseen.words] >= 0
     tokens = SparseRows(
-        unseen.starts, numbers.astype(np.uint32)[unseen.words], weights, int(corpus.kind_starts[-1])
+        unseen.indptr, numbers.astype(np.uint32)[unseen.words], weights, int(corpus.modality_starts[-1])
     )
     tokens = tokens.keep(is_known)
     _report_unknown(unseen, tokens, "item" if corpus.is_log else "word")
 
-    def answer(some: np.ndarray) -> Table:
+    def answer(some: np.ndarray) -> Answer:
         bags = SparseRows.summed(*tokens.take(some).arrays, tokens.width)
-        counts = _fold_in_with_users(view, bags) if corpus.is_collective else view.fold_in(bags)
+        counts = _fold_in_with_users(view, bags) if corpus.is_collective else infer_counts(view, bags)
         return _table(view, Lookup(unseen.documents, some), counts)
 
     size = min(_CELLS_AT_ONCE // view.trained.topics, _WORDS_AT_ONCE * len(tokens) // len(tokens.columns))
@@ -82,20 +85,29 @@ def _report_unknown(unseen: Corpus, known: SparseRows, noun: str) -> None:
 
 def _fold_in_with_users(view: View, bags: SparseRows) -> np.ndarray:
     """Users have no table of counts, so those who are needed get theirs from the last sample."""
-    from topickin.sampler.folding import fold_in, widen
+    from topickin.lda.inference import fold_in, pad_topics
 
-    first, priors = first_public_word(view.corpus), view.shown.priors
+    first, priors = user_token_count(view.corpus), view.shown.priors
     used, lines = np.unique(bags.columns, return_inverse=True)
     users, words = used[used < first], used[used >= first] - first
-    fits, scales = [view.word_probabilities[words]], np.ones(len(used), np.float32)
+    fits, scales = [shown_phi(view)[words]], np.ones(len(used), np.float32)
     if len(users):
-        starts, order, topic_totals = view.user_tokens
+        starts, order, topic_totals = _user_tokens(view)
         counts = _sample_counts(view, starts, order, users)
         fits.insert(0, (counts + priors.beta[0]) / (topic_totals + priors.beta[0] * first))
     if view.trained.word_scales is not None:
         scales[len(users) :] = view.trained.word_scales[words]
-    compact = SparseRows(bags.starts, lines.astype(np.uint32), bags.values * scales[lines], len(used))
-    return fold_in(compact, widen(np.concatenate(fits)), priors.alpha)
+    compact = SparseRows(bags.indptr, lines.astype(np.uint32), bags.values * scales[lines], len(used))
+    return fold_in(compact, pad_topics(np.concatenate(fits)), priors.alpha)
+
+
+@derived()
+def _user_tokens(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Collective: each user's start in an order of the tokens, that order, and tokens by topic."""
+    assert view.shown.assignments is not None
+    words, users = view.corpus.words, user_token_count(view.corpus)
+    by_topic = count_ids(view.shown.assignments[words < users], view.trained.topics)
+    return starts_of(count_ids(words[words < users], users)), stable_order(words), by_topic
 
 
 def _sample_counts(view: View, starts: np.ndarray, order: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
@@ -107,6 +119,6 @@ def _sample_counts(view: View, starts: np.ndarray, order: np.ndarray | None, row
     return SparseRows.summed(starts_of(sizes), topics, None, view.trained.topics).dense()
 
 
-def _table(view: View, ids: Lookup, counts: np.ndarray) -> Table:
-    by_topic = np.ascontiguousarray(estimates.mixtures(counts, view.shown.priors.alpha).T.round(10))
-    return Table({"id": ids, **{f"topic_{number}": shares for number, shares in enumerate(by_topic, 1)}})
+def _table(view: View, ids: Lookup, counts: np.ndarray) -> Answer:
+    by_topic = np.ascontiguousarray(posterior.mixtures(counts, view.shown.priors.alpha).T.round(10))
+    return Answer({"id": ids, **{f"topic_{number}": shares for number, shares in enumerate(by_topic, 1)}})

@@ -5,12 +5,14 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.top_k import best
 from topickin.errors import UsageError
-from topickin.model.options import checked
-from topickin.queries.table import Lookup, Table
-from topickin.queries.view import View
-from topickin.ranking.best import best
+from topickin.lda.options import checked
+from topickin.queries.answer import Answer, Lookup
+from topickin.queries.item_vectors import neighbour_index, percent_rows
+from topickin.queries.recommender import also_lists
+from topickin.queries.view import View, allowed_items
 
 Measure = Literal["alike", "also", "dot", "l1"]
 
@@ -20,12 +22,12 @@ _SCORES_AT_ONCE, _PLACES_AT_ONCE = 2**21, 100_000
 
 def similar(
     view: View, ids: Sequence[str] | None, n: int = 10, by: Measure = "alike", where: str | None = None
-) -> Iterator[Table]:
+) -> Iterator[Answer]:
     """The nearest items to each of `ids`, or to every item if None, a piece at a time."""
     n, labels = checked("n", n), view.corpus.item_ids
     if by not in _MEASURES:
         raise UsageError(f"--by is one of {', '.join(_MEASURES)}, not {by!r}.")
-    rank = _ranking(view, by, min(n, len(labels)), view.allowed(where))
+    rank = _ranking(view, by, min(n, len(labels)), allowed_items(view, where))
     items = np.arange(len(labels)) if ids is None else view.find_items(ids)
     scores_of_all = by in ("dot", "l1")  # the other measures hold only their shortlists
     places = max(min(n, len(labels)), 100)
@@ -37,15 +39,11 @@ def _ranking(
     view: View, by: Measure, n: int, allowed: np.ndarray | None
 ) -> Callable[[np.ndarray], SparseRows]:
     if by == "alike":
-        return lambda items: view.neighbours.of_items(items, n, allowed)
+        return lambda items: neighbour_index(view).of_items(items, n, allowed)
     if by == "also":
         view.require_users("cannot tell what an item's users also have")
-        recommender, ranker, width = (
-            view.recommender(True),
-            view.trained.blend.for_also,
-            len(view.corpus.item_ids),
-        )
-        return lambda items: recommender.recommend(SparseRows.singles(items, width), n, ranker, allowed)
+        width = len(view.corpus.item_ids)
+        return lambda items: also_lists(view, SparseRows.singles(items, width), n, allowed)
     return lambda items: _by_last_sample(view, items, n, by, allowed)
 
 
@@ -53,7 +51,7 @@ def _by_last_sample(
     view: View, items: np.ndarray, n: int, by: Measure, allowed: np.ndarray | None
 ) -> SparseRows:
     """The reference job's measures, on rows of topic shares in percent."""
-    rows, by_topic = view.percentages
+    rows, by_topic = percent_rows(view)
     sums = np.zeros((len(items), len(rows)))
     for query, item in enumerate(items.tolist()):
         topics, own = rows.row(item)
@@ -70,4 +68,4 @@ def _by_last_sample(
     ranked = best(scores, n)
     exact = ranked.values.astype(float)
     exact = exact if by == "dot" else 100 * rows.width - 200 + 2 * exact
-    return SparseRows(ranked.starts, ranked.columns, exact.round(3), ranked.width)
+    return SparseRows(ranked.indptr, ranked.columns, exact.round(3), ranked.width)

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from topickin.corpus.clock import format_time
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.labels import Labels
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.bag_of_words import word_bags
+from topickin.data.corpus import Corpus, word_rows
+from topickin.data.id_map import IdMap
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.time_format import format_time
+from topickin.data.top_k import column_leaders, main_shares, row_shares
 from topickin.errors import UsageError
-from topickin.model.estimates import topic_shares, word_lines
-from topickin.model.options import checked
-from topickin.queries.leaders import column_leaders, main_shares, row_shares
-from topickin.queries.table import Column, Lookup, Table, joined, rounded
+from topickin.lda.coherence import npmi, top_words_of
+from topickin.lda.options import checked
+from topickin.lda.posterior import topic_shares
+from topickin.queries.answer import Answer, Column, Lookup, joined, rounded
+from topickin.queries.topic_tables import shown_phi, top_items, word_totals
 from topickin.queries.view import View
 
 RELEVANCE = 0.6
@@ -22,16 +25,16 @@ _SPAN = (0.1, 0.9)
 _LEAST_WORD_SHARE = 0.05
 
 
-def topics(view: View, n: int = 10, kind: str | None = None) -> Table:
+def topics(view: View, n: int = 10, kind: str | None = None) -> Answer:
     """Each topic's top `n` of every kind of word, then of the items. `kind` picks one of these lists."""
     n, corpus = checked("n", n), view.corpus
-    lists: list[tuple[str, SparseRows, Labels]] = []
+    lists: list[tuple[str, SparseRows, IdMap]] = []
     if not corpus.is_log:
         words = word_labels(corpus)
-        for number in word_lines(corpus):
-            name = corpus.kinds[number].name
+        for number in word_rows(corpus):
+            name = corpus.modalities[number].name
             lists.append((f"{name}_words" if name == _ITEMS else name, top_words(view, number, n), words))
-    lists.append((_ITEMS, view.top_items(n), corpus.item_ids))
+    lists.append((_ITEMS, top_items(view, n), corpus.item_ids))
     if kind is not None and kind not in (names := [name for name, _, _ in lists]):
         raise UsageError(f"--kind is one of {', '.join(names)}, not {kind!r}.")
 
@@ -47,34 +50,36 @@ def topics(view: View, n: int = 10, kind: str | None = None) -> Table:
         }
         if not corpus.is_log:
             columns["kind"] = [name] * len(owners)
-        tables.append(Table(columns | {heading: Lookup(times, owners) for heading, times in periods.items()}))
+        tables.append(
+            Answer(columns | {heading: Lookup(times, owners) for heading, times in periods.items()})
+        )
     return joined(tables).sorted_by("topic")
 
 
-def topic_summary(view: View) -> Table:
+def topic_summary(view: View) -> Answer:
     """A row for each topic: its share of the tokens, its stability over chains, and its time."""
     every = np.arange(view.trained.topics)
     columns: dict[str, Column] = {"topic": every + 1, "share": rounded(topic_shares(view.shown))}
     if len(view.trained.chains) > 1:
         columns["stability"] = _stabilities(view).round(3)
-    return Table(columns | {heading: Lookup(times, every) for heading, times in _periods(view).items()})
+    return Answer(columns | {heading: Lookup(times, every) for heading, times in _periods(view).items()})
 
 
 def top_words(view: View, kind: int, n: int, relevance: float = RELEVANCE) -> SparseRows:
     """Each topic's most relevant words of a kind, as lines of the word table, with p(word | topic)."""
-    lines = word_lines(view.corpus)[kind]
-    counts = view.shown.word_counts.take(lines)
-    discounts = (view.word_totals[lines] ** (1 - relevance)).repeat(counts.sizes)
+    table_rows = word_rows(view.corpus)[kind]
+    counts = view.shown.word_counts.take(table_rows)
+    discounts = (word_totals(view)[table_rows] ** (1 - relevance)).repeat(counts.sizes)
     ranked = column_leaders(counts.with_values(counts.values / discounts), n)
-    words = ranked.columns + np.uint32(lines.start)
-    chances = view.word_probabilities[words, ranked.entry_rows()]
-    return SparseRows(ranked.starts, words, chances, len(view.word_totals))
+    words = ranked.columns + np.uint32(table_rows.start)
+    probabilities = shown_phi(view)[words, ranked.entry_rows()]
+    return SparseRows(ranked.indptr, words, probabilities, len(word_totals(view)))
 
 
 def items_by_word(view: View, counts: SparseRows, n: int) -> tuple[np.ndarray, dict[str, Column]]:
     """For words' topic counts, the top `n` items of their main topics: each row's word, and its columns."""
     shares = main_shares(row_shares(counts), MOST_WORD_TOPICS, _LEAST_WORD_SHARE)
-    items = view.top_items(n).take(shares.columns)
+    items = top_items(view, n).take(shares.columns)
     return shares.entry_rows().repeat(items.sizes), {
         "topic": shares.columns.astype(np.int64).repeat(items.sizes) + 1,
         "share": rounded(shares.values).repeat(items.sizes),
@@ -83,18 +88,18 @@ def items_by_word(view: View, counts: SparseRows, n: int) -> tuple[np.ndarray, d
     }
 
 
-def word_kinds(corpus: Corpus, lines: np.ndarray) -> Lookup:
+def word_kinds(corpus: Corpus, table_rows: np.ndarray) -> Lookup:
     """The name of the kind that each of these lines of a table of words belongs to."""
-    spans = word_lines(corpus)
-    names = Labels.of(corpus.kinds[kind].name for kind in spans)
-    return Lookup(names, np.searchsorted([span.stop for span in spans.values()], lines, "right"))
+    spans = word_rows(corpus)
+    names = IdMap.of(corpus.modalities[kind].name for kind in spans)
+    return Lookup(names, np.searchsorted([span.stop for span in spans.values()], table_rows, "right"))
 
 
-def word_labels(corpus: Corpus) -> Labels:
+def word_labels(corpus: Corpus) -> IdMap:
     """The label of each line of a table of words."""
-    vocabularies = [corpus.kinds[kind].vocabulary for kind in word_lines(corpus)]
+    vocabularies = [corpus.modalities[kind].vocabulary for kind in word_rows(corpus)]
     return (
-        vocabularies[0] if len(vocabularies) == 1 else Labels(b"".join(each.packed for each in vocabularies))
+        vocabularies[0] if len(vocabularies) == 1 else IdMap(b"".join(each.packed for each in vocabularies))
     )
 
 
@@ -108,14 +113,18 @@ def _stabilities(view: View) -> np.ndarray:
     return np.mean([(shown.T @ other).max(axis=1).toarray().ravel() for other in others], axis=0)
 
 
-def _periods(view: View) -> dict[str, Labels]:
+def _periods(view: View) -> dict[str, IdMap]:
     """Each topic's peak, and the span that holds the middle 80% of it, in the user's own units."""
-    shapes, span, clock = view.shown.priors.time_shapes, view.trained.record.time_span, view.corpus.clock
-    if shapes is None or span is None or clock is None:
+    shapes, span, time_format = (
+        view.shown.priors.time_shapes,
+        view.trained.record.time_span,
+        view.corpus.time_format,
+    )
+    if shapes is None or span is None or time_format is None:
         return {}
     from scipy.special import betaincinv
 
-    from topickin.sampler.timing import real_times
+    from topickin.lda.topics_over_time import real_times
 
     a, b = shapes.T
     start, end = (betaincinv(a, b, share) for share in _SPAN)
@@ -124,6 +133,17 @@ def _periods(view: View) -> dict[str, Labels]:
     peak = np.where(has_mode, (a - 1) / np.where(has_mode, a + b - 2, 1), betaincinv(a, b, 0.5))
     units = {"peak": np.clip(peak, start, end), "start": start, "end": end}
     return {
-        name: Labels.of(format_time(time, clock) for time in real_times(unit, span))
+        name: IdMap.of(format_time(time, time_format) for time in real_times(unit, span))
         for name, unit in units.items()
     }
+
+
+def topic_coherence(view: View) -> np.ndarray | None:
+    """Each topic's NPMI in the model's own documents. None for a public log model, which keeps none."""
+    if not len(view.corpus.words):
+        return None
+    return npmi(likeliest_words(view), word_bags(view.corpus))
+
+
+def likeliest_words(view: View) -> SparseRows:
+    return top_words_of(view.corpus, view.shown)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topickin.corpus.sparse_rows import SparseRows
+from topickin.data.sparse_rows import SparseRows
 
 _FILLED = 0.3  # of the unit square
 _LEAST_RADIUS, _MOST_RADIUS, _GAP = 0.009, 0.2, 0.006

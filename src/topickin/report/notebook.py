@@ -4,9 +4,11 @@ from html import escape
 
 import numpy as np
 
-from topickin.model.estimates import topic_shares, word_lines
+from topickin.data.corpus import word_rows
+from topickin.lda.posterior import topic_shares
 from topickin.notes import counted
 from topickin.queries.info import info
+from topickin.queries.topic_tables import top_items
 from topickin.queries.topics import top_words, word_labels
 from topickin.queries.view import View
 
@@ -22,9 +24,9 @@ def summary_html(view: View) -> str:
         "share": [f"{share:.1%}" for share in shares[largest]],
     }
     if not corpus.is_log:
-        words, labels = top_words(view, next(iter(word_lines(corpus))), _WORDS), word_labels(corpus)
+        words, labels = top_words(view, next(iter(word_rows(corpus))), _WORDS), word_labels(corpus)
         columns["words"] = [", ".join(labels.take(words.row(topic)[0])) for topic in largest]
-    columns["items"] = ["; ".join(view.titles(view.top_items(_ITEMS).row(topic)[0])) for topic in largest]
+    columns["items"] = ["; ".join(view.titles(top_items(view, _ITEMS).row(topic)[0])) for topic in largest]
 
     sizes = [counted(facts[f"{noun}s"], noun) for noun in ("topic", "item", "user") if facts.get(f"{noun}s")]
     rows = "".join(_row("td", cells) for cells in zip(*columns.values(), strict=True))

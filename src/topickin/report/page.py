@@ -6,7 +6,7 @@ from base64 import b64encode
 from importlib.resources import files
 from string import Template
 
-from topickin.atomic import PathLike, replacing
+from topickin.io.outputs import PathLike, replacing
 from topickin.queries.view import View
 from topickin.report.contents import contents
 

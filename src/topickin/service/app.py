@@ -11,9 +11,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, Response
 from starlette.exceptions import HTTPException
 
-from topickin.atomic import PathLike
 from topickin.errors import TopickinError, UnknownIdError
-from topickin.queries.table import Table
+from topickin.io.outputs import PathLike
+from topickin.queries.answer import Answer
 from topickin.queries.view import View
 from topickin.service import answers, schemas
 from topickin.service.guard import Guard, check_access, refusal
@@ -58,7 +58,7 @@ def create_app(
 def _add_queries(app: FastAPI, keeper: Keeper) -> None:
     threads = CapacityLimiter(_QUERIES_AT_ONCE)
 
-    async def respond(query: Callable[[View, answers.Asked], Table], asked: answers.Asked) -> Response:
+    async def respond(query: Callable[[View, answers.Asked], Answer], asked: answers.Asked) -> Response:
         body = await to_thread.run_sync(answers.answer, query, keeper.current.view, asked, limiter=threads)
         return Response(body, media_type=_JSON)
 

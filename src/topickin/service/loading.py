@@ -12,9 +12,9 @@ from urllib.parse import parse_qsl
 
 from pydantic import ValidationError
 
-from topickin.api.model import load
-from topickin.atomic import PathLike
 from topickin.errors import TopickinError
+from topickin.io.outputs import PathLike
+from topickin.model import load
 from topickin.queries.topics import word_labels
 from topickin.queries.view import View
 from topickin.report.page import render_report

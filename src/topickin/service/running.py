@@ -4,8 +4,8 @@ import os
 import socket
 from collections.abc import Callable
 
-from topickin.atomic import PathLike
 from topickin.errors import OutputError, UsageError
+from topickin.io.outputs import PathLike
 
 _BACKLOG = 2048
 

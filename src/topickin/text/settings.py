@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from topickin.stored import stored
 
+
+@stored("text_settings")
 @dataclass(frozen=True)
 class TextSettings:
     stop_words: tuple[str, ...] = ()

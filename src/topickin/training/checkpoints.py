@@ -8,19 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.scattered import pieces_of
+from topickin.data.corpus import Corpus
+from topickin.data.scattered import pieces_of
 from topickin.errors import ModelFileError
-from topickin.model.archive import read_archive, write_archive
-from topickin.model.options import TrainOptions
+from topickin.lda.backend import states_of
+from topickin.lda.options import TrainOptions
+from topickin.lda.run import Run, State
 from topickin.notes import note
-from topickin.training.crew import states_of
-from topickin.training.run import Run, State
+from topickin.storage.archive import read_archive, write_archive
+from topickin.stored import stored
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _PAUSE_PER_WRITE = 20  # writing takes at most a twentieth of the time
 
 
+@stored("checkpoint")
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
     fingerprint: int
@@ -55,7 +57,7 @@ class Checkpoints:
     def read(self) -> Checkpoint:
         if self._path is None:
             return Checkpoint(self._fingerprint)
-        checkpoint = read_archive(self._path, Checkpoint, (State,))
+        checkpoint = read_archive(self._path, Checkpoint)
         if checkpoint.fingerprint != self._fingerprint:
             raise ModelFileError(
                 f"{self._path} belongs to a run with other data or options.\n"
@@ -67,7 +69,7 @@ class Checkpoints:
         """Write one if it is due."""
         began = time.monotonic()
         if self._path is not None and (now or began >= self._due):
-            states = states_of(run.crew, len(run.state.priors))
+            states = states_of(run.backend, len(run.state.priors))
             self._write(Checkpoint(self._fingerprint, run.state, states, topic_trials))
             self._pause, ended = min(2 * self._pause, _LONGEST_PAUSE), time.monotonic()
             self._due = ended + max(self._pause, _PAUSE_PER_WRITE * (ended - began))
@@ -80,7 +82,7 @@ class Checkpoints:
 
 def _fingerprint(corpus: Corpus, options: TrainOptions) -> int:
     digest = zlib.crc32(repr(options).encode())
-    for array in (corpus.kind_starts, corpus.starts, corpus.words, corpus.values, corpus.times):
+    for array in (corpus.modality_starts, corpus.indptr, corpus.words, corpus.values, corpus.times):
         for piece in () if array is None else pieces_of(array):
             digest = zlib.crc32(np.ascontiguousarray(piece).data, digest)
     return digest

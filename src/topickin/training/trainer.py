@@ -7,23 +7,27 @@ from pathlib import Path
 
 import numpy as np
 
-from topickin.corpus.arrays import extent
-from topickin.corpus.corpus import Corpus, Weighting
-from topickin.corpus.scattered import collected
-from topickin.corpus.weighting import token_weights
-from topickin.model.options import TrainOptions
-from topickin.model.trained import Blend, Estimate, Record, Trained
+from topickin.data.arrays import extent
+from topickin.data.corpus import Corpus, Weighting
+from topickin.data.scattered import collected
+from topickin.data.vocabulary import count_item_users
+from topickin.data.weighting import token_weights
+from topickin.lda import averaging, budget
+from topickin.lda.backend import Backend, as_states, thread_backend
+from topickin.lda.coherence import shown_first
+from topickin.lda.gibbs.plan import Plan, choose_plan
+from topickin.lda.options import TrainOptions
+from topickin.lda.pilots import Pilots
+from topickin.lda.posterior import Estimate
+from topickin.lda.run import MOST_SWEEPS, Run, State, first_state
 from topickin.parallel import release_memory
-from topickin.sampler.plan import Plan, choose_plan
-from topickin.training import blending, budget, estimating
+from topickin.progress import Watch
+from topickin.storage.schema import Record, Trained
 from topickin.training.checkpoints import Checkpoint, Checkpoints
-from topickin.training.coherence import shown_first
-from topickin.training.crew import Crew, as_states, local_crew
-from topickin.training.pilots import Pilots
-from topickin.training.run import MOST_SWEEPS, Run, State, first_state
-from topickin.training.watching import Watch
+from topickin.training.recommender import fit_recommender
+from topickin.training.similarity import fit_similarity
 
-Hire = Callable[[Corpus, np.ndarray | None, Plan, int, int], Crew]
+CreateBackend = Callable[[Corpus, np.ndarray | None, Plan, int, int], Backend]
 
 
 @dataclass
@@ -32,7 +36,7 @@ class Trainer:
     options: TrainOptions
     threads: int
     watch: Watch = field(default_factory=Watch)
-    hire: Hire = local_crew
+    create_backend: CreateBackend = thread_backend
     """Gives a crew for a corpus, its weights, the plan, the seed and the threads."""
     check_memory: Callable[[Corpus, Plan, int], None] = budget.check_memory
 
@@ -50,34 +54,23 @@ class Trainer:
             start.state, lambda _: saved, lambda run, now: checkpoints.keep(run, trials, now)
         )
         chains = model.chains + self._quick_chains(model.topics)
-        return self.blended(replace(model, chains=chains, record=replace(model.record, topic_trials=trials)))
+        return self.completed(
+            replace(model, chains=chains, record=replace(model.record, topic_trials=trials))
+        )
 
     def sample(self, state: State, assignments: Sequence[np.ndarray]) -> Trained:
         """Go on from each chain's assignments. The chains keep their order, and there is no blend yet."""
         return self._sample(
-            state, lambda crew: as_states(crew, assignments), lambda run, now: None, warm=True
+            state, lambda backend: as_states(backend, assignments), lambda run, now: None, warm=True
         )
 
-    def blended(self, model: Trained, fitted: Blend | None = None) -> Trained:
-        """Add the direct evidence, with weights that are `fitted` already or are fitted now."""
-        if not self.options.blend:
-            return model
-        corpus, seed, blend = self.corpus, self.options.seed, fitted or Blend()
-        has_users = corpus.user_ids is not None
-        if fitted is None and has_users:
-            chains = self._pilots.estimates(model.topics, "Holding out rows")
-            self.watch.report("Fitting the blend")
-            blend = blending.fit_rankers(self._pilots.split, chains, seed, self.threads)
-            del self._pilots, chains
-        if fitted is None and not corpus.is_log:
-            blend = replace(blend, text_weight=blending.fit_text_weight(corpus, model.chains, seed))
-        if blend.ridge_penalty is None:
-            return replace(model, blend=blend)
-        self.watch.report("Gathering direct evidence")
-        release_memory()
-        return replace(
-            model, blend=blend, evidence=blending.evidence_of(corpus, blend.ridge_penalty, seed, self.threads)
-        )
+    def completed(self, model: Trained, earlier: Trained | None = None) -> Trained:
+        """Add what is fitted on top of the topics. An update passes the model that it started from."""
+        if self.corpus.user_ids is not None and self.options.blend:
+            fitted = fit_recommender(model, earlier, lambda: self._pilots, self.threads, self.watch)
+            model = replace(model, recommender=fitted)
+        vars(self).pop("_pilots", None)
+        return replace(model, similarity=fit_similarity(model, earlier, self.threads, self.watch))
 
     @property
     def weighting(self) -> Weighting:
@@ -100,7 +93,7 @@ class Trainer:
     def _sample(
         self,
         state: State,
-        states: Callable[[Crew], Iterable[np.ndarray]],
+        states: Callable[[Backend], Iterable[np.ndarray]],
         keep: Callable[[Run, bool], None],
         warm: bool = False,
     ) -> Trained:
@@ -109,10 +102,10 @@ class Trainer:
         self.check_memory(corpus, plan, chains)
         self.watch.report("Preparing")
         release_memory()
-        crew = self.hire(corpus, self.weights, plan, self.options.seed, self.threads)
-        crew.start(chains, states(crew))
+        backend = self.create_backend(corpus, self.weights, plan, self.options.seed, self.threads)
+        backend.start(chains, states(backend))
         release_memory()
-        run = Run(crew, corpus, self.weights, self.options, state)
+        run = Run(backend, corpus, self.weights, self.options, state)
         if warm:  # the span of time may have moved under a given state
             run.check()
         while not run.finished:
@@ -125,8 +118,8 @@ class Trainer:
             run.check()
         if not state.samples:
             run.add_sample()
-        assignments, unit = run.assignments(), crew.grid.unit
-        del run, crew  # the layout is most of the memory
+        assignments, unit = run.assignments(), backend.grid.unit
+        del run, backend  # the layout is most of the memory
         release_memory()
         return self._assemble(plan, state, assignments, unit, best_first=not warm)
 
@@ -145,7 +138,7 @@ class Trainer:
     ) -> Trained:
         corpus, weights = self.corpus, self.weights
         self.watch.report("Averaging")
-        chains = estimating.estimate_chains(corpus, weights, state, tuple(assignments), unit, self.threads)
+        chains = averaging.estimate_chains(corpus, weights, state, tuple(assignments), unit, self.threads)
         order = shown_first(corpus, chains, state.checks[-1][1]) if best_first else range(len(chains))
         record = Record(
             self.weighting,
@@ -155,14 +148,14 @@ class Trainer:
             state.samples if state.sweep else 0,
             state.converged,
             tuple((sweep, likelihoods[order[0]]) for sweep, likelihoods in state.checks),
-            time_span=None if corpus.times is None else extent(corpus.times),
+            time_span=None if corpus.topic_times is None else extent(corpus.topic_times),
         )
         return Trained(
             corpus,
             self.options,
             record,
             tuple(chains[number] for number in order),
-            estimating.item_counts(corpus, weights, assignments[order[0]], plan.topics),
-            estimating.count_item_users(corpus),
-            estimating.public_word_scales(corpus, self.weighting),
+            averaging.item_counts(corpus, weights, assignments[order[0]], plan.topics),
+            count_item_users(corpus),
+            averaging.public_word_scales(corpus, self.weighting),
         )

@@ -4,18 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from topickin.corpus.corpus import Corpus
-from topickin.corpus.editing import keep_words
-from topickin.corpus.frequency import telling_words
-from topickin.corpus.screening import filters_of
-from topickin.corpus.sparse_rows import SparseRows
-from topickin.model.estimates import word_lines
-from topickin.model.trained import Estimate, Trained
+from topickin.data.corpus import Corpus, filters_of, word_rows
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.subsets import keep_words
+from topickin.data.vocabulary import frequency_mask
+from topickin.lda.posterior import Estimate
+from topickin.lda.run import State
+from topickin.lda.warm_start import complete
 from topickin.parallel import run_all
-from topickin.training.run import State
+from topickin.progress import Watch
+from topickin.storage.schema import Trained
 from topickin.training.trainer import Trainer
-from topickin.training.warm_start import complete
-from topickin.training.watching import Watch
 
 _LEAST_SWEEPS, _SWEEPS_IF_ALL_NEW = 16, 300
 _MEMORY, _SWEEPS_TO_FORGET = 0.8, 150
@@ -55,17 +54,18 @@ def update(
     )
     if changed == fresh and model.record.samples:  # rows that were removed must leave no trace
         updated = _remembering(model, updated, _MEMORY * (1 - sweeps / _SWEEPS_TO_FORGET))
-    return trainer.blended(replace(updated, options=model.options, record=record), model.blend)
+    return trainer.completed(replace(updated, options=model.options, record=record), model)
 
 
 def _remembering(old: Trained, new: Trained, memory: float) -> Trained:
     """Mix in the old mean counts, which average far more sweeps. Each word keeps its new total."""
     if memory <= 0:
         return new
-    new_lines = word_lines(new.corpus)
+    new_lines = word_rows(new.corpus)
     lines = np.concatenate(
         [
-            new_lines[at].start + new.corpus.kinds[at].vocabulary.positions(old.corpus.kinds[at].vocabulary)
+            new_lines[at].start
+            + new.corpus.modalities[at].vocabulary.positions(old.corpus.modalities[at].vocabulary)
             for at in new_lines
         ]
     )
@@ -86,21 +86,21 @@ def _remembering(old: Trained, new: Trained, memory: float) -> Trained:
 def _known_or_telling(old: Corpus, merged: Corpus) -> np.ndarray:
     """New words pass the frequency filter that training applied; the model's own all stay."""
     min_docs = filters_of(old).min_docs
-    wanted = np.ones(merged.kind_starts[-1], bool)
+    wanted = np.ones(merged.modality_starts[-1], bool)
     filtered = [
         at
-        for at, kind in enumerate(old.kinds)
-        if kind.role == "words" and (kind.text is not None or min_docs is not None)
+        for at, modality in enumerate(old.modalities)
+        if modality.role == "words" and (modality.text is not None or min_docs is not None)
     ]
     if filtered:
-        telling = telling_words(merged, min_docs)
+        telling = frequency_mask(merged, min_docs)
         for at in filtered:
-            words = slice(*merged.kind_starts[at : at + 2])
+            words = slice(*merged.modality_starts[at : at + 2])
             wanted[words] = telling[words] | (
-                old.kinds[at].vocabulary.positions(merged.kinds[at].vocabulary) >= 0
+                old.modalities[at].vocabulary.positions(merged.modalities[at].vocabulary) >= 0
             )
     return wanted
 
 
 def _same_shape(old: Corpus, new: Corpus) -> bool:
-    return old.documents == new.documents and old.kinds == new.kinds
+    return old.documents == new.documents and old.modalities == new.modalities

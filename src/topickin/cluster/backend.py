@@ -1,0 +1,102 @@
+"""The crew of a cluster: each worker keeps a run of shards, and the client directs the sweeps."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+
+from topickin.cluster.actor import ShardActor, placed, topics_between
+from topickin.cluster.workers import Workers
+from topickin.data.corpus import Corpus
+from topickin.data.scattered import Scattered, added
+from topickin.lda.gibbs.counting import Summary
+from topickin.lda.gibbs.grid import lay_out, make_shard
+from topickin.lda.gibbs.plan import Plan
+from topickin.lda.posterior import Priors
+
+
+class DaskBackend:
+    def __init__(self, workers: Workers) -> None:
+        self._workers = workers
+        self._handles: list[Any] = []
+        self._members: list[Any] = []
+
+    def create_backend(
+        self, corpus: Corpus, weights: np.ndarray | None, plan: Plan, seed: int, _: int
+    ) -> "DaskBackend":
+        """Have the workers deal the pieces of a scattered corpus into shards."""
+        assert isinstance(corpus.words, Scattered)
+        workers, ranks = self._workers, min(len(self._workers), plan.grid)
+        self.grid, rows, cut = lay_out(corpus, plan, weights)
+        self._piece_starts = corpus.words.indptr
+        self._rank_of = [group * ranks // plan.grid for group in range(plan.grid)]
+        grid, shards = workers.put(0, self.grid), [dict[int, Any]() for _ in range(ranks)]
+        for group, rank in enumerate(self._rank_of):
+            cuts: Any = cut(group)
+            ids = workers.put(rank, rows[group])
+            shards[rank][group] = workers.submit(rank, make_shard, grid, ids, *cuts.handles)
+        self._handles = [
+            workers.submit(
+                rank, ShardActor, grid, shards[rank], rank, seed, workers.threads[rank], actor=True
+            )
+            for rank in range(ranks)
+        ]
+        self._members = workers.fetch_all(self._handles)
+        self._ask_all("meet", self._members)
+        return self
+
+    def dismiss(self) -> None:
+        for member in self._members:
+            with suppress(Exception):  # it may be the one that died
+                member.dismiss()
+        self._handles, self._members = [], []
+
+    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
+        for (_, group), state in zip(
+            product(range(chains), range(self.grid.plan.grid)), states, strict=False
+        ):
+            self._ask_owner(group, "take_state", state)
+        parts = self._ask_all("start", chains)
+        self._ask_all(
+            "adopt", [tuple(map(added, zip(*chain, strict=True))) for chain in zip(*parts, strict=True)]
+        )
+
+    def state(self, chain: int, group: int) -> np.ndarray:
+        return self._ask_owner(group, "call", "state", chain, group)
+
+    def origins(self, group: int) -> np.ndarray:
+        return self._ask_owner(group, "call", "origins", group)
+
+    def assignments(self, chain: int) -> Any:
+        """Scattered like the corpus."""
+        submit, pieces = self._workers.submit, []
+        for piece, span in enumerate(pairwise(self._piece_starts)):
+            found = [
+                submit(rank, topics_between, its, chain, *span) for rank, its in enumerate(self._handles)
+            ]
+            pieces.append(submit(piece, placed, *found))
+        return Scattered(self._workers, pieces)
+
+    def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
+        self._ask_all("call", "set_priors", priors, temper)
+
+    def sweep(self, number: int) -> None:
+        self._ask_all("call", "sweep", number)
+
+    def summarise(self, longest: float) -> list[Summary]:
+        return list(map(added, zip(*self._ask_all("call", "summarise", longest), strict=True)))
+
+    def add_counts(self, sums: np.ndarray, of_documents: bool, first_id: int) -> None:
+        for member in self._members:  # one at a time, since each answer is as large as the sums
+            sums += self._ask([member], "counts", sums.shape, of_documents, first_id)[0]
+
+    def _ask_owner(self, group: int, *call: Any) -> Any:
+        return self._ask([self._members[self._rank_of[group]]], *call)[0]
+
+    def _ask_all(self, *call: Any) -> list[Any]:
+        return self._ask(self._members, *call)
+
+    def _ask(self, members: list[Any], *call: Any) -> list[Any]:
+        return self._workers.fetch_all([self._workers.call(member, *call) for member in members])

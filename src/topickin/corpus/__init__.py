@@ -1,1 +1,0 @@
-"""What is modelled: ids, tokens, kinds, times, weights and the item table."""

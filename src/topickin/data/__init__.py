@@ -1,0 +1,1 @@
+"""Tables to a corpus and interactions, and the operations on those."""

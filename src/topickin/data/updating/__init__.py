@@ -1,0 +1,1 @@
+"""How a corpus takes in new rows, item tables and removals."""

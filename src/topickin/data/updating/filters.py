@@ -1,0 +1,93 @@
+"""`--where` and `--min-users` in an update. What fails them waits outside the model until it passes."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from topickin.data.corpus import Corpus, Filters, ItemTable, filters_of, with_filters
+from topickin.data.id_map import IdMap
+from topickin.data.updating.merging import without
+from topickin.data.vocabulary import users_per_item
+from topickin.data.where import MissingColumnError, matching
+from topickin.errors import DataError, UsageError
+from topickin.notes import counted, note
+
+
+class FreshTable(NamedTuple):
+    """The table of items that came with an update, whole."""
+
+    name: str
+    ids: IdMap
+    rows: ItemTable
+
+
+def screen(
+    old: Corpus, merged: Corpus, filters: Filters, fresh: FreshTable | None
+) -> tuple[Corpus, np.ndarray, Filters]:
+    """The part of `merged` that passes, the positions of its tokens, and the filters with what now waits."""
+    ids = merged.item_ids
+    held = old.item_ids.positions(ids) >= 0
+    meets = _meeting(old, merged, held, filters.where, fresh)
+    passes = meets & (users_per_item(merged) >= filters.min_users) if filters.min_users else meets
+    if not (passes[merged.words] if merged.is_log else merged.lengths[passes]).any():
+        raise DataError("The model's --where and --min-users would leave no item. Give looser ones.")
+
+    _report(f'--where "{filters.where}"', ~meets, held, ids)
+    _report(f"--min-users {filters.min_users}", meets & ~passes, held, ids)
+    before = filters_of(old).waiting
+    if before is not None and (joining := passes & (before.item_ids.positions(ids) >= 0)).any():
+        note(f"The filters now let in {_some(joining, ids)}, with the rows of earlier updates.")
+    if passes.all():
+        return merged, np.arange(len(merged.words)), replace(filters, waiting=None, approved=None)
+    waiting = with_filters(without(merged, passes)[0], Filters())
+    note("What is left out waits in the model's file, and joins with all its rows once it passes.")
+    return *without(merged, ~passes), replace(filters, waiting=waiting, approved=ids.keep(meets & ~passes))
+
+
+def _meeting(
+    old: Corpus, merged: Corpus, held: np.ndarray, where: str | None, fresh: FreshTable | None
+) -> np.ndarray:
+    """An item keeps its standing unless the fresh table says otherwise. A new one starts as failing."""
+    ids, earlier = merged.item_ids, filters_of(old)
+    if where is None:
+        return np.ones(len(ids), bool)
+    meets = held | ((earlier.approved or IdMap()).positions(ids) >= 0)
+    if where != earlier.where:
+        try:
+            meets = matching(merged.items, where)
+        except MissingColumnError:  # it may be modelled text, which only the fresh table has
+            if fresh is None:
+                raise
+            matching(fresh.rows, where)
+    is_new = ~held
+    if earlier.waiting is not None:
+        is_new &= earlier.waiting.item_ids.positions(ids) < 0
+    if fresh is None:
+        if (unjudged := is_new & ~meets).any():
+            note(f"--where needs a row for each new item. Give --items to judge {_some(unjudged, ids)}.")
+        return meets
+    try:
+        passing, failing = (fresh.ids.keep(matching(fresh.rows, where, answer)) for answer in (True, False))
+    except MissingColumnError as error:
+        cause = f'{fresh.name} lacks the column {error.column!r} of the model\'s --where "{where}"'
+        if is_new.any():
+            raise UsageError(
+                f"{cause}, so {_some(is_new, ids)} cannot be judged.\n"
+                'Add the column, give another --where, or end the filter with --where "".'
+            ) from None
+        note(f"{cause}, so the same items take part as before.")
+        return meets
+    return (meets | (passing.positions(ids) >= 0)) & (failing.positions(ids) < 0)
+
+
+def _report(option: str, failing: np.ndarray, held: np.ndarray, ids: IdMap) -> None:
+    if (outside := failing & ~held).any():
+        note(f"{option} leaves out {_some(outside, ids)}.")
+    if (leaving := failing & held).any():
+        note(f"{option} takes out of the model {_some(leaving, ids)}.")
+
+
+def _some(chosen: np.ndarray, ids: IdMap) -> str:
+    count, first = int(chosen.sum()), ids[int(chosen.argmax())][:50]
+    return f"the item {first!r}" if count == 1 else f"{counted(count, 'item')} (such as {first!r})"

@@ -1,0 +1,1 @@
+"""Bytes to tables, and safe writing. Nothing here knows of topics."""

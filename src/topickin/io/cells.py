@@ -1,0 +1,97 @@
+"""The values in a table's cells: ids, numbers and weights."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from topickin.errors import DataError
+from topickin.limits import MAX_WEIGHT
+
+Locate = Callable[[int], str]
+
+NULLS = ("", "\\N", "NULL")
+MISSING = (*NULLS, "null", "NaN", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?")
+"""No id or number is written like this, though a word may be."""
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Any column as a file would hold it, with "" for a missing value. Lists are joined by `|`."""
+    if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_nested():
+        column = column.cast(pl.List(pl.String), strict=False).list.join("|")
+    elif column.dtype == pl.Binary:
+        column = pl.Series(
+            [(cell or b"").decode(errors="backslashreplace") for cell in column], dtype=pl.String
+        )
+    elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
+        column = pl.Series(
+            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
+        )
+    elif column.dtype.is_float():
+        # pandas turns whole numbers into floats as soon as one is missing. Those too large to be exact
+        # go to scientific notation, which is refused as an id.
+        column = column.fill_nan(None)
+        text = column.cast(pl.String).str.strip_suffix(".0")
+        inexact = (column.abs() > 2.0 ** (53 if column.dtype == pl.Float64 else 24)).arg_true()
+        column = text.scatter(inexact, [f"{number:.16E}" for number in column.gather(inexact)])
+    return column.cast(pl.String).fill_null("").str.strip_chars()
+
+
+def as_numbers(text: pl.Series) -> pl.Series:
+    """Float64, null where a cell is no number, or might be either of two: `1,234`, or `1.500` beside `20`."""
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() > text.null_count():
+        text = text.str.normalize("NFKC").str.replace_all(r"\b (\d{3})\b", "$1")
+        if text.str.contains(r"\.\d{3}[.,]\d").any() and _groups_thousands(text, "."):  # 1.234,5
+            text = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
+        if _groups_thousands(text, ","):
+            text = text.str.replace_all(",", "", literal=True)
+        elif text.str.contains(r"^-?(0,\d+|\d{4,},\d+|\d+,(\d\d?|\d{4,}))$").any():
+            return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = text.cast(pl.Float64, strict=False)
+    if _groups_thousands(text, "."):
+        return numbers.set(text.str.contains(".", literal=True).fill_null(False), None)
+    return numbers
+
+
+def _groups_thousands(text: pl.Series, mark: str) -> bool:
+    marked = text.filter(text.str.contains(mark, literal=True))
+    if not marked.str.contains(rf"^-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([.,]\d+)?$").all():
+        return False
+    # Decimals end in 0 only where every number has the same count of them.
+    padded = len(marked) < text.count() and marked.str.ends_with("0").any()
+    return bool(padded or marked.str.contains(r"[,.].*[,.]").any())
+
+
+def as_weights(text: pl.Series, locate: Locate, noun: str = "weight") -> np.ndarray:
+    """float64 numbers from 0 to the limit."""
+    weights = as_numbers(text).to_numpy()
+    wrong = np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))
+    if len(wrong):
+        row = int(wrong[0])
+        raise DataError(
+            f"{locate(row)}: the {noun} {text[row][:40]!r} is not a plain number from 0 to {MAX_WEIGHT:g}.\n"
+            "Write it like 1234.5, or 0 to skip the row."
+        )
+    return weights
+
+
+def typed(text: pl.Series) -> pl.Series:
+    """Numbers or booleans if all cells are such. Codes with leading zeros stay text."""
+    text = text.replace(list(NULLS), None)
+    given = text.replace([*MISSING, "NA", "-"], None)
+    if given.null_count() == len(given):
+        return given.cast(pl.Null)
+    if given.str.to_lowercase().is_in(["true", "false"]).all():
+        return given.str.to_lowercase() == "true"
+    if not given.str.contains(r"^0\d|^\d{19}").any():
+        whole = given.cast(pl.Int64, strict=False)
+        numbers = whole if whole.null_count() == given.null_count() else as_numbers(given)
+        if numbers.null_count() == given.null_count():
+            return numbers.fill_nan(None) if numbers.dtype.is_float() else numbers
+    return text
+
+
+def holds_packages(text: pl.Series) -> bool:
+    """Whether most cells are like `com.example.game`."""
+    return 2 * text.str.contains(r"^[a-z]\w*(\.[A-Za-z]\w*){2,}$").sum() > len(text)

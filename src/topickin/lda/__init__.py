@@ -1,0 +1,1 @@
+"""Latent Dirichlet allocation: sampling, priors, estimates and the choice of K."""

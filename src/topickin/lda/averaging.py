@@ -1,0 +1,105 @@
+"""From a finished run to the counts that a model keeps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from topickin.data.arrays import pieces
+from topickin.data.bag_of_words import word_bags
+from topickin.data.corpus import Corpus, Weighting, user_token_count
+from topickin.data.scattered import added, by_pieces
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.weighting import pair_weights, word_scales
+from topickin.lda.gibbs.counting import tally
+from topickin.lda.gibbs.grid import choose_unit, in_units
+from topickin.lda.inference import fold_in, pad_topics
+from topickin.lda.posterior import LEAST_SHARE, Estimate, word_probabilities
+from topickin.lda.run import State
+from topickin.parallel import run_all
+
+_MOST_FOLDED_TOPICS = 256  # folding in is dense, so with more topics it would cost more than the sampling did
+_TOPICS_OF_A_SHORT_TEXT = 32
+
+
+def estimate_chains(
+    corpus: Corpus,
+    weights: np.ndarray | None,
+    state: State,
+    assignments: tuple[np.ndarray, ...],
+    unit: float,
+    threads: int,
+) -> tuple[Estimate, ...]:
+    """Each chain's mean counts. The state's sums are used up."""
+    assert state.word_sums is not None
+    topics, scale = state.word_sums.shape[-1], np.float32(state.samples * unit)
+    folds = (
+        not corpus.is_log and not corpus.is_collective and state.sweep > 0 and topics <= _MOST_FOLDED_TOPICS
+    )
+    words = [_means(sums, scale) for sums in state.word_sums]
+    documents: Sequence[SparseRows | None] = [None] * len(words)
+    if state.document_sums is not None:
+        documents = [_means(sums, scale) for sums in state.document_sums]
+    state.word_sums = state.document_sums = None
+    if folds:
+        bags = word_bags(corpus, weights)
+        documents = [
+            _folded(bags, word_probabilities(corpus, counts, priors.beta), priors.alpha, threads)
+            for counts, priors in zip(words, state.priors, strict=True)
+        ]
+    elif not corpus.is_log and not corpus.is_collective:
+        documents = [item_counts(corpus, weights, chain, topics) for chain in assignments]
+    return tuple(map(Estimate, state.priors, words, documents, assignments))
+
+
+def item_counts(
+    corpus: Corpus, weights: np.ndarray | None, assignments: np.ndarray, topics: int
+) -> SparseRows:
+    """Items x topics in one sample."""
+    if not corpus.is_log:
+        return _document_counts(corpus, weights, assignments, topics)
+    unit = choose_unit(corpus, weights)
+    counts = None if weights is None else in_units(weights, unit)
+    return _means(_word_counts(corpus, counts, assignments, topics), np.float32(unit))
+
+
+def public_word_scales(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
+    """The part of a token's weight that depends on the whole corpus, for unseen documents to share."""
+    scales = word_scales(corpus, weighting, pair_weights(corpus, weighting))
+    return None if scales is None else scales[user_token_count(corpus) :].copy()
+
+
+def _means(sums: np.ndarray, scale: np.float32) -> SparseRows:
+    rows = SparseRows.from_dense(sums)
+    return rows.with_values(rows.values / scale)
+
+
+@by_pieces(SparseRows.stacked)
+def _document_counts(
+    corpus: Corpus, weights: np.ndarray | None, assignments: np.ndarray, topics: int
+) -> SparseRows:
+    return SparseRows.summed(corpus.indptr, assignments, weights, topics)
+
+
+@by_pieces(added)
+def _word_counts(
+    corpus: Corpus, counts: np.ndarray | None, assignments: np.ndarray, topics: int
+) -> np.ndarray:
+    table = np.zeros((corpus.modality_starts[-1], topics), np.int32)
+    tally(corpus.words, assignments, counts, table)
+    return table
+
+
+@by_pieces(SparseRows.stacked)
+def _folded(bags: SparseRows, phi: np.ndarray, alpha: np.ndarray, threads: int) -> SparseRows:
+    fit = pad_topics(phi)
+
+    def fold(rows: slice) -> SparseRows:
+        some = bags.take(rows)
+        counts = fold_in(some, fit, alpha)
+        if counts.shape[1] > _TOPICS_OF_A_SHORT_TEXT:  # flat mixtures would fill documents x topics
+            short = some.sizes < _TOPICS_OF_A_SHORT_TEXT
+            ranked = np.argsort(-counts[short], kind="stable")
+            counts[np.flatnonzero(short)[:, None], ranked[:, _TOPICS_OF_A_SHORT_TEXT:]] = 0
+        return SparseRows.from_dense(counts, LEAST_SHARE)
+
+    return SparseRows.stacked(run_all(fold, pieces(bags.indptr, 20_000, 5_000) or [slice(0)], threads))

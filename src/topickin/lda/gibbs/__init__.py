@@ -1,0 +1,1 @@
+"""Collapsed Gibbs sampling: the kernels, the block grid and the sweep loop."""

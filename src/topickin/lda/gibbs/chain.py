@@ -1,0 +1,124 @@
+"""One Markov chain's state: a topic for every token, and the counts that follow from them."""
+
+import numpy as np
+
+from topickin.lda.gibbs.counting import tally
+from topickin.lda.gibbs.dense import MAX_BATCH, WEIGHED_AT_ONCE, sample_dense
+from topickin.lda.gibbs.grid import Block, Grid, Shard
+from topickin.lda.gibbs.sparse import MAX_SPARSE_BATCH, list_topics, sample_sparse
+from topickin.lda.posterior import Priors
+from topickin.lda.topics_over_time import densities
+from topickin.simd import LANES, aligned_zeros, padded
+
+_WIDEST_UNROLLED, _TOKENS_TO_UNROLL = 64, 350_000  # above a pilot's tokens: each width is compiled anew
+
+
+class Chain:
+    """The part of a chain that belongs to some shards. Assignments are in the shards' own order."""
+
+    def __init__(self, grid: Grid, shards: dict[int, Shard], assignments: dict[int, np.ndarray]) -> None:
+        self.grid, self.assignments = grid, assignments
+        self.table = aligned_zeros((len(grid.column_ids), grid.plan.width), np.int32)
+        self.totals = np.zeros((grid.modalities, grid.plan.width), np.int32)
+        for group, shard in shards.items():
+            tally(shard.columns, assignments[group], shard.weights, self.table)
+            tally(_token_kinds(grid, shard), assignments[group], shard.weights, self.totals)
+        rows = _SparseRows if grid.plan.sparse else _DenseRows
+        self._rows = {group: rows(self, shard, assignments[group]) for group, shard in shards.items()}
+
+    def set_priors(self, priors: Priors, temper: float) -> None:
+        """Hold the priors as the kernels want them: in counts, and zero in the padding."""
+        grid = self.grid
+        self.alpha = self.padded(priors.alpha * grid.unit)
+        self.betas = (priors.beta * grid.unit).tolist()
+        self.beta_sums = (priors.beta * grid.unit * np.diff(grid.modality_starts)).tolist()
+        shapes = priors.time_shapes
+        self.time_density = self.padded(np.ones((1, 1)) if shapes is None else densities(shapes, temper))
+
+    def sample(self, group: int, shift: int, keys: list[int]) -> np.ndarray:
+        """Resample one block of a diagonal, with a random key for each kind. Return the change in totals."""
+        grid, rows, totals = self.grid, self._rows[group], self.totals.copy()
+        if shift == 0:
+            rows.begin_sweep()
+        first_block = (group + shift) % grid.plan.grid * grid.modalities
+        for modality, key in enumerate(keys):
+            rows.sample(self, rows.shard.blocks[first_block + modality], modality, totals[modality], key)
+        totals -= self.totals
+        return totals
+
+    def padded(self, by_topic: np.ndarray) -> np.ndarray:
+        wide = aligned_zeros((*by_topic.shape[:-1], self.grid.plan.width), np.float32)
+        wide[..., : self.grid.plan.topics] = by_topic
+        return wide
+
+
+def _token_kinds(grid: Grid, shard: Shard) -> np.ndarray:
+    if grid.plan.rows_are_documents:
+        return grid.modalities_of(grid.column_ids, False).astype(np.uint32)[shard.columns]
+    return grid.modalities_of(shard.row_ids, False).astype(np.uint32).repeat(np.diff(shard.row_starts))
+
+
+def _long_row_sizes(grid: Grid, shard: Shard) -> np.ndarray:
+    sizes = np.diff(shard.row_starts)
+    return sizes[sizes >= grid.plan.long_row].astype(np.int64)
+
+
+class _DenseRows:
+    def __init__(self, chain: Chain, shard: Shard, assignments: np.ndarray) -> None:
+        width, sizes = chain.grid.plan.width, _long_row_sizes(chain.grid, shard)
+        self.shard, self._assignments = shard, assignments
+        self._long_rows = aligned_zeros((len(sizes), width), np.int32)
+        tally(
+            np.arange(len(sizes), dtype=np.uint32).repeat(sizes), assignments, shard.weights, self._long_rows
+        )
+        self._tile = aligned_zeros((MAX_BATCH * width,), np.int32)
+        self._scratch = aligned_zeros(((WEIGHED_AT_ONCE + 2) * width,), np.float32)
+        unrolls = width <= _WIDEST_UNROLLED and len(assignments) * chain.grid.plan.grid >= _TOKENS_TO_UNROLL
+        self._vectors = (0,) * (width // LANES) if unrolls else None
+
+    def begin_sweep(self) -> None:
+        """The counts of long rows are always current."""
+
+    def sample(self, chain: Chain, block: Block, modality: int, totals: np.ndarray, key: int) -> None:
+        shard, plan = self.shard, chain.grid.plan
+        assert block.visit_sizes is not None
+        sample_dense(
+            block.visit_rows, block.visit_starts, block.visit_sizes, block.columns,
+            shard.row_starts, shard.weights, shard.time_bins,
+            self._assignments, self._long_rows, chain.table, totals,
+            chain.alpha, chain.betas[modality], chain.beta_sums[modality], chain.time_density,
+            plan.rows_are_documents, plan.topics, self._vectors, plan.batch, key, self._tile, self._scratch,
+        )  # fmt: skip
+
+
+class _SparseRows:
+    def __init__(self, chain: Chain, shard: Shard, assignments: np.ndarray) -> None:
+        width, sizes = chain.grid.plan.width, _long_row_sizes(chain.grid, shard)
+        self.shard, self._assignments = shard, assignments
+        starts = np.r_[0, padded(np.minimum(sizes, width)).cumsum()]
+        self._lists = (
+            starts,
+            np.zeros(len(sizes), np.int32),
+            np.zeros(starts[-1], np.uint16),
+            aligned_zeros((starts[-1],), np.int32),
+            np.zeros(sizes.sum(), np.uint16),
+        )
+        self._entry_of_topic = np.zeros(width, np.int32)
+        self._scratch = aligned_zeros((5 * width,), np.float32)
+
+    def begin_sweep(self) -> None:
+        """List afresh, so that a sweep depends on the assignments alone and a resumed run repeats it."""
+        shard = self.shard
+        list_topics(shard.row_starts, shard.weights, self._assignments, *self._lists, self._entry_of_topic)
+
+    def sample(self, chain: Chain, block: Block, modality: int, totals: np.ndarray, key: int) -> None:
+        shard, plan = self.shard, chain.grid.plan
+        priors = chain.alpha, chain.padded(np.array([chain.betas[modality]]))
+        row_prior, column_prior = priors if plan.rows_are_documents else priors[::-1]
+        sample_sparse(
+            block.visit_rows, block.visit_starts, block.columns,
+            shard.row_starts, shard.weights, shard.time_bins,
+            self._assignments, *self._lists, chain.table, totals,
+            row_prior, column_prior, chain.beta_sums[modality], chain.time_density, plan.topics,
+            min(plan.batch, MAX_SPARSE_BATCH), key, self._scratch,
+        )  # fmt: skip

@@ -1,0 +1,91 @@
+"""Counts from assignments, and the summaries of counts that priors and likelihoods are computed from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from topickin.compiling import inlined, kernel
+from topickin.simd import at, float_bits, wide
+
+_BIN_SHIFT = 19  # keeps four bits of the mantissa: counts up to 32 have a bin each
+_FIRST_BIN = 127 << 4
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """How often each size of count occurs. Integers throughout, so that parts add up in any order.
+
+    A histogram's axes are kind, size bin, topic, and (how many counts, their sum).
+    """
+
+    documents: np.ndarray
+    words: np.ndarray
+    times: np.ndarray
+    """Weight by time bin and topic."""
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary(self.documents + other.documents, self.words + other.words, self.times + other.times)
+
+
+def bins_up_to(count: float) -> int:
+    return int(np.float32(max(count, 1)).view(np.int32) >> _BIN_SHIFT) - _FIRST_BIN + 2
+
+
+@kernel
+def tally(
+    table_rows: np.ndarray, assignments: np.ndarray, weights: np.ndarray | None, table: np.ndarray
+) -> None:
+    """Add each token to its line of the table."""
+    for token in range(len(table_rows)):
+        table[table_rows[token], assignments[token]] += 1 if weights is None else weights[token]
+
+
+@kernel
+def add_rows(counts: np.ndarray, table_rows: np.ndarray, sums: np.ndarray) -> None:
+    """`sums[lines] += counts`, less any padding, with no copy."""
+    for line in range(len(table_rows)):
+        source, target = at(counts, line * counts.shape[1]), at(sums, table_rows[line] * sums.shape[1])
+        for topic in range(sums.shape[1]):
+            target[topic] += np.float32(source[topic])
+
+
+@kernel
+def summarise_rows(
+    row_starts: np.ndarray,
+    row_kinds: np.ndarray,
+    assignments: np.ndarray,
+    weights: np.ndarray | None,
+    counts: np.ndarray,
+    histogram: np.ndarray,
+) -> None:
+    """`counts` is room for one row; it comes and goes as zeros."""
+    z, width = at(assignments, 0), len(counts)
+    for row in range(len(row_kinds)):
+        cells = at(histogram, row_kinds[row] * histogram.shape[1] * width * 2)
+        start, end = wide(row_starts[row]), wide(row_starts[row + 1])
+        for token in range(start, end):
+            counts[z[token]] += 1 if weights is None else at(weights, token)[0]
+        for token in range(start, end):
+            _record(cells, width, z[token], counts[z[token]])
+            counts[z[token]] = 0
+
+
+@kernel
+def summarise_table(table: np.ndarray, line_kinds: np.ndarray, histogram: np.ndarray) -> None:
+    width = table.shape[1]
+    for line in range(len(table)):
+        cells, counts = (
+            at(histogram, line_kinds[line] * histogram.shape[1] * width * 2),
+            at(table, line * width),
+        )
+        for topic in range(width):
+            if counts[topic]:
+                _record(cells, width, topic, counts[topic])
+
+
+@inlined
+def _record(cells: Any, width: int, topic: int, count: int) -> None:
+    cell = 2 * (((float_bits(np.float32(max(count, 1))) >> _BIN_SHIFT) - _FIRST_BIN) * width + topic)
+    cells[cell] += count > 0
+    cells[cell + 1] += count

@@ -1,0 +1,202 @@
+"""The block grid: a corpus cut into shards of rows, and each shard into one block per group of columns.
+
+Blocks on one diagonal share no row and no column, so they run on threads or machines with no locks.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from topickin.data.arrays import count_ids, extent, spans, stable_order, starts_of
+from topickin.data.corpus import Corpus
+from topickin.data.scattered import by_pieces, joined, offsets_of, take
+from topickin.data.weighting import document_weights
+from topickin.lda.gibbs.plan import Plan, partition
+from topickin.lda.topics_over_time import time_bins
+
+_LONGEST_VISIT = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """What all shards have in common."""
+
+    plan: Plan
+    modality_starts: np.ndarray
+    unit: float
+    """The integer count that stands for a weight of 1. Integers cannot drift."""
+    column_ids: np.ndarray
+    """The document or word behind each line of the table. A group's lines are adjacent."""
+    group_starts: np.ndarray
+
+    @property
+    def modalities(self) -> int:
+        return len(self.modality_starts) - 1
+
+    def table_rows(self, group: int) -> slice:
+        return slice(self.group_starts[group], self.group_starts[group + 1])
+
+    def modalities_of(self, ids: np.ndarray, are_documents: bool) -> np.ndarray:
+        """The kind of each word; 0 for documents."""
+        if are_documents or self.modalities == 1:
+            return np.zeros(len(ids), np.uint16)
+        return np.searchsorted(self.modality_starts[1:], ids, "right").astype(np.uint16)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The order in which one kind's tokens of a block are sampled. A visit is a run of one row's tokens."""
+
+    visit_rows: np.ndarray
+    visit_starts: np.ndarray
+    visit_sizes: np.ndarray | None
+    """None for the sparse kernel, whose visits are single tokens."""
+    columns: np.ndarray
+    """The table line of each token, in sampling order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """A group of rows, longest first, with their tokens."""
+
+    row_ids: np.ndarray
+    row_starts: np.ndarray
+    origins: np.ndarray
+    """Each token's position in the corpus."""
+    columns: np.ndarray
+    weights: np.ndarray | None
+    time_bins: np.ndarray | None
+    blocks: list[Block]
+    """Indexed by `group * kinds + kind`."""
+
+
+class Cut(NamedTuple):
+    """The tokens of a group of rows, or of as many of them as one piece of the corpus holds."""
+
+    rows: np.ndarray
+    """Each token's row, as its place in the group."""
+    origins: np.ndarray
+    column_ids: np.ndarray
+    weights: np.ndarray | None
+    time_bins: np.ndarray | None
+
+
+def lay_out(
+    corpus: Corpus, plan: Plan, weights: np.ndarray | None
+) -> tuple[Grid, list[np.ndarray], Callable[[int], Cut]]:
+    """Deal the rows and columns into groups. Return the grid, each group's rows, and how to cut it out."""
+    documents = partition(corpus.lengths, plan.grid)
+    words = partition(count_ids(corpus.words, corpus.modality_starts[-1]), plan.grid)
+    row_groups, column_groups = (documents, words) if plan.rows_are_documents else (words, documents)
+    bins = None if corpus.topic_times is None else time_bins(corpus.topic_times, extent(corpus.topic_times))
+    cut = _cut_documents if plan.rows_are_documents else _cut_words
+    group_starts = np.cumsum([0, *map(len, column_groups)])
+    grid = Grid(
+        plan,
+        corpus.modality_starts,
+        choose_unit(corpus, weights),
+        np.concatenate(column_groups),
+        group_starts,
+    )
+    return grid, row_groups, lambda group: cut(corpus, row_groups[group], weights, bins)
+
+
+@by_pieces()
+def _cut_documents(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> Cut:
+    first_document, first_token = offsets_of(corpus)
+    places = np.flatnonzero((first_document <= ids) & (ids < first_document + len(corpus.documents)))
+    own = ids[places] - first_document
+    sizes = corpus.indptr[1:][own] - corpus.indptr[own]
+    tokens = spans(corpus.indptr[own], sizes)
+    rows = places.astype(np.uint32).repeat(sizes)
+    return Cut(rows, tokens + first_token, corpus.words[tokens], *(take(array, tokens) for array in others))
+
+
+@by_pieces()
+def _cut_words(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> Cut:
+    first_document, first_token = offsets_of(corpus)
+    wanted, places = (
+        np.zeros(corpus.modality_starts[-1], bool),
+        np.zeros(corpus.modality_starts[-1], np.uint32),
+    )
+    wanted[ids], places[ids] = True, np.arange(len(ids))
+    tokens = np.flatnonzero(wanted[corpus.words])
+    documents = np.arange(len(corpus.documents), dtype=np.uint32) + first_document
+    return Cut(
+        places[corpus.words[tokens]],
+        tokens.astype(np.uint32) + first_token,
+        documents.repeat(np.diff(np.searchsorted(tokens, corpus.indptr))),
+        *(take(array, tokens) for array in others),
+    )
+
+
+def choose_unit(corpus: Corpus, weights: np.ndarray | None) -> float:
+    """A power of two that resolves a thousandth of the mean weight, unless the total would pass 31 bits."""
+    if weights is None:
+        return 1.0
+    total = document_weights(corpus, weights, None).sum()
+    return float(2 ** np.floor(np.log2(min(2**30, 2048 * len(weights)) / total)))
+
+
+@by_pieces()
+def in_units(weights: np.ndarray, unit: float) -> np.ndarray:
+    return np.maximum(np.rint(weights * unit), 1).astype(np.int32)
+
+
+def make_shard(grid: Grid, row_ids: np.ndarray, *cuts: Cut) -> Shard:
+    rows, origins, column_ids, weights, bins = Cut(*map(joined, zip(*cuts, strict=True)))
+    plan, cell_count = grid.plan, grid.plan.grid * grid.modalities
+    line_of_id = stable_order(grid.column_ids)
+    group_of_line = np.arange(plan.grid, dtype=np.uint32).repeat(np.diff(grid.group_starts))
+    cell_of_line = group_of_line * grid.modalities + grid.modalities_of(
+        grid.column_ids, not plan.rows_are_documents
+    )
+    columns = line_of_id[column_ids]
+    cells = cell_of_line[columns] + grid.modalities_of(row_ids, plan.rows_are_documents)[rows]
+
+    order = stable_order(rows * np.uint32(cell_count) + cells)
+    rows, origins, columns, cells, weights, bins = (
+        take(array, order) for array in (rows, origins, columns, cells, weights, bins)
+    )
+    by_cell = np.split(stable_order(cells), np.bincount(cells, minlength=cell_count).cumsum()[:-1])
+    del cuts, column_ids, order, cells
+    schedule = partial(_column_by_column, bins) if plan.sparse else partial(_tile_by_tile, plan.batch)
+    return Shard(
+        row_ids,
+        starts_of(count_ids(rows, len(row_ids))).astype(np.uint32),
+        origins,
+        columns,
+        None if weights is None else in_units(weights, grid.unit),
+        bins,
+        [schedule(tokens, rows, columns) for tokens in by_cell],
+    )
+
+
+def _column_by_column(
+    bins: np.ndarray | None, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> Block:
+    if bins is not None:
+        tokens = tokens[stable_order(bins[tokens])]
+    tokens = tokens[stable_order(columns[tokens])]
+    return Block(rows[tokens], tokens, None, columns[tokens])
+
+
+def _tile_by_tile(batch: int, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Block:
+    """Sort visits by size, so that a tile's rows run out together and its batches stay full."""
+    opens_visit = np.diff(rows[tokens], prepend=np.uint32(2**32 - 1)) != 0
+    run_firsts = np.flatnonzero(opens_visit)
+    run_sizes = np.diff(run_firsts, append=len(tokens))
+    for run in np.flatnonzero(run_sizes > _LONGEST_VISIT):
+        opens_visit[run_firsts[run] : run_firsts[run] + run_sizes[run] : _LONGEST_VISIT] = True
+    firsts = np.flatnonzero(opens_visit)
+    sizes = np.diff(firsts, append=len(tokens)).astype(np.uint8)
+    by_size = np.argsort(~sizes, kind="stable")
+    starts, sizes = tokens[firsts[by_size]], sizes[by_size]
+
+    visited = spans(starts, sizes)
+    tile_turns = sizes[::batch].astype(np.uint32)
+    first_batches = (tile_turns.cumsum(dtype=np.uint32) - tile_turns).repeat(batch)[: len(sizes)]
+    return Block(rows[starts], starts, sizes, columns[visited[stable_order(spans(first_batches, sizes))]])

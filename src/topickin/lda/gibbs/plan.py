@@ -1,0 +1,62 @@
+"""How a corpus is laid out for sampling. The plan and the seed decide the result; threads never do.
+
+One side of the corpus, documents or words, is the *columns*: its topic counts are held in a table.
+The other, larger side is the *rows*: its counts are rebuilt from its tokens when they are needed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topickin.data.arrays import stable_order
+from topickin.data.corpus import Corpus
+from topickin.lda.gibbs.dense import MAX_BATCH
+from topickin.lda.gibbs.sparse import BUNDLE
+from topickin.simd import LANES, padded
+
+_MOST_DENSE_TOPICS = 256
+_GRID_FROM_TOKENS = ((20_000, 2), (1_000_000, 4), (5_000_000, 8), (12_000_000, 16), (200_000_000, 32))
+_BATCH_FROM_TOKENS = ((2_000, LANES), (20_000, MAX_BATCH))
+
+
+@dataclass(frozen=True)
+class Plan:
+    topics: int
+    grid: int
+    """Rows and columns are each dealt into this many groups. With `batch`, 1 gives exact Gibbs sampling."""
+    batch: int
+    sparse: bool
+    rows_are_documents: bool
+
+    @property
+    def width(self) -> int:
+        """Topics, padded to whole vectors."""
+        return padded(self.topics, BUNDLE if self.sparse else LANES)
+
+    @property
+    def long_row(self) -> int:
+        """Rows of this many tokens keep their counts between blocks, at a few bytes a token."""
+        return 16 if self.sparse else max(32, self.width // 4)
+
+
+def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
+    tokens = int(corpus.indptr[-1])
+    return Plan(
+        topics,
+        grid or _by_size(_GRID_FROM_TOKENS, tokens),
+        _by_size(_BATCH_FROM_TOKENS, tokens),
+        sparse=topics > _MOST_DENSE_TOPICS,
+        rows_are_documents=len(corpus.documents) >= corpus.modality_starts[-1],
+    )
+
+
+def _by_size(steps: tuple[tuple[int, int], ...], tokens: int) -> int:
+    return max((value for least, value in steps if tokens >= least), default=1)
+
+
+def partition(sizes: np.ndarray, groups: int) -> list[np.ndarray]:
+    """Deal ids into groups of like total size. Each group lists its ids from the largest down."""
+    ranked = stable_order(~sizes.astype(np.uint32))
+    # Back and forth, as in picking teams, so that the first group does not win every round.
+    ranks = np.resize(np.r_[:groups, groups - 1 : -1 : -1].astype(np.uint8), len(ranked))
+    return [ranked[ranks == group] for group in range(groups)]

@@ -1,0 +1,152 @@
+"""The one sweep loop: every chain, diagonal by diagonal, over the shards that this process holds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
+
+import numpy as np
+
+from topickin.data.scattered import added
+from topickin.lda.gibbs.chain import Chain
+from topickin.lda.gibbs.counting import Summary, add_rows, bins_up_to, summarise_rows, summarise_table, tally
+from topickin.lda.gibbs.grid import Grid, Shard
+from topickin.lda.posterior import Priors
+from topickin.lda.topics_over_time import TIME_BINS
+from topickin.parallel import run_all
+
+_LEANING = 0.4
+
+Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
+"""Ends a diagonal among processes: hand on a block, and turn this one's change in totals into everyone's."""
+
+
+class Sampler:
+    """Chains over some or all shards. What it reports covers its own rows and its own groups of columns."""
+
+    def __init__(
+        self, grid: Grid, shards: dict[int, Shard], seed: int, threads: int, exchange: Exchange | None = None
+    ) -> None:
+        self.grid, self.shards = grid, shards
+        self.chains: list[Chain] = []
+        self._seed, self._threads, self._exchange = seed, threads, exchange
+
+    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
+        """Begin the chains at random, or from a `state` for each chain and, within it, each shard."""
+        given = dict(zip(product(range(chains), self.shards), states, strict=False))
+
+        def begin(number: int) -> Chain:
+            topics = {g: given[number, g] if given else self._random_state(number, g) for g in self.shards}
+            return Chain(self.grid, self.shards, topics)
+
+        self.chains = run_all(begin, range(chains), self._threads)
+
+    def state(self, chain: int, group: int) -> np.ndarray:
+        """The topics of a shard's tokens."""
+        return self.chains[chain].assignments[group]
+
+    def origins(self, group: int) -> np.ndarray:
+        return self.shards[group].origins
+
+    def assignments(self, chain: int) -> np.ndarray:
+        """A chain's topic for every token, in the corpus's order."""
+        topics = np.empty(sum(len(shard.origins) for shard in self.shards.values()), np.uint16)
+        for group in self.shards:
+            topics[self.origins(group)] = self.state(chain, group)
+        return topics
+
+    def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
+        for chain, its_priors in zip(self.chains, priors, strict=True):
+            chain.set_priors(its_priors, temper)
+
+    def sweep(self, number: int) -> None:
+        """Resample every token once. Draws depend on the seed, chain, sweep, block and position."""
+        chains = range(len(self.chains))
+        if self._exchange is None and len(chains) % self._threads == 0:
+            # A thread with a chain of its own waits for nobody and keeps its table in cache.
+            run_all(lambda chain: self._sweep([chain], number, 1), chains, self._threads)
+        else:
+            self._sweep(chains, number, self._threads)
+
+    def summarise(self, longest: float) -> list[Summary]:
+        """Each chain's summary. No count is above `longest`."""
+        groups, bins = list(self.shards), bins_up_to(longest)
+        parts = max(1, min(len(groups), self._threads // len(self.chains)))
+        tasks = [(chain, groups[part::parts]) for chain in self.chains for part in range(parts)]
+        summaries = run_all(lambda task: self._summarise(*task, bins), tasks, self._threads)
+        return [added(summaries[first : first + parts]) for first in range(0, len(tasks), parts)]
+
+    def add_counts(self, sums: np.ndarray, of_documents: bool, first_id: int) -> None:
+        """Add each chain's counts of the documents, or of the words, from `first_id` on, to `sums[chain]`."""
+        grid, topics = self.grid, self.grid.plan.topics
+
+        def add_group(task: tuple[int, int]) -> None:
+            chain, group = self.chains[task[0]], task[1]
+            if of_documents != grid.plan.rows_are_documents:
+                ids, counts = grid.column_ids[grid.table_rows(group)], chain.table[grid.table_rows(group)]
+                wanted = ids >= first_id
+                counts = counts[wanted] if first_id else counts
+            else:
+                shard = self.shards[group]
+                ids, wanted = shard.row_ids, shard.row_ids >= first_id
+                table_rows = (wanted.cumsum(dtype=np.uint32) * wanted).repeat(np.diff(shard.row_starts))
+                counts = np.zeros((wanted.sum() + 1, topics), np.int32)  # line 0 takes the unwanted
+                tally(table_rows, chain.assignments[group], shard.weights, counts)
+                counts = counts[1:]
+            add_rows(counts, ids[wanted] - np.uint32(first_id), sums[task[0]])
+
+        run_all(
+            add_group, [(n, group) for n in range(len(self.chains)) for group in self.shards], self._threads
+        )
+
+    def _random_state(self, chain: int, group: int) -> np.ndarray:
+        """Each word leans to one topic. From wholly even counts, topics take longer to part."""
+        grid, shard = self.grid, self.shards[group]
+        of_chain, of_shard = (np.random.default_rng([self._seed, chain, at, 2]) for at in (0, 1 + group))
+        favourites = of_chain.integers(grid.plan.topics, size=grid.modality_starts[-1], dtype=np.uint16)
+        if grid.plan.rows_are_documents:
+            topics = favourites[grid.column_ids][shard.columns]
+        else:
+            topics = favourites[shard.row_ids].repeat(np.diff(shard.row_starts))
+        anywhere = of_shard.integers(grid.plan.topics, size=len(topics), dtype=np.uint16)
+        return np.where(of_shard.random(len(topics), np.float32) < _LEANING, topics, anywhere)
+
+    def _sweep(self, numbers: Sequence[int], sweep: int, threads: int) -> None:
+        grid, size = self.grid, self.grid.plan.grid
+        chains = [self.chains[number] for number in numbers]
+        seeds = [np.random.SeedSequence([self._seed, number, sweep, 1]) for number in numbers]
+        keys = [
+            s.generate_state(size * size * grid.modalities, np.uint64).view(np.int64).reshape(size, size, -1)
+            for s in seeds
+        ]
+        for shift in range(size):
+            tasks = [
+                (c, group, shift, k[group, shift].tolist())
+                for c, k in zip(chains, keys, strict=True)
+                for group in self.shards
+            ]
+            changes = np.array(run_all(lambda task: Chain.sample(*task), tasks, threads))
+            change = changes.reshape(len(chains), -1, *changes.shape[1:]).sum(axis=1, dtype=np.int32)
+            if self._exchange is not None:
+                change = self._exchange(chains, shift, change)
+            for chain, its_change in zip(chains, change, strict=True):
+                chain.totals += its_change
+
+    def _summarise(self, chain: Chain, groups: list[int], bins: int) -> Summary:
+        grid, width, rows_are_documents = self.grid, self.grid.plan.width, self.grid.plan.rows_are_documents
+        documents, words = (
+            np.zeros((modalities, bins, width, 2), np.int32) for modalities in (1, grid.modalities)
+        )
+        rows, columns = (documents, words) if rows_are_documents else (words, documents)
+        times = np.zeros((0 if self.shards[groups[0]].time_bins is None else TIME_BINS, width), np.int32)
+        for group in groups:
+            shard, z, table_rows = self.shards[group], chain.assignments[group], grid.table_rows(group)
+            row_kinds = grid.modalities_of(shard.row_ids, rows_are_documents)
+            summarise_rows(shard.row_starts, row_kinds, z, shard.weights, np.zeros(width, np.int32), rows)
+            summarise_table(
+                chain.table[table_rows],
+                grid.modalities_of(grid.column_ids[table_rows], not rows_are_documents),
+                columns,
+            )
+            if shard.time_bins is not None:
+                tally(shard.time_bins, z, shard.weights, times)
+        topics = grid.plan.topics
+        return Summary(documents[:, :, :topics], words[:, :, :topics], times[:, :topics])

@@ -1,0 +1,140 @@
+"""One run of the chains: sweep, refit the priors, notice convergence, and average the last samples."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from topickin.data.arrays import count_ids
+from topickin.data.corpus import Corpus, user_token_count
+from topickin.data.weighting import document_weights
+from topickin.lda import topics_over_time
+from topickin.lda.backend import Backend
+from topickin.lda.gibbs.counting import bins_up_to, summarise_table
+from topickin.lda.gibbs.grid import in_units
+from topickin.lda.hyperparameters import CountSizes
+from topickin.lda.options import TrainOptions
+from topickin.lda.posterior import Priors
+from topickin.stored import stored
+
+MOST_SWEEPS = 450
+"""Where convergence decides."""
+
+_CHECK_EVERY = 10
+_LEAST_BURN_IN = 100
+_SETTLED_GAIN = 0.005  # log-likelihood per token, between one span of checks and the next
+_CHECKS_IN_A_SPAN = 3
+_AVERAGED_SWEEPS, _SAMPLES = 150, 15
+
+
+@stored("run_state")
+@dataclass(eq=False)
+class State:
+    """With the assignments, all that a run needs in order to go on."""
+
+    priors: tuple[Priors, ...]
+    last_sweep: int | None
+    """None until the chains have converged."""
+    sweep: int = 0
+    checks: tuple[tuple[int, tuple[float, ...]], ...] = ()
+    """Sweeps, each with every chain's log-likelihood per token."""
+    samples: int = 0
+    word_sums: np.ndarray | None = None
+    document_sums: np.ndarray | None = None
+
+    @property
+    def converged(self) -> bool:
+        """Whether the likelihood has levelled off, now or at any check since the least burn-in."""
+        means, span = [np.mean(chains) for _, chains in self.checks], _CHECKS_IN_A_SPAN
+        return any(
+            np.mean(means[end - span : end]) - np.mean(means[end - 2 * span : end - span]) < _SETTLED_GAIN
+            for end in range(2 * span, len(means) + 1)
+            if end == len(means) or self.checks[end - 1][0] >= _LEAST_BURN_IN
+        )
+
+
+def first_state(corpus: Corpus, topics: int, chains: int, options: TrainOptions) -> State:
+    alpha = np.full(topics, options.alpha or min(0.1, 5 / topics))
+    beta = np.full(len(corpus.modalities), options.beta or 0.02)
+    shapes = None if corpus.topic_times is None else np.ones((topics, 2))
+    return State((Priors(alpha, beta, shapes),) * chains, options.sweeps)
+
+
+class Run:
+    """Call `advance` until `finished`. The crew's chains must have been started."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        corpus: Corpus,
+        weights: np.ndarray | None,
+        options: TrainOptions,
+        state: State,
+    ) -> None:
+        self.backend, self.state, self._corpus = backend, state, corpus
+        self._fit_alpha, self._fit_beta = options.alpha is None, options.beta is None
+        self._temper = 1.0 if corpus.topic_times is None else topics_over_time.choose_temper(corpus)
+        self._length_sizes, self._largest_count = _measure(corpus, weights, backend.grid.unit)
+        fits = self._fit_alpha or self._fit_beta or corpus.topic_times is not None
+        self._check_every = max(_CHECK_EVERY, (options.sweeps or 0) // (200 if fits else 20))
+        backend.set_priors(state.priors, self._temper)
+
+    @property
+    def finished(self) -> bool:
+        return self.state.sweep == self.state.last_sweep
+
+    def advance(self, averaging: bool = True) -> None:
+        state = self.state
+        self.backend.sweep(state.sweep)
+        state.sweep += 1
+        if state.sweep % self._check_every == 0 or self.finished:
+            self.check()
+        if state.last_sweep is None:
+            if state.sweep >= MOST_SWEEPS - _AVERAGED_SWEEPS or (
+                state.sweep >= _LEAST_BURN_IN and state.converged
+            ):
+                state.last_sweep = state.sweep + min(state.sweep, _AVERAGED_SWEEPS)
+        elif averaging:
+            span, left = min(-(-state.last_sweep // 2), _AVERAGED_SWEEPS), state.last_sweep - state.sweep
+            if left < span and left % max(1, span // _SAMPLES) == 0:
+                self.add_sample()
+
+    def check(self) -> None:
+        """Refit whatever is not fixed, and note the likelihood."""
+        state, grid = self.state, self.backend.grid
+        fitted, likelihoods = [], []
+        for priors, summary in zip(state.priors, self.backend.summarise(self._largest_count), strict=True):
+            sizes = CountSizes(summary, self._length_sizes, np.diff(grid.modality_starts), grid.unit)
+            if state.sweep > _CHECK_EVERY:  # nearly random counts would ask for huge priors
+                priors = sizes.refit(priors, self._fit_alpha, self._fit_beta)
+            if priors.time_shapes is not None:
+                priors = replace(priors, time_shapes=topics_over_time.fit_shapes(summary.times))
+            fitted.append(priors)
+            likelihoods.append(round(sizes.log_likelihood(priors), 6))
+        state.priors, state.checks = tuple(fitted), (*state.checks, (state.sweep, tuple(likelihoods)))
+        self.backend.set_priors(state.priors, self._temper)
+
+    def add_sample(self) -> None:
+        state, corpus = self.state, self._corpus
+        first = user_token_count(corpus)
+        if state.word_sums is None:
+            chains, topics = len(state.priors), self.backend.grid.plan.topics
+            state.word_sums = np.zeros((chains, corpus.modality_starts[-1] - first, topics), np.float32)
+            if corpus.is_collective:
+                state.document_sums = np.zeros((chains, len(corpus.documents), topics), np.float32)
+        self.backend.add_counts(state.word_sums, False, first)
+        if state.document_sums is not None:
+            self.backend.add_counts(state.document_sums, True, 0)
+        state.samples += 1
+
+    def assignments(self) -> tuple[np.ndarray, ...]:
+        return tuple(map(self.backend.assignments, range(len(self.state.priors))))
+
+
+def _measure(corpus: Corpus, weights: np.ndarray | None, unit: float) -> tuple[np.ndarray, float]:
+    """The histogram of the documents' lengths, and a bound on any count."""
+    counts = None if weights is None else in_units(weights, unit)
+    lengths = corpus.lengths if counts is None else document_weights(corpus, counts, None)
+    largest = float(max(lengths.max(), count_ids(corpus.words, corpus.modality_starts[-1], counts).max()))
+    histogram = np.zeros((1, bins_up_to(largest), 1, 2), np.int32)
+    summarise_table(lengths.astype(np.int32).reshape(-1, 1), np.zeros(len(lengths), np.uint16), histogram)
+    return histogram, largest

@@ -1,0 +1,61 @@
+"""Topics over time: each topic's Beta density, on a span of time that is cut into bins."""
+
+import numpy as np
+from scipy.special import betaln
+
+from topickin.data.corpus import Corpus
+from topickin.data.scattered import added, by_pieces
+
+TIME_BINS = 512
+_CENTRES = (np.arange(TIME_BINS) + 0.5) / TIME_BINS  # strictly inside (0, 1)
+_MARGIN = 0.01  # an end of the span is often a whole year of data, and Beta is extreme at its ends
+_LEAST_VARIANCE = 1e-4
+_DEEPEST_LOG = -12.0  # words can still carry a token to a topic that is out of its time
+
+
+def unit_times(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    first, last = span
+    if first == last:
+        return np.full(len(times), 0.5)
+    return _MARGIN + (1 - 2 * _MARGIN) * np.clip((times - first) / (last - first), 0, 1)
+
+
+def real_times(units: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    first, last = span
+    return first + (last - first) * np.clip((units - _MARGIN) / (1 - 2 * _MARGIN), 0, 1)
+
+
+@by_pieces()
+def time_bins(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    return (unit_times(times, span) * TIME_BINS).astype(np.uint32)
+
+
+def choose_temper(corpus: Corpus) -> float:
+    """The power on the density. A time that a document's words all share must not count once per word."""
+    return (_count_stamps(corpus) / len(corpus.words)) ** (1 / 4)
+
+
+@by_pieces(added)
+def _count_stamps(corpus: Corpus) -> int:
+    assert corpus.topic_times is not None
+    new_stamp = np.diff(corpus.topic_times, prepend=np.nan) != 0
+    new_stamp[corpus.indptr[:-1][corpus.lengths > 0]] = True
+    return int(np.count_nonzero(new_stamp))
+
+
+def fit_shapes(weight_by_bin: np.ndarray) -> np.ndarray:
+    """Each topic's Beta parameters, by the method of moments. An empty topic is uniform."""
+    mass = weight_by_bin + 1e-9
+    mass /= mass.sum(axis=0)
+    mean = (mass * _CENTRES[:, None]).sum(axis=0)
+    variance = np.maximum((mass * (_CENTRES[:, None] - mean) ** 2).sum(axis=0), _LEAST_VARIANCE)
+    strength = np.maximum(mean * (1 - mean) / variance - 1, 0.01)
+    return np.column_stack([mean * strength, (1 - mean) * strength])
+
+
+def densities(shapes: np.ndarray, temper: float) -> np.ndarray:
+    """The tempered density of each topic in each bin, relative to the bin's likeliest topic."""
+    a, b = shapes.T
+    t = _CENTRES[:, None]
+    logs = temper * ((a - 1) * np.log(t) + (b - 1) * np.log1p(-t) - betaln(a, b))
+    return np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), _DEEPEST_LOG))

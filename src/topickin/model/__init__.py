@@ -1,1 +1,0 @@
-"""What training leaves, and its file format."""

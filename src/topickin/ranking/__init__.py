@@ -1,1 +1,0 @@
-"""Scoring items for a history: topics, direct evidence, and the ranker that blends them."""

@@ -1,0 +1,1 @@
+"""Items for a history: signals propose candidates, and a reranker orders them."""

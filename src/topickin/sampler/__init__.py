@@ -1,1 +1,0 @@
-"""Collapsed Gibbs sampling: the kernels, the block grid and the priors."""

@@ -1,0 +1,1 @@
+"""How close items and texts are: neighbours, search and relate."""

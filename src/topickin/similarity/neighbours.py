@@ -1,0 +1,138 @@
+"""Items of the same sort: the Hellinger affinity of their topics, averaged over chains, and their text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from topickin.data.sparse_rows import SparseRows
+from topickin.data.top_k import best, best_entries, best_places
+from topickin.lda.posterior import LEAST_SHARE
+
+if TYPE_CHECKING:
+    from topickin.similarity.blocks import Blocks
+
+
+_STEPS = 2**11  # on this grid products and their sums are exact in float32, in whatever order BLAS adds them
+_MOST_DENSE_CELLS = 2**26
+_LEAST_BLOCKED_ITEMS, _MOST_NARROW_TOPICS = 2**14, 10
+_CANDIDATES = 100
+_ITEMS_FOR_FOCUS = 50_000
+_WORTH_A_KERNEL = 32  # queries; fewer are answered before Numba would have loaded
+
+
+def topic_focus(counts: SparseRows) -> np.ndarray:
+    """Each topic's usual share of the items that have it: high for a subject, low for boilerplate."""
+    some = counts.take(slice(None, None, 1 + len(counts) // _ITEMS_FOR_FOCUS))
+    shares = some.scaled(1 / np.maximum(some.row_sums(), 1e-30))
+    sums, squares = shares.column_sums(), shares.with_values(shares.values**2).column_sums()
+    return ((squares + 0.5) / (sums + 1)).astype(np.float32)  # a topic that few items have stays near a half
+
+
+def profiles(
+    chains: Sequence[SparseRows], shrinkage: float = 0.0, focus: Sequence[np.ndarray] | None = None
+) -> SparseRows:
+    """Square roots of topic shares, chain after chain.
+
+    `shrinkage` shortens the profiles of little-used items, and `focus` weighs each chain's topics.
+    """
+    roots = []
+    for chain, counts in enumerate(chains):
+        if focus is not None:
+            counts = counts.with_values(counts.values * focus[chain].take(counts.columns))
+        shares = counts.scaled(1 / np.maximum(counts.row_sums() + shrinkage, 1e-30))
+        shares = shares.keep(shares.values > LEAST_SHARE)
+        roots.append(shares.with_values(np.floor(np.sqrt(shares.values / len(chains)) * _STEPS) / _STEPS))
+    return SparseRows.side_by_side(roots)
+
+
+@dataclass(eq=False)
+class Neighbours:
+    profiles: SparseRows
+    texts: SparseRows | None = None
+    """TF-IDF rows of unit length."""
+    text_weight: float = 0.0
+
+    def affinities(self, queries: SparseRows) -> np.ndarray:
+        """Queries x items, by topics alone."""
+        table = self._by_topic
+        if not isinstance(table, np.ndarray):
+            return (queries.to_scipy() @ table).toarray()
+        if len(queries) == 1:
+            return (queries.values @ table[queries.columns])[None, : len(self.profiles)]
+        return queries.dense() @ table[:, : len(self.profiles)]
+
+    def of_items(self, items: np.ndarray, n: int, allowed: np.ndarray | None = None) -> SparseRows:
+        if self.texts is None or not self.text_weight:
+            return self._nearest(items, n, allowed)
+        return self._reranked(self._nearest(items, max(n, _CANDIDATES), allowed), self.texts.take(items), n)
+
+    def of_text(
+        self, profile: SparseRows, text: SparseRows, n: int, allowed: np.ndarray | None
+    ) -> SparseRows:
+        """Every item's text is compared: a rare word of a short query may say little about its topics."""
+        scores = self.affinities(profile)
+        if self.texts is not None:
+            scores = self._blended(scores, self.texts.matvec(text.dense()[0]))
+        return best(scores if allowed is None else scores * allowed, n)
+
+    def _nearest(self, items: np.ndarray, n: int, allowed: np.ndarray | None) -> SparseRows:
+        queries, width = self.profiles.take(items), len(self.profiles)
+        is_batch = len(items) >= _WORTH_A_KERNEL
+        if "_blocks" in vars(self) or (is_batch and self._suits_blocks):
+            return self._blocks.nearest(queries, items, n, allowed)
+        if not is_batch:
+            scores = self.affinities(queries)
+            scores[np.arange(len(items)), items] = 0
+            return best(scores if allowed is None else scores * allowed, n)
+        from topickin.similarity.kernels import nearest
+
+        shape, offered = (len(items), min(n, width)), np.zeros(self._by_topic.shape[1], np.float32)
+        offered[:width] = 1 if allowed is None else allowed
+        found, scores = np.zeros(shape, np.uint32), np.zeros(shape, np.float32)
+        room = np.empty_like(offered), np.empty(shape[1], np.int64)
+        nearest(queries.arrays, items.astype(np.int64), self._by_topic, offered, *room, found, scores)
+        return best_places(found, scores, n, width)
+
+    def _reranked(self, shortlist: SparseRows, queries: SparseRows, n: int) -> SparseRows:
+        assert self.texts is not None
+        query, cosines = np.zeros(queries.width, np.float32), np.zeros(len(shortlist.columns))
+        if len(shortlist) >= _WORTH_A_KERNEL:
+            from topickin.similarity.kernels import listed_products
+
+            listed_products(queries.arrays, shortlist.arrays, self.texts.arrays, query, cosines)
+        else:
+            for row in range(len(shortlist)):
+                (words, weights), texts = queries.row(row), self.texts.take(shortlist.row(row)[0])
+                query[words] = weights
+                products = np.bincount(texts.entry_rows(), texts.values * query[texts.columns], len(texts))
+                cosines[shortlist.indptr[row] : shortlist.indptr[row + 1]] = products
+                query[words] = 0
+        return best_entries(shortlist.with_values(self._blended(shortlist.values, cosines)), n)
+
+    def _blended(self, affinities: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+        return ((1 - self.text_weight) * affinities + self.text_weight * cosines).astype(np.float32)
+
+    @property
+    def _suits_blocks(self) -> bool:
+        """With many topics in each profile few blocks are skipped, and a dense scan is faster."""
+        rows = self.profiles
+        is_narrow = len(rows.columns) <= _MOST_NARROW_TOPICS * len(rows)
+        return (is_narrow and len(rows) >= _LEAST_BLOCKED_ITEMS) or len(rows) * rows.width > _MOST_DENSE_CELLS
+
+    @cached_property
+    def _blocks(self) -> "Blocks":
+        from topickin.similarity.blocks import Blocks
+
+        return Blocks(self.profiles)
+
+    @cached_property
+    def _by_topic(self) -> Any:
+        rows = self.profiles
+        if len(rows) * rows.width > _MOST_DENSE_CELLS:
+            return rows.transposed().to_scipy()
+        table = np.zeros((rows.width, len(rows) + -len(rows) % 16), np.float32)  # whole vectors
+        table[rows.columns, rows.entry_rows()] = rows.values
+        return table
