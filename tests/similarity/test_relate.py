@@ -1,3 +1,5 @@
+import pytest
+
 import topickin
 
 QUICK = {"topics": 8, "sweeps": 80, "chains": 2, "blend": False}
