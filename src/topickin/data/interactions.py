@@ -1,14 +1,129 @@
-"""Who has which item, whichever way the corpus is laid out."""
+"""Who took which item, and when, whichever way the corpus is laid out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from topickin.data.arrays import count_ids, pair_keys, spans, stable_order, starts_after, starts_of
 from topickin.data.corpus import Corpus, user_token_count
 from topickin.data.sparse_rows import SparseRows
 
 
+@dataclass(frozen=True, eq=False)
+class Interactions:
+    """The rows of a log, grouped by user. User `u` owns the rows `indptr[u]:indptr[u + 1]`, oldest first.
+
+    A pair may repeat. Rows with the same time keep the order of the corpus.
+    """
+
+    indptr: np.ndarray
+    """int64, one more than there are users."""
+    items: np.ndarray
+    """uint32 for each row."""
+    item_count: int
+    weights: np.ndarray | None = None
+    """float32 for each row. None counts each row once."""
+    times: np.ndarray | None = None
+    """float64 for each row. None where the order of the rows means nothing."""
+    dated: bool = False
+    """Whether the times of different users can be compared. If not, they only order each user's rows."""
+    tokens: np.ndarray | None = None
+    """Each row's position among the tokens of the corpus. None where that is the row's own number."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, weights: np.ndarray | None = None) -> Interactions:
+        """The log of a plain or collective corpus. `weights` has one for each token."""
+        log = cls(corpus.indptr, corpus.words, len(corpus.item_ids), weights, corpus.times)
+        if corpus.is_collective:
+            users = user_token_count(corpus)
+            tokens = np.flatnonzero(corpus.words < users).astype(np.uint32)
+            owners = corpus.words[tokens]
+            log = replace(log, items=corpus.token_documents())
+            log = log._rows(tokens[stable_order(owners)], starts_of(count_ids(owners, users)))
+        if log.times is None:
+            return log
+        dated = str(corpus.time_format) != "order"
+        if dated and _one_time_for_each_item(log.items, log.times, log.item_count):
+            return replace(log, times=None)  # these are the items' own dates, from their table
+        return replace(log, dated=dated).oldest_first()
+
+    @classmethod
+    def from_matrix(cls, matrix: SparseRows) -> Interactions:
+        """From users x items, with no order."""
+        return cls(matrix.indptr, matrix.columns, matrix.width, matrix.values)
+
+    def __len__(self) -> int:
+        """The number of users."""
+        return len(self.indptr) - 1
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """How many rows each user has."""
+        return self.indptr[1:] - self.indptr[:-1]
+
+    def users(self) -> np.ndarray:
+        """The user of each row."""
+        return np.arange(len(self), dtype=np.uint32).repeat(self.sizes)
+
+    def keys(self) -> np.ndarray:
+        """For each row, a number that stands for its user and item."""
+        return pair_keys(self.users(), self.items)
+
+    def matrix(self) -> SparseRows:
+        """Users x items, with the summed weight of each pair."""
+        return SparseRows.summed(self.indptr, self.items, self.weights, self.item_count)
+
+    def is_first(self) -> np.ndarray:
+        """For each row, whether it is the user's first with that item."""
+        first = np.zeros(len(self.items), bool)
+        first[np.unique(self.keys(), return_index=True)[1]] = True
+        return first
+
+    def keep(self, mask: np.ndarray) -> Interactions:
+        """The rows at which `mask` is true. Every user and item stays."""
+        return self._rows(np.flatnonzero(mask).astype(np.uint32), starts_after(self.indptr, mask))
+
+    def take(self, users: np.ndarray | slice) -> Interactions:
+        """These users, numbered anew in the given order."""
+        firsts = self.indptr[:-1][users]
+        sizes = self.indptr[1:][users] - firsts
+        if len(firsts) == 1:  # a single query, where each NumPy call counts
+            return self._rows(np.arange(firsts[0], firsts[0] + sizes[0]), np.array([0, sizes[0]]))
+        return self._rows(spans(firsts, sizes), starts_of(sizes))
+
+    def oldest_first(self) -> Interactions:
+        """The same rows, each user's sorted by time."""
+        if self.times is None:
+            return self
+        falls = np.flatnonzero(self.times[1:] < self.times[:-1]) + 1
+        if (self.indptr[np.searchsorted(self.indptr, falls)] == falls).all():
+            return self
+        return self._rows(np.lexsort((self.times, self.users())).astype(np.uint32), self.indptr)
+
+    def token_mask(self, mask: np.ndarray, corpus: Corpus) -> np.ndarray:
+        """From a mask of rows to one of the tokens of the corpus that these rows came from."""
+        if self.tokens is None:
+            return mask
+        marked = np.zeros(len(corpus.words), bool)
+        marked[self.tokens[mask]] = True
+        return marked
+
+    def _rows(self, rows: np.ndarray, indptr: np.ndarray) -> Interactions:
+        weights = None if self.weights is None else self.weights[rows]
+        times = None if self.times is None else self.times[rows]
+        tokens = rows if self.tokens is None else self.tokens[rows]
+        return Interactions(indptr, self.items[rows], self.item_count, weights, times, self.dated, tokens)
+
+
 def histories(corpus: Corpus, weights: np.ndarray | None = None) -> SparseRows:
     """Users x items, with each pair's tokens or their weight."""
-    if corpus.is_log:
-        return SparseRows.summed(corpus.indptr, corpus.words, weights, len(corpus.item_ids))
-    users = SparseRows.summed(corpus.indptr, corpus.words, weights, int(corpus.modality_starts[-1]))
-    return users.transposed().take(slice(user_token_count(corpus)))
+    return Interactions.of(replace(corpus, times=None), weights).matrix()
+
+
+def _one_time_for_each_item(items: np.ndarray, times: np.ndarray, item_count: int) -> bool:
+    """Whether items repeat, and always with the same time."""
+    of_item = np.full(item_count, np.nan)
+    of_item[items] = times
+    return np.count_nonzero(~np.isnan(of_item)) < len(items) and np.array_equal(of_item[items], times)
