@@ -10,7 +10,7 @@ from topickin.data.sparse_rows import SparseRows
 
 @by_pieces()
 def word_bags(corpus: Corpus, weights: np.ndarray | None = None) -> SparseRows:
-    """Documents x words, for every kind but users."""
+    """Documents x words: counts, or summed `weights`, for every modality but users."""
     first, end = user_token_count(corpus), int(corpus.modality_starts[-1])
     bags = SparseRows.summed(corpus.indptr, corpus.words, weights, end)
     if not first:
@@ -20,14 +20,15 @@ def word_bags(corpus: Corpus, weights: np.ndarray | None = None) -> SparseRows:
 
 
 def inverse_frequencies(bags: SparseRows) -> np.ndarray:
-    return rarity(count_ids(bags.columns, bags.width), len(bags))
+    """Each word's inverse document frequency."""
+    return smoothed_idf(count_ids(bags.columns, bags.width), len(bags))
 
 
-def rarity(holders: np.ndarray, documents: int) -> np.ndarray:
-    """The inverse document frequency of words that so many documents hold."""
-    return np.log((1 + documents) / (1 + holders)).astype(np.float32) + 1
+def smoothed_idf(frequencies: np.ndarray, documents: int) -> np.ndarray:
+    """Inverse document frequencies, from the number of documents that hold each word."""
+    return np.log((1 + documents) / (1 + frequencies)).astype(np.float32) + 1
 
 
 def tfidf(bags: SparseRows, idf: np.ndarray) -> SparseRows:
-    """Rows of unit length, from counts."""
+    """TF-IDF rows of unit length, with sublinear term frequencies."""
     return bags.with_values((1 + np.log(bags.values)) * idf[bags.columns]).unit_rows()

@@ -7,12 +7,12 @@ from topickin.data.sparse_rows import SparseRows
 from topickin.queries.view import View, derived
 from topickin.similarity.neighbours import Neighbours, profiles, topic_focus
 
-_SHRINKAGE = 3.0  # in rows of the log: an item with few users has a mixture that is mostly luck
+_SHRINKAGE = 3.0  # pseudo-counts, in rows of the log: the mixture of an item with few users is noisy
 
 
 @derived()
 def neighbour_index(view: View) -> Neighbours:
-    """What answers `similar --by alike`."""
+    """The nearest-neighbour index behind `similar(by="alike")`."""
     trained = view.trained
     shrinkage, text_weight = _SHRINKAGE if view.corpus.is_log else 0.0, trained.similarity.text_weight
     counts = [chain.item_counts for chain in trained.chains]
@@ -38,6 +38,7 @@ def percent_rows(view: View) -> tuple[SparseRows, SparseRows]:
 
 @derived()
 def word_idf(view: View) -> np.ndarray:
+    """Each word's inverse document frequency."""
     return inverse_frequencies(_bags(view))
 
 

@@ -1,4 +1,4 @@
-"""Items of the same sort: the Hellinger affinity of their topics, averaged over chains, and their text."""
+"""Nearest neighbours by the Hellinger affinity of topic mixtures, blended with TF-IDF cosine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _MOST_DENSE_CELLS = 2**26
 _LEAST_BLOCKED_ITEMS, _MOST_NARROW_TOPICS = 2**14, 10
 _CANDIDATES = 100
 _ITEMS_FOR_FOCUS = 50_000
-_WORTH_A_KERNEL = 32  # queries; fewer are answered before Numba would have loaded
+_LEAST_BATCH = 32  # queries; fewer are answered before Numba would have loaded
 
 
 def topic_focus(counts: SparseRows) -> np.ndarray:
@@ -34,9 +34,10 @@ def topic_focus(counts: SparseRows) -> np.ndarray:
 def profiles(
     chains: Sequence[SparseRows], shrinkage: float = 0.0, focus: Sequence[np.ndarray] | None = None
 ) -> SparseRows:
-    """Square roots of topic shares, chain after chain.
+    """Items x the topics of all chains: square roots of topic shares, from each chain's counts.
 
-    `shrinkage` shortens the profiles of little-used items, and `focus` weighs each chain's topics.
+    The dot product of two profiles is their Hellinger affinity, averaged over the chains. `shrinkage` is a
+    pseudo-count that shortens the profiles of little-used items, and `focus` weighs each chain's topics.
     """
     roots = []
     for chain, counts in enumerate(chains):
@@ -50,6 +51,8 @@ def profiles(
 
 @dataclass(eq=False)
 class Neighbours:
+    """An index of items. Topics find the candidates, and shared words rerank them."""
+
     profiles: SparseRows
     texts: SparseRows | None = None
     """TF-IDF rows of unit length."""
@@ -65,6 +68,7 @@ class Neighbours:
         return queries.dense() @ table[:, : len(self.profiles)]
 
     def of_items(self, items: np.ndarray, n: int, allowed: np.ndarray | None = None) -> SparseRows:
+        """For each of `items`, its `n` nearest among the `allowed` others, best first."""
         if self.texts is None or not self.text_weight:
             return self._nearest(items, n, allowed)
         return self._reranked(self._nearest(items, max(n, _CANDIDATES), allowed), self.texts.take(items), n)
@@ -80,7 +84,7 @@ class Neighbours:
 
     def _nearest(self, items: np.ndarray, n: int, allowed: np.ndarray | None) -> SparseRows:
         queries, width = self.profiles.take(items), len(self.profiles)
-        is_batch = len(items) >= _WORTH_A_KERNEL
+        is_batch = len(items) >= _LEAST_BATCH
         if "_blocks" in vars(self) or (is_batch and self._suits_blocks):
             return self._blocks.nearest(queries, items, n, allowed)
         if not is_batch:
@@ -89,28 +93,28 @@ class Neighbours:
             return best(scores if allowed is None else scores * allowed, n)
         from topickin.similarity.kernels import nearest
 
-        shape, offered = (len(items), min(n, width)), np.zeros(self._by_topic.shape[1], np.float32)
-        offered[:width] = 1 if allowed is None else allowed
+        shape, mask = (len(items), min(n, width)), np.zeros(self._by_topic.shape[1], np.float32)
+        mask[:width] = 1 if allowed is None else allowed
         found, scores = np.zeros(shape, np.uint32), np.zeros(shape, np.float32)
-        room = np.empty_like(offered), np.empty(shape[1], np.int64)
-        nearest(queries.arrays, items.astype(np.int64), self._by_topic, offered, *room, found, scores)
+        scratch = np.empty_like(mask), np.empty(shape[1], np.int64)
+        nearest(queries.arrays, items.astype(np.int64), self._by_topic, mask, *scratch, found, scores)
         return best_places(found, scores, n, width)
 
-    def _reranked(self, shortlist: SparseRows, queries: SparseRows, n: int) -> SparseRows:
+    def _reranked(self, candidates: SparseRows, queries: SparseRows, n: int) -> SparseRows:
         assert self.texts is not None
-        query, cosines = np.zeros(queries.width, np.float32), np.zeros(len(shortlist.columns))
-        if len(shortlist) >= _WORTH_A_KERNEL:
+        query, cosines = np.zeros(queries.width, np.float32), np.zeros(len(candidates.columns))
+        if len(candidates) >= _LEAST_BATCH:
             from topickin.similarity.kernels import listed_products
 
-            listed_products(queries.arrays, shortlist.arrays, self.texts.arrays, query, cosines)
+            listed_products(queries.arrays, candidates.arrays, self.texts.arrays, query, cosines)
         else:
-            for row in range(len(shortlist)):
-                (words, weights), texts = queries.row(row), self.texts.take(shortlist.row(row)[0])
+            for row in range(len(candidates)):
+                (words, weights), texts = queries.row(row), self.texts.take(candidates.row(row)[0])
                 query[words] = weights
                 products = np.bincount(texts.entry_rows(), texts.values * query[texts.columns], len(texts))
-                cosines[shortlist.indptr[row] : shortlist.indptr[row + 1]] = products
+                cosines[candidates.indptr[row] : candidates.indptr[row + 1]] = products
                 query[words] = 0
-        return best_entries(shortlist.with_values(self._blended(shortlist.values, cosines)), n)
+        return best_entries(candidates.with_values(self._blended(candidates.values, cosines)), n)
 
     def _blended(self, affinities: np.ndarray, cosines: np.ndarray) -> np.ndarray:
         return ((1 - self.text_weight) * affinities + self.text_weight * cosines).astype(np.float32)

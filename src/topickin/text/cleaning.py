@@ -1,4 +1,4 @@
-"""One spelling for each character, and no markup or addresses. Every pattern takes linear time."""
+"""Unicode normalisation, and the removal of markup and addresses. Every pattern takes linear time."""
 
 import html
 import re

@@ -1,17 +1,16 @@
-"""Text to words. Training and queries share one routine, and a query does not load Polars."""
+"""Tokenisation. Training and queries share one routine, and a query does not load Polars."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from topickin.text.chinese import HAN, HAN_RUN, find_names, mark_words
 from topickin.text.cleaning import MARKS, clean, normalise_phrase
 from topickin.text.settings import TextSettings
-from topickin.text.word_lists import listed_words
+from topickin.text.word_lists import built_in_stop_words, listed_words
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,7 +29,7 @@ def learn_settings(
 ) -> TextSettings:
     """The built-in stop words, the user's own lists, and the names found in `texts`."""
     unwanted, wanted = listed_words(stop_words), listed_words(dictionary)
-    dropped = (_built_in_stop_words() - wanted) | unwanted
+    dropped = (built_in_stop_words() - wanted) | unwanted
     names = find_names(map(clean, filter(HAN_RUN.search, texts.drop_nulls())), dropped)
     # A stop word can be dropped only if it is first cut out whole.
     unwanted_phrases = {word for word in unwanted if len(word) > 1 and not re.fullmatch(f"{_LETTER}+", word)}
@@ -111,12 +110,6 @@ def _phrase_pattern(phrases: set[str]) -> re.Pattern[str] | None:
     choices = "|".join(map(re.escape, sorted(phrases, key=lambda phrase: (-len(phrase), phrase))))
     edge = f"(?:(?<!{_LETTER})|(?!{_LETTER}))"
     return re.compile(f"{edge}({choices}){edge}")
-
-
-@cache
-def _built_in_stop_words() -> frozenset[str]:
-    lists = (files("topickin.text") / f"stop_words_{language}.txt" for language in ("en", "zh"))
-    return frozenset(word for path in lists for word in path.read_text("utf-8").split())
 
 
 def _batches(texts: pl.Series) -> Iterator[list[str]]:

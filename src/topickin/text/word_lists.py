@@ -1,12 +1,21 @@
-"""A user's stop words or dictionary, in the forms in which such lists are passed around."""
+"""Lists of words: the built-in stop words, and a user's stop words or dictionary in their usual formats."""
 
 import re
 from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
 
 from topickin.text.cleaning import normalise_phrase
 
 _JIEBA_ENTRY = re.compile(r"(.*?[^\x00-\x7f]\S*)(?: \d+(?: [a-z]{1,4})?| [a-z]{1,2})")  # word, count, tag
 _LONGEST_ENTRY = 200
+
+
+@cache
+def built_in_stop_words() -> frozenset[str]:
+    """English and Chinese function words."""
+    lists = (files("topickin.text") / f"stop_words_{language}.txt" for language in ("en", "zh"))
+    return frozenset(word for path in lists for word in path.read_text("utf-8").split())
 
 
 def listed_words(lines: Iterable[str]) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from topickin.data.arrays import pair_keys
-from topickin.data.bag_of_words import rarity, tfidf, word_bags
+from topickin.data.bag_of_words import smoothed_idf, tfidf, word_bags
 from topickin.data.corpus import Corpus, ItemTable, user_token_count
 from topickin.data.scattered import by_pieces, collected, joined
 from topickin.data.sparse_rows import SparseRows
@@ -42,10 +42,10 @@ def fit_text_weight(corpus: Corpus, chains: tuple[Estimate, ...], seed: int) -> 
     wanted = np.isin(np.arange(len(corpus.documents)), chosen)
     sample = collected(keep_documents(replace(corpus, items=ItemTable()), wanted))
     bags = word_bags(sample).take(chosen.argsort().argsort())
-    idf = rarity(word_frequencies(corpus)[0, user_token_count(corpus) :], len(corpus.documents))
-    asked, others = bags.take(slice(queries)), bags.take(slice(queries, None))
-    hides = generator.random(len(asked.columns)) < _HIDDEN_WORDS
-    known, hidden = asked.keep(~hides), asked.keep(hides)
+    idf = smoothed_idf(word_frequencies(corpus)[0, user_token_count(corpus) :], len(corpus.documents))
+    query_bags, others = bags.take(slice(queries)), bags.take(slice(queries, None))
+    hides = generator.random(len(query_bags.columns)) < _HIDDEN_WORDS
+    known, hidden = query_bags.keep(~hides), query_bags.keep(hides)
     counts = []
     for chain in chains:
         fit = pad_topics(word_probabilities(corpus, chain.word_counts, chain.priors.beta))
@@ -53,17 +53,19 @@ def fit_text_weight(corpus: Corpus, chains: tuple[Estimate, ...], seed: int) -> 
         counts.append(SparseRows.stacked([folded, chain.item_counts.take(chosen[queries:])]))
     pool = SparseRows.stacked([known, others])
     neighbours = Neighbours(profiles(counts), tfidf(pool, idf))
-    sought = hidden.keys()
+    hidden_pairs = hidden.keys()
 
-    def recovered(weight: float) -> float:
+    def recall(weight: float) -> float:
         neighbours.text_weight = weight
         nearest = neighbours.of_items(np.arange(queries), _TOP)
         texts = pool.take(nearest.columns)
-        offered = np.sort(pair_keys(nearest.entry_rows().repeat(texts.sizes), texts.columns))
-        holders = np.searchsorted(offered, sought, "right") - np.searchsorted(offered, sought)
-        return float(np.log1p(holders).sum())
+        found_pairs = np.sort(pair_keys(nearest.entry_rows().repeat(texts.sizes), texts.columns))
+        hits = np.searchsorted(found_pairs, hidden_pairs, "right") - np.searchsorted(
+            found_pairs, hidden_pairs
+        )
+        return float(np.log1p(hits).sum())
 
-    return max(_TEXT_WEIGHTS, key=recovered)
+    return max(_TEXT_WEIGHTS, key=recall)
 
 
 @by_pieces(joined)

@@ -27,7 +27,7 @@ _SAMPLE_CHARACTERS = _SAMPLE_BYTES // 3
 
 
 def cut_columns(catalogue: Catalogue, options: ReadOptions) -> list[Tokens]:
-    """A kind of token for each modelled column, with settings learnt from it. Documents are its rows."""
+    """One modality for each modelled column, with settings learned from it. Each row is a document."""
     stop_words, dictionary = (
         list(filter(None, read_lines(w))) for w in (options.stop_words, options.dictionary)
     )
@@ -43,7 +43,7 @@ def cut_columns(catalogue: Catalogue, options: ReadOptions) -> list[Tokens]:
 
 
 def cut_columns_like(catalogue: Catalogue, modalities: Sequence[Modality]) -> list[Tokens]:
-    """Cut each modelled column as the kind of its name was cut, or else as the first free kind like it."""
+    """Cut each modelled column like the modality of its name, or else like the closest unclaimed one."""
     free = [
         modality
         for modality in modalities
@@ -55,7 +55,7 @@ def cut_columns_like(catalogue: Catalogue, modalities: Sequence[Modality]) -> li
         modality = named.get(column)
         if modality is None:
             if not free:
-                raise UsageError(f"The model has no kind of text for the column {column!r}. Leave it out.")
+                raise UsageError(f"The model has no text like the column {column!r}. Leave it out.")
             modality = min(
                 free, key=lambda modality: (modality.text is None, _holds_tags(modality) != is_tags)
             )
@@ -69,13 +69,13 @@ def _holds_tags(modality: Modality) -> bool:
 
 
 def _cut(name: str, texts: pl.Series, settings: TextSettings | None) -> Tokens:
-    runs = _cut_run(texts, first_positions(texts), settings)
+    runs = _cut_piece(texts, first_positions(texts), settings)
     words = united(take(runs, 1))
     return Tokens(Modality(name, "words", words.labels, settings), take(runs, 0), words.numbers)
 
 
 @by_pieces()
-def _cut_run(texts: pl.Series, first_row: int, settings: TextSettings | None) -> tuple[np.ndarray, Coded]:
+def _cut_piece(texts: pl.Series, first_row: int, settings: TextSettings | None) -> tuple[np.ndarray, Coded]:
     """Without settings the model's words came already cut, so the text is split at white space."""
     vocabulary, documents, words = Numbering(), [], []
     pieces = texts.str.len_bytes().to_numpy().cumsum() // _PIECE_BYTES

@@ -1,0 +1,46 @@
+"""The query `word`: from a word to its topics, and on to their items."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from topickin.data.corpus import word_rows
+from topickin.data.sparse_rows import SparseRows
+from topickin.errors import UnknownIdError, UsageError
+from topickin.lda.options import checked
+from topickin.queries.answer import Answer
+from topickin.queries.topics import items_by_word
+from topickin.queries.view import View
+
+
+def word(view: View, words: Sequence[str], n: int = 10) -> Answer:
+    """Each word's main topics, with the top `n` items of each. In a log, a word is an item."""
+    if not words:
+        raise UsageError("word needs at least one word.")
+    n, counts = checked("n", n), []
+    for given in words:
+        rows = view.find_items([given]) if view.corpus.is_log else _rows_of_word(view, given)
+        counts.append(SparseRows.from_dense(view.shown.word_counts.take(rows).column_sums()[None]))
+    owners, columns = items_by_word(view, SparseRows.stacked(counts), n)
+    return Answer({"word": [words[owner] for owner in owners.tolist()], **columns})
+
+
+def _rows_of_word(view: View, given: str) -> np.ndarray:
+    """The word's row of phi in each modality that has it, as typed or as training would spell it."""
+    rows = []
+    for number, span in word_rows(view.corpus).items():
+        modality = view.corpus.modalities[number]
+        spellings = [given] if modality.text is None else [given, _normalised(given)]
+        found = max(modality.vocabulary.find(spelling) for spelling in spellings)
+        rows += [span.start + found] * (found >= 0)
+    if not rows:
+        raise UnknownIdError(
+            f"The model has no word {given!r}. It may be rare, a stop word or several words: try search."
+        )
+    return np.array(rows)
+
+
+def _normalised(word: str) -> str:
+    from topickin.text.cleaning import normalise_phrase
+
+    return normalise_phrase(word)
