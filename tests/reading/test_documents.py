@@ -7,7 +7,8 @@ from reading_helpers import documents_of, read
 from scipy import sparse
 
 from topickin.data.id_map import IdMap
-from topickin.data.reading.read import read_item_table, read_like
+from topickin.data.reading.new_data import read_like
+from topickin.data.reading.read import read_item_table
 from topickin.data.recipe import ReadOptions
 from topickin.errors import DataError, UsageError
 
@@ -26,7 +27,7 @@ WORDS = pl.DataFrame({"item_id": ["1", "5", "1"], "word": ["null", "b", "c"], "c
 
 
 def like(corpus, data, **options):
-    return read_like(data, corpus.modalities, corpus.time_format, ReadOptions(**options))
+    return read_like(data, corpus, ReadOptions(**options))
 
 
 def test_each_column_is_a_kind():
@@ -123,7 +124,7 @@ def test_filters_on_a_log_and_a_collective():
 
 def test_an_item_table_must_share_ids_with_the_data():
     assert list(read_item_table(ReadOptions(items=APPS), IdMap.of(["3", "8"])).names) == ["Three", ""]
-    with pytest.raises(DataError, match="--id"):
+    with pytest.raises(DataError, match="`id`"):
         read(LOG, items=APPS, id="name")
 
 

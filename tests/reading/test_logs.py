@@ -112,7 +112,7 @@ def test_min_users_counts_distinct_users(saved, caplog):
         (b"PK\x03\x04 cut short", "Excel workbook"),
         (b'{"user": 1, "item": 2}\n{"user": \n', "line 2: not a JSON"),
         (b"1,2\n1,3\n1,2,5\n", "line 3: 3 fields"),
-        (b"1#2\n1#3\n", "--sep"),
+        (b"1#2\n1#3\n", "`sep`"),
         (b"1\t" * 30_000, "columns"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Array idioms for runs of tokens, lean enough for tens of millions of them."""
+"""Helpers for ragged arrays in CSR layout, which need little memory even for tens of millions of entries."""
 
 from itertools import pairwise
 

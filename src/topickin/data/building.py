@@ -1,4 +1,4 @@
-"""Put loose tokens in document order, which makes them a corpus."""
+"""Build a corpus by sorting tokens by their document."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from topickin.limits import MAX_DOCUMENT_TOKENS, MAX_TOKENS
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
-    """The tokens of one kind, in any order. The arrays are as in `Corpus`; words count from 0."""
+    """The tokens of one modality, in any order. The arrays are as in `Corpus`; words count from 0."""
 
     modality: Modality
     documents: np.ndarray
@@ -27,7 +27,7 @@ class Tokens:
     times: np.ndarray | None = None
 
 
-class _Loose(NamedTuple):
+class _Unsorted(NamedTuple):
     """Tokens with their numbers in the whole vocabulary."""
 
     documents: np.ndarray
@@ -42,19 +42,21 @@ def build_corpus(
     items: ItemTable | None = None,
     time_format: TimeFormat | None = None,
 ) -> Corpus:
-    """Group the tokens by document, keeping their order. A kind without values counts 1 for each token."""
+    """Group the tokens by document, keeping their order. Tokens without values count 1 each."""
     check_size(sum(len(tokens.words) for tokens in modalities))
     has_values, has_times = any(tokens.values is not None for tokens in modalities), time_format is not None
     first_words = np.cumsum([0, *(len(tokens.modality.vocabulary) for tokens in modalities)]).tolist()
-    loose: list[Any] = [
-        _loosened(t.documents, t.words, t.values, t.times if has_times else None, first, has_values)
+    unsorted: list[Any] = [
+        _in_whole_vocabulary(
+            t.documents, t.words, t.values, t.times if has_times else None, first, has_values
+        )
         for t, first in zip(modalities, first_words, strict=False)
     ]
-    if hosts := [tokens.host for tokens in loose if isinstance(tokens, Scattered)]:
+    if hosts := [tokens.host for tokens in unsorted if isinstance(tokens, Scattered)]:
         starts = starts_of(added(count_ids(tokens.documents, len(documents)) for tokens in modalities))
-        runs = _shuffled(hosts[0], loose, starts)
+        runs = _shuffled(hosts[0], unsorted, starts)
     else:
-        runs = _in_order(len(documents), *loose)
+        runs = _sorted(len(documents), *unsorted)
         starts = runs[0]
     check_lengths(np.diff(starts), documents)
     words, values, times = (
@@ -108,28 +110,28 @@ def check_lengths(lengths: np.ndarray, documents: IdMap) -> None:
 
 
 @by_pieces()
-def _loosened(
+def _in_whole_vocabulary(
     documents: np.ndarray,
     words: np.ndarray,
     values: np.ndarray | None,
     times: np.ndarray | None,
     first_word: int,
     needs_values: bool,
-) -> _Loose:
+) -> _Unsorted:
     if needs_values and values is None:
         values = np.ones(len(words), np.float32)
-    return _Loose(documents, words + first_word if first_word else words, values, times)
+    return _Unsorted(documents, words + first_word if first_word else words, values, times)
 
 
-def _in_order(documents: int, *loose: _Loose) -> tuple[Any, ...]:
+def _sorted(documents: int, *unsorted: _Unsorted) -> tuple[Any, ...]:
     """The starts, words, values and times of a corpus."""
-    owners, *columns = zip(*loose, strict=True)
+    owners, *columns = zip(*unsorted, strict=True)
     starts, order = group_by_document(joined(owners), documents)
     return starts, *(take(joined(column), order) for column in columns)
 
 
 def _shuffled(host: Host, modalities: list[Any], starts: np.ndarray) -> Any:
-    """Send each token to the piece of its document, which puts them `_in_order`."""
+    """Send each token to the piece of its document, and sort them there."""
     modalities = [
         modality if isinstance(modality, Scattered) else Scattered.of(host, [modality])
         for modality in modalities
@@ -137,15 +139,15 @@ def _shuffled(host: Host, modalities: list[Any], starts: np.ndarray) -> Any:
     runs = []
     for piece, (first, end) in enumerate(pairwise(even_cuts(starts, host.pieces))):
         arriving = [handle for modality in modalities for handle in _between(modality, first, end).handles]
-        runs.append(host.submit(piece, _in_order, end - first, *arriving))
+        runs.append(host.submit(piece, _sorted, end - first, *arriving))
     return Scattered(host, runs)
 
 
 @by_pieces()
-def _between(loose: _Loose, first: int, end: int) -> Any:
-    wanted = np.flatnonzero((first <= loose.documents) & (loose.documents < end))
-    documents, *others = (take(column, wanted) for column in loose)
-    return _Loose(documents - first, *others)
+def _between(unsorted: _Unsorted, first: int, end: int) -> Any:
+    wanted = np.flatnonzero((first <= unsorted.documents) & (unsorted.documents < end))
+    documents, *others = (take(column, wanted) for column in unsorted)
+    return _Unsorted(documents - first, *others)
 
 
 @kernel

@@ -1,18 +1,19 @@
-"""Documents as runs of tokens: the one shape that every reader gives and the sampler takes."""
+"""The corpus: documents as sequences of tokens, which every reader gives and the sampler takes."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from topickin.data.id_map import IdMap
+from topickin.data.recipe import Recipe
+from topickin.data.recipe import Weighting as Weighting
 from topickin.stored import stored
 from topickin.text.settings import TextSettings
 
 Role = Literal["items", "users", "words"]
-Weighting = Literal["none", "binary", "log", "tfidf"]
 TimeFormat = Literal["number", "year", "seconds", "milliseconds", "date", "compact_date", "datetime"]
 
 
@@ -42,6 +43,17 @@ class Filters:
     """The waiting items that meet `where`, and lack only users."""
 
 
+@stored("waiting")
+@dataclass(frozen=True)
+class Waiting:
+    """The items that the recipe's filters have left out of updates. Each joins once it passes them."""
+
+    corpus: Corpus
+    """The items with their rows, so it holds user ids."""
+    approved: IdMap
+    """Those that meet `where`, and lack only users."""
+
+
 @stored("item_table")
 @dataclass(frozen=True)
 class ItemTable:
@@ -50,7 +62,7 @@ class ItemTable:
     names: IdMap | None = None
     packages: IdMap | None = None
     columns: bytes | None = None
-    """The user's table as Parquet, for `--where` and `--labels`; without the modelled text."""
+    """The user's table as Parquet, for `where` and `labels`; without the modelled text."""
     filters: Filters | None = None
 
 
@@ -73,9 +85,9 @@ class Corpus:
     indptr: np.ndarray
     """int64, one more than there are documents."""
     words: np.ndarray
-    """uint32 for each token. The kinds' vocabularies are numbered one after another."""
+    """uint32 for each token. The modalities' vocabularies are numbered one after another."""
     values: np.ndarray | None = None
-    """float32 above 0 for each token: the `--weight` column as given, before any weighting."""
+    """float32 above 0 for each token: the `weight` column as given, before any weighting."""
     times: np.ndarray | None = None
     """float64 for each token: the number as given, or Unix seconds for a date."""
     time_format: TimeFormat | None = None
@@ -83,6 +95,13 @@ class Corpus:
     items: ItemTable = field(default_factory=ItemTable)
     models_time: bool = True
     """Whether the topics are fitted over `times`. If not, only the recommender and the queries use them."""
+    recipe: Recipe = field(default_factory=Recipe)
+    waiting: Waiting | None = None
+
+    @property
+    def weighting(self) -> Weighting:
+        """The recipe's weighting. Until one is settled, weights count by their logarithm."""
+        return self.recipe.weighting or ("none" if self.values is None else "log")
 
     @property
     def topic_times(self) -> np.ndarray | None:
@@ -109,7 +128,7 @@ class Corpus:
 
     @property
     def modality_starts(self) -> np.ndarray:
-        """Kind `c` owns the word numbers `modality_starts[c]:modality_starts[c + 1]`."""
+        """Modality `m` owns the word numbers `modality_starts[m]:modality_starts[m + 1]`."""
         return np.cumsum([0, *(len(modality.vocabulary) for modality in self.modalities)])
 
     @property
@@ -121,21 +140,29 @@ class Corpus:
         return np.arange(len(self.documents), dtype=np.uint32).repeat(self.lengths)
 
 
+def with_recipe(corpus: Corpus, **choices: Any) -> Corpus:
+    """The corpus with these fields of its recipe changed."""
+    return replace(corpus, recipe=replace(corpus.recipe, **choices))
+
+
 def filters_of(corpus: Corpus) -> Filters:
-    return corpus.items.filters or Filters()
+    recipe, held = corpus.recipe, corpus.waiting
+    waiting = (None, None) if held is None else (held.corpus, held.approved)
+    return corpus.items.filters or Filters(recipe.where, recipe.min_users, recipe.min_docs, *waiting)
 
 
 def with_filters(corpus: Corpus, filters: Filters) -> Corpus:
+    corpus = with_recipe(corpus, where=filters.where, min_users=filters.min_users, min_docs=filters.min_docs)
     return replace(corpus, items=replace(corpus.items, filters=None if filters == Filters() else filters))
 
 
 def user_token_count(corpus: Corpus) -> int:
-    """Users are numbered first. Tables of words start after them."""
+    """How many word numbers stand for users: they come first in a collective corpus, and in no other."""
     return len(corpus.modalities[0].vocabulary) if corpus.is_collective else 0
 
 
 def word_rows(corpus: Corpus) -> dict[int, slice]:
-    """For each kind but users, its lines in a table of words."""
+    """For each modality but users, its rows in a words x topics table."""
     starts = (corpus.modality_starts - user_token_count(corpus)).tolist()
     return {
         modality: slice(starts[modality], starts[modality + 1])

@@ -1,22 +1,71 @@
-"""What a user can say about how the input is read. Imports nothing heavy."""
+"""How a table becomes a corpus: what the user asks for, and the recipe that reading settles from it.
+
+`ReadOptions` leaves most choices open. Reading makes them once and stores them in the corpus as a `Recipe`,
+so that `update`, `infer` and `evaluate` treat later data as training treated the first.
+"""
 
 import codecs
-from collections.abc import Sequence
+import os
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from numbers import Integral
+from typing import Any, Literal, NoReturn, get_args
+
+import numpy as np
 
 from topickin.errors import UsageError
 from topickin.io.headings import Column
 from topickin.io.outputs import PathLike
+from topickin.stored import stored
 
-FORMATS = ("pairs", "tokens", "text", "ldac")
+Format = Literal["pairs", "tokens", "text", "ldac"]
+Weighting = Literal["none", "binary", "log", "tfidf"]
+FORMATS = get_args(Format)
+ROLES = ("user", "item", "id", "name", "package", "time", "weight")
+"""What a single column can be used for. Several can be `text` or `tags`."""
+
+
+@stored("table_recipe")
+@dataclass(frozen=True, kw_only=True)
+class TableRecipe:
+    """How one table was read. Each role holds a position in `headings`, or None if no column had it."""
+
+    sep: str | None = None
+    encoding: str | None = None
+    headings: tuple[str, ...] = ()
+    """One for each column; empty strings if the table had no header."""
+    user: int | None = None
+    item: int | None = None
+    id: int | None = None
+    name: int | None = None
+    package: int | None = None
+    time: int | None = None
+    weight: int | None = None
+    text: tuple[int, ...] = ()
+    tags: tuple[int, ...] = ()
+
+
+@stored("recipe")
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Every choice that turned the user's tables into a corpus. Text settings are kept with each modality."""
+
+    format: Format | None = None
+    """None if the corpus came from Python's lists or matrices, from an import, or from a format 1 model."""
+    data: TableRecipe | None = None
+    items: TableRecipe | None = None
+    weighting: Weighting | None = None
+    where: str | None = None
+    min_users: int | None = None
+    min_docs: int | None = None
+    """None stands for the default rule, which depends on the size of the corpus."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The reading options of `train`, under their Python names."""
+    """The reading options of `train`, checked. None leaves a choice to the data."""
 
-    format: str | None = None
+    format: Format | None = None
     vocab: PathLike | Sequence[str] | None = None
     sep: str | None = None
     encoding: str | None = None
@@ -40,7 +89,7 @@ class ReadOptions:
     """Columns of the item table that hold tags, separated by `tag_sep`."""
     tag_sep: str = "|"
     words: Any = None
-    """A path or a frame of `item_id, word[, count]` rows: a further kind of token."""
+    """A path or a frame of `item_id, word[, count]` rows: a further modality."""
 
     where: str | None = None
     min_users: int | None = None
@@ -49,11 +98,10 @@ class ReadOptions:
     dictionary: PathLike | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("text", "tags"):
+        for name, check in _CHECKS.items():
             given = getattr(self, name)
-            columns = [given] if isinstance(given, str | int) else given or ()
-            object.__setattr__(self, name, tuple(dict.fromkeys(columns)))
-        self._check_values()
+            if given is not None or name in ("text", "tags", "tag_sep"):
+                object.__setattr__(self, name, check(name, given))
         self._check_combinations()
 
     @property
@@ -61,51 +109,103 @@ class ReadOptions:
         """Whether columns of a table become words."""
         return bool(self.text or self.tags) or self.format == "text"
 
-    def _check_values(self) -> None:
-        if self.format is not None and self.format not in FORMATS:
-            raise UsageError(f"--format is one of {', '.join(FORMATS)}, not {self.format!r}.")
-        for name in ("sep", "items_sep", "tag_sep"):
-            separator = getattr(self, name)
-            if separator is not None and (not separator or set(separator) & set("\r\n\0")):
-                raise UsageError(f"{flag(name)} needs one or more characters, and no line break.")
-        for name in ("encoding", "items_encoding"):
-            encoding = getattr(self, name)
-            try:
-                "a".encode(codecs.lookup("utf-8" if encoding is None else encoding).name)
-            except (LookupError, ValueError):
-                raise UsageError(
-                    f"{flag(name)} {encoding!r} is no known encoding. Usual ones: utf-8, gbk, utf-16, cp1252."
-                ) from None
-        for name in ("min_users", "min_docs"):
-            least = getattr(self, name)
-            if least is not None and not least >= 0:
-                raise UsageError(f"{flag(name)} must be 0 or more, not {least}.")
-
-    def _check_combinations(self) -> None:
-        if self.items is None:
-            self.refuse(("items_sep", "items_encoding", "items_header"), "needs --items")
-        if self.format in ("tokens", "ldac"):
-            columns = ("user", "item", "text", "tags", "weight", "words", "min_users")
-            self.refuse(columns, f"has no meaning with --format {self.format}")
-        if self.format in ("pairs", "tokens", "text"):
-            self.refuse(("vocab",), "goes with --format ldac or a matrix")
-        if self.format == "text":
-            self.refuse(("user", "item", "min_users"), "is about a log, but --format text reads texts")
-        if self.format == "pairs" and self.items is None:
-            self.refuse(("text", "tags"), "needs --items when DATA is a log")
-        if self.user is not None and self.user == self.item:
-            raise UsageError("--user and --item name the same column.")
-        if both := set(self.text) & set(self.tags):
-            raise UsageError(f"The column {both.pop()!r} is given to both --text and --tags.")
-
     def refuse(self, names: tuple[str, ...], reason: str) -> None:
         """Raise if any of these options is given."""
         for name in names:
             given = getattr(self, name)
             if given is not None and not (isinstance(given, tuple) and not given):
-                raise UsageError(f"{flag(name)} {reason}.")
+                raise UsageError(f"`{name}` {reason}.")
+
+    def _check_combinations(self) -> None:
+        if self.items is None:
+            self.refuse(("items_sep", "items_encoding", "items_header"), "needs `items`")
+        if self.format in ("tokens", "ldac"):
+            columns = ("user", "item", "text", "tags", "weight", "words", "min_users")
+            self.refuse(columns, f'has no meaning with `format="{self.format}"`')
+        if self.format not in (None, "ldac"):
+            self.refuse(("vocab",), 'goes with `format="ldac"` or a matrix')
+        if self.format == "text":
+            self.refuse(("user", "item", "min_users"), 'is about a log, but `format="text"` reads texts')
+        if self.format == "pairs" and self.items is None:
+            self.refuse(("text", "tags"), "needs `items` when the data is a log")
+        if self.user is not None and self.user == self.item:
+            raise UsageError("`user` and `item` name the same column.")
+        if both := set(self.text) & set(self.tags):
+            raise UsageError(f"The column {both.pop()!r} is given to both `text` and `tags`.")
+
+
+def _wrong(name: str, wanted: str, given: Any) -> NoReturn:
+    raise UsageError(f"`{name}` must be {wanted}, not {given!r:.60}.")
+
+
+def _format(name: str, given: Any) -> str:
+    return (
+        _text(name, given) if str(given) in FORMATS else _wrong(name, f"one of {', '.join(FORMATS)}", given)
+    )
+
+
+def _text(name: str, given: Any) -> str:
+    return given if isinstance(given, str) else _wrong(name, "a string", given)
+
+
+def _switch(name: str, given: Any) -> bool:
+    return bool(given) if isinstance(given, bool | np.bool_) else _wrong(name, "True or False", given)
+
+
+def _count(name: str, given: Any) -> int:
+    if isinstance(given, bool) or not isinstance(given, Integral) or given < 0:
+        _wrong(name, "a whole number, 0 or more", given)
+    return int(given)
+
+
+def _column(name: str, given: Any) -> Column:
+    if isinstance(given, bool) or not isinstance(given, str | Integral):
+        _wrong(name, "a column's heading, or its number from 1", given)
+    return given if isinstance(given, str) else int(given)
+
+
+def _columns(name: str, given: Any) -> tuple[Column, ...]:
+    if given is None:
+        return ()
+    several = given if isinstance(given, Collection) and not isinstance(given, str | bytes) else [given]
+    return tuple(dict.fromkeys(_column(name, column) for column in several))
+
+
+def _separator(name: str, given: Any) -> str:
+    if not _text(name, given) or set(given) & set("\r\n\0"):
+        _wrong(name, "one or more characters, with no line break", given)
+    return given
+
+
+def _encoding(name: str, given: Any) -> str:
+    try:
+        "a".encode(codecs.lookup(given).name)
+    except (LookupError, TypeError, ValueError):
+        _wrong(name, "an encoding, such as utf-8, gbk, utf-16 or latin-1", given)
+    return given
+
+
+def _word_list(name: str, given: Any) -> Any:
+    if isinstance(given, str | os.PathLike):
+        return given
+    if not isinstance(given, Collection) or not all(isinstance(word, str) for word in given):
+        _wrong(name, "a path or a list of words", given)
+    return list(given)
+
+
+_CHECKS = {
+    "format": _format,
+    **dict.fromkeys(("sep", "items_sep", "tag_sep"), _separator),
+    **dict.fromkeys(("encoding", "items_encoding"), _encoding),
+    **dict.fromkeys(("header", "items_header"), _switch),
+    **dict.fromkeys(ROLES, _column),
+    **dict.fromkeys(("text", "tags"), _columns),
+    **dict.fromkeys(("min_users", "min_docs"), _count),
+    **dict.fromkeys(("vocab", "stop_words", "dictionary"), _word_list),
+    "where": _text,
+}
+"""For each option, a function of its name and value that gives the value in its plain type, or raises."""
 
 
 def flag(name: str) -> str:
-    """`items_sep` as the command line spells it."""
-    return "--" + name.replace("_", "-")
+    return f"`{name}`"

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce, wraps
+from functools import cached_property, partial, reduce, wraps
 from itertools import pairwise
 from operator import add
 from typing import Any, Protocol, TypeVar, cast
@@ -140,7 +140,7 @@ def collected(corpus: Corpus) -> Corpus:
 
 
 def even_cuts(starts: np.ndarray, pieces: int) -> list[int]:
-    """The first run of each of so many pieces of like size, and the end of the last."""
+    """Cut rows with this `indptr` into pieces of about equal size: each one's first row, and the end."""
     return _cuts_at(starts, np.linspace(0, starts[-1], pieces + 1).astype(np.int64).tolist())
 
 
@@ -177,7 +177,6 @@ def _parts(corpus: Corpus) -> list[Any]:
         starts = host.put(piece, corpus.indptr[first : end + 1] - corpus.indptr[first])
         arrays = (None if array is None else array.handles[piece] for array in (words, values, times))
         outline, offsets = (IdCount(end - first), modalities, starts), (first, words.indptr[piece])
-        parts.append(
-            host.submit(piece, Part, *outline, *arrays, corpus.time_format, None, corpus.models_time, offsets)
-        )
+        part = partial(Part, time_format=corpus.time_format, models_time=corpus.models_time, offsets=offsets)
+        parts.append(host.submit(piece, part, *outline, *arrays))
     return parts

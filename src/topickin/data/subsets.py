@@ -19,7 +19,7 @@ def keep_tokens(corpus: Corpus, mask: np.ndarray) -> Corpus:
 
 
 def keep_words(corpus: Corpus, mask: np.ndarray) -> Corpus:
-    """The words at which `mask` is true, numbered anew. `mask` covers all kinds; every document stays."""
+    """The words at which `mask` is true, numbered anew. `mask` covers all modalities; documents stay."""
     if mask.all():
         return corpus
     kept = keep_tokens(corpus, take(mask, corpus.words))
@@ -78,7 +78,7 @@ def _keep_items(table: ItemTable, mask: np.ndarray) -> ItemTable:
 
 
 def sample_users(corpus: Corpus, tokens: int, generator: np.random.Generator, words: bool = True) -> Corpus:
-    """About so many rows of the log, user by user. Every item stays, with its text unless `words` is off."""
+    """Random users with about `tokens` rows in all. Every item stays, and its text if `words` is on."""
     if corpus.is_log:
         return sample_documents(corpus, tokens, generator)
     users, end = user_token_count(corpus), corpus.modality_starts[-1]

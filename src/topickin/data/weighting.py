@@ -9,7 +9,7 @@ from topickin.data.scattered import by_pieces, joined
 from topickin.data.vocabulary import word_frequencies
 
 _LARGEST_CORRECTION = 16
-"""Balancing changes the ratio of two kinds by at most this, so one tag never outweighs a whole text."""
+"""Balancing changes the ratio of two modalities by at most this, so one tag never outweighs a whole text."""
 _FLOAT32 = np.finfo(np.float32)
 
 
@@ -35,7 +35,7 @@ def pair_weights(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
 def word_scales(corpus: Corpus, weighting: Weighting, weights: np.ndarray | None) -> np.ndarray | None:
     """The part that the whole corpus decides, for each word, given the `pair_weights`. None where all are 1.
 
-    It holds the inverse document frequency of `tfidf` and the balance of kinds, and keeps the mean weight 1.
+    It holds the IDF of `tfidf` and the balance between modalities, and keeps the mean weight at 1.
     """
     differs = weighting == "tfidf" or len(corpus.modalities) > 1
     if not len(corpus.words) or not (differs or (corpus.values is not None and weighting != "binary")):
@@ -81,12 +81,14 @@ def _unless_all_ones(weights: np.ndarray) -> np.ndarray | None:
 
 
 def _balancing_factors(corpus: Corpus, weights: np.ndarray | None, scales: np.ndarray) -> np.ndarray:
-    """For each word, what brings its kind's total weight down to that of the lightest kind."""
+    """For each word, what brings its modality's total weight down to that of the lightest modality."""
     modalities = np.arange(len(corpus.modalities), dtype=np.uint16)
-    kind_of = modalities.repeat(np.diff(corpus.modality_starts))
-    by_kind = np.array([document_weights(corpus, weights, scales * (kind_of == k)).sum() for k in modalities])
-    target = max(by_kind[by_kind > 0].min(), by_kind.max() / _LARGEST_CORRECTION)
-    return (target / np.maximum(by_kind, target))[kind_of]
+    modality_of = modalities.repeat(np.diff(corpus.modality_starts))
+    totals = np.array(
+        [document_weights(corpus, weights, scales * (modality_of == k)).sum() for k in modalities]
+    )
+    target = max(totals[totals > 0].min(), totals.max() / _LARGEST_CORRECTION)
+    return (target / np.maximum(totals, target))[modality_of]
 
 
 @kernel

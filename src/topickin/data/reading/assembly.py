@@ -1,4 +1,4 @@
-"""Join what has been read into one of the three shapes of corpus."""
+"""Join a log, texts and an item table into a log corpus, a text corpus or a collective one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -43,7 +43,7 @@ def text_corpus(
     options: ReadOptions,
     time_format: TimeFormat | None,
 ) -> Corpus:
-    """The documents `ids`, with their tokens of each kind. Times and weights come from the catalogue."""
+    """The documents `ids`, with their tokens of each modality. Times and weights come from the catalogue."""
     tokens = [_renumbered(bags, ids) for bags in modalities]
     if catalogue is None or options.time is None:
         time_format = None
@@ -66,7 +66,7 @@ def collective_corpus(
     options: ReadOptions,
     time_format: TimeFormat | None,
 ) -> Corpus:
-    """The log's items come first, then those that have only words, unless `--min-users` rules them out."""
+    """The log's items come first, then those that have only words, unless ``min_users`` rules them out."""
     numbering = Numbering()
     numbering.number(log.items.labels.to_series())
     for owners, words in () if options.min_users else modalities:
@@ -126,17 +126,17 @@ def filter_items(catalogue: Catalogue, expression: str | None) -> Catalogue:
         return catalogue
     kept, before = catalogue.where(expression), len(catalogue.ids)
     removed = before - len(kept.ids)
-    note(f"--where removed {removed:,} of the {counted(before, 'item')} in {catalogue.table.name}.")
+    note(f"`where` removed {removed:,} of the {counted(before, 'item')} in {catalogue.table.name}.")
     return kept
 
 
 def keep_listed(log: Log, listed: IdMap) -> Log:
-    """The rows of the items that `--where` left."""
-    return _keep(log, listed.positions(log.items.labels) >= 0, "--where")
+    """The rows of the items that `where` left."""
+    return _keep(log, listed.positions(log.items.labels) >= 0, "`where`")
 
 
 def keep_popular(log: Log, min_users: int | None) -> Log:
-    return _keep(log, log.users_per_item() >= min_users, "--min-users") if min_users else log
+    return _keep(log, log.users_per_item() >= min_users, "`min_users`") if min_users else log
 
 
 def _keep(log: Log, items: np.ndarray, option: str) -> Log:

@@ -1,4 +1,4 @@
-"""Read documents that come already cut: lines of tokens, LDA-C, word tables, lists and matrices."""
+"""Read documents that are already tokenised: lines of tokens, LDA-C, word tables, lists and matrices."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ from topickin.io.sources import Layout, open_tables, split_text
 from topickin.io.tables import Table
 
 WORDS = "words"
-"""The name of the kind that these inputs give."""
+"""The name of the modality that these inputs give."""
 Bags = tuple[IdMap, Tokens]
 """The documents' ids, and their tokens."""
 
@@ -75,7 +75,7 @@ def read_ldac(data: Any, options: ReadOptions) -> Bags:
             entries = _ldac_entries(rows.with_row_index("document", total), name)
             if names is not None and len(beyond := entries.filter(pl.col("word") >= len(names))):
                 raise DataError(
-                    f"{name}, line {beyond['line'][0]}: word {beyond['word'][0]} is past the end of --vocab, "
+                    f"{name}, line {beyond['line'][0]}: word {beyond['word'][0]} is past the end of `vocab`, "
                     "whose words count from 0.\nGive the vocabulary that was written with this file."
                 )
             pieces.append(entries.drop("line"))
@@ -170,7 +170,7 @@ def _ldac_entries(rows: pl.DataFrame, name: str) -> pl.DataFrame:
 def _text_parts(data: Any, options: ReadOptions, parts: slice) -> Iterator[tuple[str, Iterator[files.Block]]]:
     if not files.is_path(data):
         raise UsageError(
-            f"--format {options.format} reads a file. In Python, pass lists of words or a matrix."
+            f'`format="{options.format}"` reads a file. In Python, pass lists of words or a matrix.'
         )
     for path in files.parts_of(data)[parts]:
         with files.opened(path) as stream:

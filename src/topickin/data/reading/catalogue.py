@@ -10,6 +10,7 @@ import polars as pl
 
 from topickin.data.corpus import ItemTable, TimeFormat
 from topickin.data.id_map import IdMap
+from topickin.data.recipe import TableRecipe
 from topickin.data.scattered import by_pieces, first_positions, within
 from topickin.data.times import parse_times
 from topickin.data.where import matching_rows
@@ -35,6 +36,7 @@ class Catalogue:
     package: str | None = None
     texts: dict[str, bool] = field(default_factory=dict)
     """The columns to model, and whether each holds tags."""
+    recipe: TableRecipe = field(default_factory=TableRecipe)
     whole: Any = None
     """The table, scattered, if the workers of a cluster read it. Its texts may be `abridged` in `cells`."""
 
@@ -55,22 +57,22 @@ class Catalogue:
         kept = matching_rows(self._typed(self.cells.drop(ROW)), expression)
         if not kept.any():
             raise DataError(
-                f"--where leaves nothing: no row of {self.table.name} has {expression}. Loosen it."
+                f"`where` leaves nothing: no row of {self.table.name} has {expression}. Loosen it."
             )
         return self.keep(kept)
 
     def times_of(
         self, ids: IdMap, column: Column, time_format: TimeFormat | None
     ) -> tuple[np.ndarray, TimeFormat]:
-        return parse_times(*self._needed(ids, column, "--time"), time_format)
+        return parse_times(*self._needed(ids, column, "`time`"), time_format)
 
     def weights_of(self, ids: IdMap, column: Column) -> np.ndarray:
-        return as_weights(*self._needed(ids, column, "--weight")).astype(np.float32)
+        return as_weights(*self._needed(ids, column, "`weight`")).astype(np.float32)
 
     def without_weightless(self, column: Column) -> "Catalogue":
         kept = self.weights_of(self.ids, column) > 0
         if not kept.any():
-            raise DataError(f"{self.table.name}: every row has the weight 0. Check the column of --weight.")
+            raise DataError(f"{self.table.name}: every row has the weight 0. Check the column of `weight`.")
         if not kept.all():
             note(f"Skipped {counted(int((~kept).sum()), 'row')} of weight 0.")
         return self.keep(kept)
@@ -94,7 +96,7 @@ class Catalogue:
         for absent in np.flatnonzero(rows < 0)[:1]:
             raise DataError(
                 f"{self.table.name} has no row for the item {ids[absent]!r}, and so nothing for {option}.\n"
-                "Add its row, or keep only the listed items with --where true."
+                'Add its row, or keep only the listed items with `where="true"`.'
             )
         return self.cells[column_names(self.table)[at]].gather(rows), lambda item: self.locate(rows[item])
 

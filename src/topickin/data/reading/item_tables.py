@@ -11,7 +11,7 @@ from topickin.data.corpus import Modality
 from topickin.data.reading.catalogue import ROW, Catalogue, abridged, column_names
 from topickin.data.reading.columns import refuse_mangled
 from topickin.data.reading.distributed import read_in_runs
-from topickin.data.recipe import ReadOptions, flag
+from topickin.data.recipe import ReadOptions, TableRecipe
 from topickin.data.scattered import Host, Scattered, by_pieces, pieces_of, take
 from topickin.errors import DataError
 from topickin.io import files
@@ -23,7 +23,7 @@ from topickin.notes import counted, note
 
 
 def read_items(options: ReadOptions, like: Sequence[Modality] = (), host: Host | None = None) -> Catalogue:
-    """The `--items` table. Unless options name its texts, they are the columns named as kinds in `like`."""
+    """The `items` table. Unless options name its texts, they are the columns named as in `like`."""
     layout = Layout(options.items_sep, options.items_encoding, options.items_header, "--items-")
     return _read(options.items, layout, options, like, "the item table", host)
 
@@ -78,7 +78,25 @@ def _read(
         cells = cells.with_columns((pl.col(ROW) + 1).cast(pl.String).alias(catalogue.id))
     cells = cells.with_columns(pl.col(name).replace(list(NULLS), "") for name in catalogue.texts)
     places = Places.joined(pieces_of(take(runs, "places")))
-    return _one_row_each(_with_packages(replace(catalogue, cells=cells, places=places), options))
+    catalogue = _one_row_each(_with_packages(replace(catalogue, cells=cells, places=places), options))
+    return replace(catalogue, recipe=_settled(catalogue, layout, options))
+
+
+def _settled(catalogue: Catalogue, layout: Layout, options: ReadOptions) -> TableRecipe:
+    table = catalogue.table
+    position = {name: at for at, name in enumerate(column_names(table))}
+    return TableRecipe(
+        sep=layout.sep,
+        encoding=layout.encoding,
+        headings=table.headings,
+        id=position.get(catalogue.id),
+        name=position.get(catalogue.name or ""),
+        package=position.get(catalogue.package or ""),
+        time=None if options.time is None else table.position(options.time),
+        weight=None if options.weight is None else table.position(options.weight),
+        text=tuple(position[name] for name, is_tags in catalogue.texts.items() if not is_tags),
+        tags=tuple(position[name] for name, is_tags in catalogue.texts.items() if is_tags),
+    )
 
 
 def _read_run(data: Any, parts: slice, layout: Layout, frame_name: str) -> dict[str, Any] | None:
@@ -123,11 +141,11 @@ def _interpret(table: Table, options: ReadOptions) -> Catalogue:
     def choose(meaning: str, *taken: int | None) -> int | None:
         given = getattr(options, meaning)
         if given is not None:
-            return table.find(given, flag(meaning))
+            return table.find(given, f"`{meaning}`")
         return table.usual(meaning, [at for at in taken if at is not None])
 
-    texts = {table.find(column, "--text"): False for column in options.text}
-    texts |= {table.find(column, "--tags"): True for column in options.tags}
+    texts = {table.find(column, "`text`"): False for column in options.text}
+    texts |= {table.find(column, "`tags`"): True for column in options.tags}
     if options.format == "text" and not texts:
         usual = table.usual("text")
         texts = {len(table.headings) - 1 if usual is None else usual: False}
@@ -165,7 +183,7 @@ def _with_packages(catalogue: Catalogue, options: ReadOptions) -> Catalogue:
 def _id_column(table: Table, options: ReadOptions, texts: set[int]) -> int | None:
     """The first column, unless that is plainly something else. None means that rows are numbered."""
     if options.id is not None:
-        return table.find(options.id, "--id")
+        return table.find(options.id, "`id`")
     is_modelled = 0 in texts or (options.time is not None and table.position(options.time) == 0)
     if is_modelled or table.has_index or is_usual(table.headings[0], "name"):
         usual = table.usual("id", texts)
@@ -179,7 +197,7 @@ def _one_row_each(catalogue: Catalogue) -> Catalogue:
     absent = catalogue.cells[key].is_in(MISSING)
     if absent.all():
         raise DataError(
-            f"{catalogue.table.name}: the column {key!r} holds no ids. Name the right one with --id."
+            f"{catalogue.table.name}: the column {key!r} holds no ids. Name the right one with `id`."
         )
     if absent.any():
         first = catalogue.locate(absent.arg_true()[0])
@@ -194,7 +212,7 @@ def _one_row_each(catalogue: Catalogue) -> Catalogue:
     for row in (repeated & contents).arg_true().head(1):
         raise DataError(
             f"{catalogue.locate(row)}: the id {catalogue.ids[row][:50]!r} comes again, with another text.\n"
-            "Give each item one row, or name the column of ids with --id."
+            "Give each item one row, or name the column of ids with `id`."
         )
     first = catalogue.locate(repeated.arg_true()[0])
     note(f"Skipped {counted(int(repeated.sum()), 'row')} whose id came before; the first is {first}.")

@@ -12,8 +12,8 @@ from topickin.data.corpus import Modality, TimeFormat
 from topickin.data.id_map import IdMap
 from topickin.data.reading.columns import Coded, Gatherer
 from topickin.data.reading.distributed import read_in_runs, united
-from topickin.data.recipe import ReadOptions, flag
-from topickin.data.scattered import Host, take
+from topickin.data.recipe import ReadOptions, TableRecipe
+from topickin.data.scattered import Host, pieces_of, take
 from topickin.data.vocabulary import users_per_item
 from topickin.errors import DataError, UsageError
 from topickin.io.cells import MISSING, as_weights
@@ -29,6 +29,7 @@ class Log:
 
     users: Coded
     items: Coded
+    recipe: TableRecipe
     values: np.ndarray | None = None
     times: np.ndarray | None = None
     time_format: TimeFormat | None = None
@@ -42,7 +43,9 @@ class Log:
         values, times = (
             column if column is None else take(column, rows) for column in (self.values, self.times)
         )
-        return Log(self.users.keep(rows), self.items.keep(rows), values, times, self.time_format)
+        return replace(
+            self, users=self.users.keep(rows), items=self.items.keep(rows), values=values, times=times
+        )
 
     def users_per_item(self) -> np.ndarray:
         items = Tokens(Modality("items", "items", self.items.labels), self.users.numbers, self.items.numbers)
@@ -52,7 +55,7 @@ class Log:
 def read_log(
     data: Any, options: ReadOptions, time_format: TimeFormat | None, host: Host | None, *, needs_time: bool
 ) -> Log:
-    """Unless `needs_time`, a log that lacks the `--time` column is read without times."""
+    """Unless `needs_time`, a log that lacks the `time` column is read without times."""
     given = {name: getattr(options, name) for name in ("user", "item", "weight", "time")}
     layout = Layout(options.sep, options.encoding, options.header, named=tuple(given.values()), is_log=True)
     runs = read_in_runs(host, _read_run, data, layout, given, needs_time)
@@ -60,11 +63,12 @@ def read_log(
         raise no_rows(name_of(data))
     users, items, stamps = (united(take(runs, name)) for name in ("user", "item", "time"))
     values = None if options.weight is None else take(runs, "weight")
+    recipe = replace(next(pieces_of(take(runs, "recipe"))), sep=options.sep, encoding=options.encoding)
     if not len(stamps.numbers):
-        return Log(users, items, values)
+        return Log(users, items, recipe, values)
     if len(stamps.numbers) != len(users.numbers):
         raise DataError(f"{name_of(data)}: only some of its parts have the column {options.time!r}.")
-    return Log(users, items, values, *stamps.times(take(runs, "places"), time_format))
+    return Log(users, items, recipe, values, *stamps.times(take(runs, "places"), time_format))
 
 
 def pair_columns(table: Table, chosen: dict[str, int], meanings: tuple[str, str]) -> dict[str, int]:
@@ -80,7 +84,7 @@ def pair_columns(table: Table, chosen: dict[str, int], meanings: tuple[str, str]
                 raise DataError(
                     f"{table.name}: no column is left for the {meaning}; "
                     f"the table has {counted(len(table.headings), 'column')}.\n"
-                    "If its separator is unusual, name it with --sep. For a table of texts, use --text."
+                    "If its separator is unusual, name it with `sep`. For a table of texts, use `text`."
                 )
             columns[meaning] = free[0]
     if columns[meanings[0]] == columns[meanings[1]]:
@@ -91,7 +95,7 @@ def pair_columns(table: Table, chosen: dict[str, int], meanings: tuple[str, str]
 def _read_run(
     data: Any, parts: slice, layout: Layout, given: dict[str, Any], needs_time: bool
 ) -> dict[str, Any] | None:
-    rows = _gather(open_tables(data, replace(layout, parts=parts)), given, needs_time)
+    rows, recipe = _gather(open_tables(data, replace(layout, parts=parts)), given, needs_time)
     if not len(rows.places):
         return None
     return {
@@ -100,12 +104,13 @@ def _read_run(
         "weight": rows.numbers("weight", np.float32) if "weight" in rows else None,
         "time": rows.coded("time") if "time" in rows else Coded(IdMap(), np.zeros(0, np.uint32)),
         "places": rows.places,
+        "recipe": recipe,
     }
 
 
-def _gather(tables: Iterable[Table], given: dict[str, Any], needs_time: bool) -> Gatherer:
+def _gather(tables: Iterable[Table], given: dict[str, Any], needs_time: bool) -> tuple[Gatherer, TableRecipe]:
     rows = Gatherer(("user", "item"), MISSING)
-    weightless = 0
+    weightless, recipe = 0, TableRecipe()
 
     def weigh(table: Table, piece: pl.DataFrame) -> pl.DataFrame:
         nonlocal weightless
@@ -119,9 +124,11 @@ def _gather(tables: Iterable[Table], given: dict[str, Any], needs_time: bool) ->
         wanted = {name: column for name, column in given.items() if column is not None}
         if not needs_time and table.position(given["time"]) is None:
             wanted.pop("time", None)
-        chosen = {name: table.find(column, flag(name)) for name, column in wanted.items()}
-        rows.add(table, pair_columns(table, chosen, ("user", "item")), weigh)
+        chosen = {name: table.find(column, f"`{name}`") for name, column in wanted.items()}
+        columns: dict[str, Any] = pair_columns(table, chosen, ("user", "item"))
+        recipe = TableRecipe(headings=table.headings, **columns)
+        rows.add(table, columns, weigh)
     rows.report_skipped()
     if weightless:
         note(f"Skipped {counted(weightless, 'row')} of weight 0.")
-    return rows
+    return rows, recipe

@@ -1,4 +1,4 @@
-"""Tell which form of input the user passed."""
+"""Python's lists, series and matrices as input, and which reader an input needs."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""From what the user passes to a corpus: tell which shape it has, and call the readers for it."""
+"""The entry to reading: tell which form the input has, call its reader, and apply the filters."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from topickin.data.corpus import Corpus, Filters, ItemTable, Modality, TimeFormat, with_filters
+from topickin.data.corpus import Corpus, Filters, ItemTable, Modality, TimeFormat, with_filters, with_recipe
 from topickin.data.id_map import IdMap
 from topickin.data.reading import assembly, bags, words
 from topickin.data.reading.bags import Bags
 from topickin.data.reading.catalogue import Catalogue
 from topickin.data.reading.item_tables import read_items, read_texts
 from topickin.data.reading.logs import read_log
-from topickin.data.reading.modalities import likely_format, named_like, with_modalities
-from topickin.data.reading.python_objects import as_documents, is_cut, is_matrix, is_text, is_texts_list
+from topickin.data.reading.python_objects import as_documents, is_cut, is_matrix, is_text
 from topickin.data.recipe import ReadOptions
 from topickin.data.scattered import Host
 from topickin.data.vocabulary import drop_rare_and_common
@@ -23,7 +22,7 @@ from topickin.io import files
 from topickin.notes import counted, note
 
 Like = Sequence[Modality] | None
-"""The kinds of an existing corpus that the new one must match; None when training."""
+"""The modalities of an existing corpus that the new one must match; None when training."""
 
 
 def read_corpus(data: Any, options: ReadOptions, host: Host | None = None) -> Corpus:
@@ -33,8 +32,8 @@ def read_corpus(data: Any, options: ReadOptions, host: Host | None = None) -> Co
     """
     data = as_documents(data)
     if options.where is not None and options.items is None and not is_text(data, options):
-        raise UsageError("--where needs the columns of an item table. Give one with --items.")
-    corpus = _read(data, options, None, None, host)
+        raise UsageError("`where` needs the columns of an item table. Give one with `items`.")
+    corpus = read_unfiltered(data, options, None, None, host)
     if not len(corpus.words):
         raise DataError(
             f"{files.name_of(data)}: no document has a word. Check the column and the stop words."
@@ -47,28 +46,17 @@ def read_corpus(data: Any, options: ReadOptions, host: Host | None = None) -> Co
             f"Found {counted(len(empty), 'empty document')}, such as {corpus.documents[empty[0]]!r}. "
             "An empty document keeps its row but is nobody's neighbour."
         )
+    corpus = with_recipe(corpus, weighting=corpus.weighting)
     return with_filters(corpus, Filters(options.where, options.min_users or None, options.min_docs))
 
 
 def read_like(
     data: Any, modalities: tuple[Modality, ...], time_format: TimeFormat | None, options: ReadOptions
 ) -> Corpus:
-    """Read more data for a model: the same kinds, cut the same way, but with vocabularies of its own.
+    from topickin.data.reading import new_data
 
-    A kind that the data lacks is empty. There are times only if `options.time` is given.
-    """
-    data = as_documents(data)
-    if options.time is not None and time_format is None:
-        raise UsageError("The model was trained without --time, so it cannot take times.")
-    if modalities[0].role == "items":
-        if options.models_text or options.words is not None or is_texts_list(data):
-            raise UsageError("The model was trained on a log and knows no words. Give user_id, item_id rows.")
-        if not is_cut(data, options):
-            options = replace(options, format="pairs")
-    elif options.format is None and not is_cut(data, options) and not is_text(data, options):
-        options = replace(options, format=likely_format(data, modalities, options))
-    corpus = _read(data, options, modalities, time_format, None)
-    return with_modalities(corpus, modalities)
+    like = Corpus(IdMap(), modalities, np.zeros(1, np.int64), np.zeros(0, np.uint32), time_format=time_format)
+    return new_data.read_like(data, like, options)
 
 
 def read_item_table(options: ReadOptions, item_ids: IdMap) -> ItemTable:
@@ -80,13 +68,14 @@ def read_item_table(options: ReadOptions, item_ids: IdMap) -> ItemTable:
     return catalogue.item_table(item_ids)
 
 
-def _read(
+def read_unfiltered(
     data: Any, options: ReadOptions, like: Like, time_format: TimeFormat | None, host: Host | None
 ) -> Corpus:
+    """The corpus with every word that the data has, and the format and columns in its recipe."""
     if is_cut(data, options):
-        return _read_cut(data, options, like, time_format, host)
+        return with_recipe(_read_cut(data, options, like, time_format, host), format=options.format)
     if options.vocab is not None:
-        raise UsageError("--vocab goes with --format ldac or a matrix.")
+        raise UsageError('`vocab` goes with `format="ldac"` or a matrix.')
     if is_text(data, options):
         return _read_texts(data, options, like, time_format, host)
     return _read_log(data, options, like, time_format, host)
@@ -97,11 +86,11 @@ def _read_log(
 ) -> Corpus:
     is_collective = like[0].role == "users" if like else options.models_text or options.words is not None
     if not is_collective:
-        options.refuse(("min_docs", "stop_words", "dictionary"), "is about text. For a log, see --min-users")
+        options.refuse(("min_docs", "stop_words", "dictionary"), "is about text. For a log, see `min_users`")
     whole = None if options.items is None else read_items(options, like or (), host)
     if whole is None and like is None:
         options.refuse(
-            ("id", "name", "package"), "names a column of --items. For a log, see --user and --item"
+            ("id", "name", "package"), "names a column of `items`. For a log, see `user` and `item`"
         )
     catalogue = whole and assembly.filter_items(whole, options.where)
     log = read_log(data, options, time_format, host, needs_time=catalogue is None)
@@ -112,7 +101,7 @@ def _read_log(
     ):
         note(
             "Each user, or each item, has only one row, so this is hardly a log. "
-            "If these are documents, add --text COLUMN or --format tokens."
+            'If these are documents, add `text=COLUMN` or `format="tokens"`.'
         )
     if whole and like is None:
         _check_overlap(whole.ids, whole.table.name, log.items.labels)
@@ -120,32 +109,36 @@ def _read_log(
         log = assembly.keep_listed(log, catalogue.ids)
     log = assembly.keep_popular(log, options.min_users)
     if not is_collective:
-        return assembly.log_corpus(log, catalogue, options, time_format)
-    modalities = _word_kinds(catalogue, options, like, log.items.labels)
-    return assembly.collective_corpus(log, modalities, catalogue, options, time_format)
+        corpus = assembly.log_corpus(log, catalogue, options, time_format)
+    else:
+        modalities = _word_modalities(catalogue, options, like, log.items.labels)
+        corpus = assembly.collective_corpus(log, modalities, catalogue, options, time_format)
+    return with_recipe(corpus, format="pairs", data=log.recipe, items=catalogue and catalogue.recipe)
 
 
 def _read_texts(
     data: Any, options: ReadOptions, like: Like, time_format: TimeFormat | None, host: Host | None
 ) -> Corpus:
-    options.refuse(("user", "item", "min_users"), "is about a log. To join a log and texts, add --items")
+    options.refuse(("user", "item", "min_users"), "is about a log. To join a log and texts, add `items`")
     if options.items is not None:
         return _read_texts_and_items(data, options, like, time_format, host)
     catalogue = assembly.filter_items(read_texts(data, options, like or (), host), options.where)
     if options.weight is not None:
         catalogue = catalogue.without_weightless(options.weight)
-    modalities = _word_kinds(catalogue, options, like, catalogue.ids)
-    return assembly.text_corpus(catalogue.ids, modalities, catalogue, options, time_format)
+    modalities = _word_modalities(catalogue, options, like, catalogue.ids)
+    corpus = assembly.text_corpus(catalogue.ids, modalities, catalogue, options, time_format)
+    return with_recipe(corpus, format="text", data=catalogue.recipe)
 
 
 def _read_texts_and_items(
     data: Any, options: ReadOptions, like: Like, time_format: TimeFormat | None, host: Host | None
 ) -> Corpus:
-    """The texts are in DATA; names, times and the columns of `--where` are in `--items`."""
+    """The texts are in DATA; names, times and the columns of `where` are in `items`."""
     texts = read_texts(data, replace(options, name=None, package=None, time=None), like or (), host)
-    modalities = _word_kinds(texts, replace(options, where=None), like, texts.ids)
-    return _described(
-        texts.ids, modalities, replace(options, format=None, text=(), tags=(), id=None), time_format
+    modalities = _word_modalities(texts, replace(options, where=None), like, texts.ids)
+    of_items = replace(options, format=None, text=(), tags=(), id=None)
+    return with_recipe(
+        _with_item_table(texts.ids, modalities, of_items, time_format), format="text", data=texts.recipe
     )
 
 
@@ -163,16 +156,16 @@ def _read_cut(
     else:
         ids, tokens = bags.read_token_lines(data, options, host)
     if like:
-        return _described(ids, [named_like((ids, tokens), like)], options, time_format)
-    return _described(ids, [(ids, tokens)], options, time_format)
+        return _with_item_table(ids, [_as_modality_of((ids, tokens), like)], options, time_format)
+    return _with_item_table(ids, [(ids, tokens)], options, time_format)
 
 
-def _described(
+def _with_item_table(
     ids: IdMap, modalities: list[Bags], options: ReadOptions, time_format: TimeFormat | None
 ) -> Corpus:
-    """Documents whose other columns, if any, are in `--items`."""
+    """Documents whose other columns, if any, are in `items`."""
     if options.items is None:
-        options.refuse(("time", "id", "name", "package"), "names a column of the table given by --items")
+        options.refuse(("time", "id", "name", "package"), "names a column of the table given by `items`")
         return assembly.text_corpus(ids, modalities, None, options, time_format)
     catalogue = read_items(options)
     _check_overlap(catalogue.ids, catalogue.table.name, ids)
@@ -180,12 +173,15 @@ def _described(
         catalogue = assembly.filter_items(catalogue, options.where)
         ids = ids.keep(catalogue.ids.positions(ids) >= 0)
         if not len(ids):
-            raise DataError("--where leaves nothing: no item that it keeps is a document. Loosen it.")
-    return assembly.text_corpus(ids, modalities, catalogue, options, time_format)
+            raise DataError("`where` leaves nothing: no item that it keeps is a document. Loosen it.")
+    corpus = assembly.text_corpus(ids, modalities, catalogue, options, time_format)
+    return with_recipe(corpus, items=catalogue.recipe)
 
 
-def _word_kinds(catalogue: Catalogue | None, options: ReadOptions, like: Like, items: IdMap) -> list[Bags]:
-    """The tokens of the catalogue's modelled columns, then those of `--words`."""
+def _word_modalities(
+    catalogue: Catalogue | None, options: ReadOptions, like: Like, items: IdMap
+) -> list[Bags]:
+    """The tokens of the catalogue's modelled columns, then those of `words`."""
     modalities: list[Bags] = []
     if catalogue is not None:
         cut = words.cut_columns_like(catalogue, like) if like else words.cut_columns(catalogue, options)
@@ -193,13 +189,23 @@ def _word_kinds(catalogue: Catalogue | None, options: ReadOptions, like: Like, i
     if options.words is not None:
         table = bags.read_word_table(options.words)
         if like is None:
-            _check_overlap(table[0], "the table of --words", items)
+            _check_overlap(table[0], "the table of `words`", items)
         if catalogue is not None and options.where is not None:
             table = assembly.keep_owners(table, catalogue.ids)
         if like:
-            table = named_like(table, [modality for modality in like if modality.text is None])
+            table = _as_modality_of(table, [modality for modality in like if modality.text is None])
         modalities.append(table)
     return modalities
+
+
+def _as_modality_of(cut: Bags, like: Sequence[Modality]) -> Bags:
+    """Give pre-cut words the model's modality that came pre-cut, or else its first one of words."""
+    choices = [modality for modality in like if modality.role != "users"]
+    if not choices:
+        raise UsageError("The model was trained without `words`, so it cannot take them.")
+    ids, tokens = cut
+    modality = min(choices, key=lambda modality: modality.text is not None)
+    return ids, replace(tokens, modality=replace(modality, vocabulary=tokens.modality.vocabulary))
 
 
 def _check_overlap(listed: IdMap, name: str, items: IdMap) -> None:
@@ -207,7 +213,7 @@ def _check_overlap(listed: IdMap, name: str, items: IdMap) -> None:
     if len(missing) == len(items) > 0:
         raise DataError(
             f"No id in {name} is an item of the data: it has ids like {listed[0][:50]!r}, "
-            f"the data like {items[0][:50]!r}.\nName the columns of ids with --id and --item."
+            f"the data like {items[0][:50]!r}.\nName the columns of ids with `id` and `item`."
         )
     if len(missing):
         note(f"{name} lacks {counted(len(missing), 'item')} of the data, such as {items[missing[0]]!r}.")
