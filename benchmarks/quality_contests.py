@@ -12,7 +12,7 @@ from quality_peers import Peer
 
 from topickin.data.bag_of_words import word_bags
 from topickin.data.corpus import Corpus
-from topickin.data.interactions import histories
+from topickin.data.interactions import Interactions
 from topickin.data.recipe import ReadOptions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best
@@ -94,7 +94,7 @@ Contest = Lists | Topics
 
 
 def hidden_rows(corpus: Corpus, seed: int) -> Lists:
-    pairs = histories(corpus)
+    pairs = Interactions.of(corpus).matrix()
     split = splits.hide_rows(replace(corpus, indptr=pairs.indptr, words=pairs.columns), seed)
     users = tasks.user_task(split, seed)
     contest = Lists(split.train, [users, tasks.also_task(users, seed)])

@@ -12,7 +12,7 @@ from scipy.linalg import inv
 
 from topickin.data.bag_of_words import word_bags
 from topickin.data.corpus import Corpus
-from topickin.data.interactions import histories
+from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.evaluation import baselines
 from topickin.evaluation.baselines import by_products, by_scores
@@ -108,7 +108,7 @@ def tomotopy(corpus: Corpus, topics: int, eta: float) -> tuple[np.ndarray, np.nd
 
 
 def _log(corpus: Corpus) -> sparse.csr_matrix:
-    rows = histories(corpus)
+    rows = Interactions.of(corpus).matrix()
     arrays = (np.ones_like(rows.values), rows.columns.astype(np.int32), rows.indptr.astype(np.int32))
     return sparse.csr_matrix(arrays, (len(rows), rows.width))
 
@@ -124,8 +124,8 @@ def _by_cosine(vectors: np.ndarray, task: Task) -> SparseRows:
     return by_scores(lambda some: units[some.queries] @ units.T, task)
 
 
-def _unfitted(method: Callable[[Corpus, Task], SparseRows]) -> Peer:
-    return Peer(lambda corpus: partial(method, corpus), grid())
+def _unfitted(method: Callable[[Interactions, Task], SparseRows]) -> Peer:
+    return Peer(lambda corpus: partial(method, Interactions.of(corpus)), grid())
 
 
 _CONFIDENCES = ((2, 10), (5, 30), (15, 100), (40, 100))

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import topickin
+from topickin.data.interactions import Interactions
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
 from topickin.evaluation import baselines, splits, tasks
@@ -68,7 +69,7 @@ def test_planted_genres_are_found(frames):
     assert score(frames["collective"], "cold", "topickin")["value"] > 0.5
 
 
-def test_the_lists_that_are_marked_are_those_that_users_get(store):
+def test_the_lists_that_are_scored_are_those_that_users_get(store):
     split = splits.hide_rows(read_corpus(store[0], ReadOptions(weight="preference")), 0)
     task = tasks.user_task(split, 0, 30)
     model = topickin.Model(Trainer(split.train, TrainOptions(**QUICK), 1).train())
@@ -82,7 +83,7 @@ def test_co_occurrence_ranks_by_shared_users(store):
     task, log = tasks.also_task(tasks.user_task(split, 0), 0), split.known.dense()
     shared = task.asked.dense() @ log.T @ log * (task.known.dense() == 0)
     expected = -np.sort(-shared)[:, :10]
-    assert np.array_equal(baselines.co_occurrence(split.train, task).values, expected[expected > 0])
+    assert np.array_equal(baselines.co_occurrence(Interactions.of(split.train), task).values, expected[expected > 0])
 
 
 def test_several_numbers_of_topics_are_compared_whatever_the_threads(store):
@@ -125,12 +126,12 @@ def test_data_that_cannot_be_split_is_refused(data):
     ("options", "message"),
     [
         ({"split": "latest"}, "random or time"),
-        ({"split": "time"}, "--split-column"),
-        ({"split_column": "released"}, "goes with --split time"),
+        ({"split": "time"}, "`split_column`"),
+        ({"split_column": "released"}, "goes with `split="),
         ({"labels": "catgory"}, "catgory"),
         ({"labels": "description"}, "only column that is modelled"),
         ({"labels": "stars", "weight": "stars"}, "same column"),
-        ({"topics": [8, 0]}, "--topics"),
+        ({"topics": [8, 0]}, "topics"),
     ],
 )
 def test_wrong_calls_name_their_cause(store, options, message):
@@ -140,7 +141,7 @@ def test_wrong_calls_name_their_cause(store, options, message):
 
 def test_missing_labels_and_times_name_their_cause(store):
     log, apps = store
-    with pytest.raises(topickin.UsageError, match="--items"):
+    with pytest.raises(topickin.UsageError, match="`items`"):
         topickin.evaluate(log, labels="category")
     with pytest.raises(topickin.DataError, match="label to 0 of the items"):
         topickin.evaluate(log, items=apps.with_columns(category=pl.lit("\\N")), labels="category")
@@ -148,3 +149,12 @@ def test_missing_labels_and_times_name_their_cause(store):
         topickin.evaluate(log.with_columns(day=2015), split="time", split_column="day")
     with pytest.raises(topickin.UsageError, match="pipe"):
         topickin.evaluate("-", text="description", labels="category")
+
+
+def test_the_blend_beats_topics_alone_where_items_come_in_pairs():
+    """Each item has a sequel, which eight topics are too coarse to tell from the rest of its genre."""
+    generator = np.random.default_rng(0)
+    firsts = (np.arange(600)[:, None] % 4 * 40 + generator.integers(40, size=(600, 5))).ravel()
+    log = pl.DataFrame({"user_id": np.tile(np.arange(600).repeat(5), 2), "item_id": np.r_[firsts, firsts + 160]})
+    frame = topickin.evaluate(log, **QUICK)
+    assert score(frame, "user", "topickin")["low"] > 2 * score(frame, "user", "topics alone")["high"]

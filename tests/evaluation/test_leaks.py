@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import topickin
-from topickin.data.interactions import histories
+from topickin.data.interactions import Interactions
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
 from topickin.evaluation import splits, tasks
@@ -37,6 +37,10 @@ def saved(models, folder):
         files.append((folder / "model.tk").read_bytes())
     models.clear()
     return files
+
+
+def histories(corpus):
+    return Interactions.of(corpus).matrix()
 
 
 def pairs(rows, corpus):

@@ -38,7 +38,7 @@ def evaluate(
 
     Args:
         data: Anything that `train` reads.
-        labels: A column of categories or tags to mark neighbours against. It is never modelled.
+        labels: A column of categories or tags to score neighbours against. It is never modelled.
         split: "random", or "time" to hide the latest fifth.
         split_column: The column of times to split by. By default that of `time`.
         topics: A number of topics, "auto", or several of these to compare.
@@ -83,13 +83,13 @@ def evaluate(
 
 def _column_to_split_by(split: str, column: Column | None, reading: ReadOptions) -> Column | None:
     if split not in ("random", "time"):
-        raise UsageError(f"--split is random or time, not {split!r}.")
+        raise UsageError(f"`split` is random or time, not {split!r}.")
     if split == "random":
         if column is not None:
-            raise UsageError("--split-column goes with --split time.")
+            raise UsageError('`split_column` goes with `split="time"`.')
         return None
     if column is None and reading.time is None:
-        raise UsageError("--split time needs a column of times. Name it with --split-column.")
+        raise UsageError('`split="time"` needs a column of times. Name it with `split_column`.')
     return reading.time if column is None else column
 
 
@@ -103,14 +103,14 @@ def _read_with_times(
     if dates is None:
         return read_corpus(data, reading), None
     if reading.time not in (None, dates):
-        refuse_pipes("A --split-column other than --time", data, reading.items, reading.words)
+        refuse_pipes("A `split_column` other than `time`", data, reading.items, reading.words)
     dated = read_corpus(data, replace(reading, time=dates))
     if reading.time is None:
         return replace(dated, times=None, time_format=None), dated.times
     corpus = dated if reading.time == dates else read_corpus(data, reading)
     if not np.array_equal(corpus.words, dated.words) or corpus.documents != dated.documents:
         raise UsageError(
-            "With two columns of times the ids are unclear. Name them: --user and --item, or --id."
+            "With two columns of times the ids are unclear. Name them: `user` and `item`, or `id`."
         )
     return corpus, dated.times
 

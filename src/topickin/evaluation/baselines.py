@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from topickin.data.arrays import count_ids
 from topickin.data.bag_of_words import inverse_frequencies, tfidf, word_bags
 from topickin.data.corpus import Corpus, Modality
-from topickin.data.interactions import histories
+from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best
-from topickin.data.vocabulary import count_item_users
 from topickin.evaluation.metrics import TOP
 from topickin.evaluation.tasks import Task
 from topickin.lda.options import TrainOptions
@@ -44,7 +44,7 @@ def model_lists(view: View, task: Task) -> SparseRows:
 
 
 def topics_alone(view: View) -> View:
-    """The same model without its direct evidence."""
+    """The same model without the signals that are blended with its topics."""
     return View(replace(view.trained, recommender=None, similarity=FittedSimilarity()), view.threads)
 
 
@@ -52,7 +52,7 @@ def train_reference(corpus: Corpus, seed: int, sweeps: int | None, threads: int,
     """Plain LDA's last sample, on the log if there is one and else on the text. No weights and no times."""
     if corpus.is_collective:
         assert corpus.user_ids is not None
-        log = histories(corpus)
+        log = Interactions.of(corpus).matrix()
         corpus = Corpus(
             corpus.user_ids, (Modality("items", "items", corpus.item_ids),), log.indptr, log.columns
         )
@@ -68,33 +68,34 @@ def reference_lists(view: View, task: Task) -> SparseRows:
     return model_lists(view, task) if task.name == "user" else by_products(percent_rows(view)[0], task)
 
 
-def baselines(corpus: Corpus, task: Task) -> dict[str, Callable[[Corpus, Task], SparseRows]]:
-    """Those that have a meaning for the task."""
-    counts_users = corpus.user_ids is not None and task.name != "cold"
-    offers = {
-        "popularity": (popularity, counts_users and task.name != "alike"),
-        "co-occurrence": (co_occurrence, counts_users),
-        "tf-idf": (shared_words, not corpus.is_log),
-    }
-    return {name: method for name, (method, applies) in offers.items() if applies}
+def baselines(corpus: Corpus, task: Task) -> dict[str, Callable[[Task], SparseRows]]:
+    """The baselines that have a meaning for the task, by name."""
+    methods: dict[str, Callable[[Task], SparseRows]] = {}
+    if corpus.user_ids is not None and task.name != "cold":
+        log = Interactions.of(corpus)
+        if task.name != "alike":
+            methods["popularity"] = partial(popularity, log)
+        methods["co-occurrence"] = partial(co_occurrence, log)
+    if not corpus.is_log:
+        methods["tf-idf"] = partial(shared_words, word_bags(corpus))
+    return methods
 
 
-def popularity(corpus: Corpus, task: Task) -> SparseRows:
-    users = count_item_users(corpus)
-    assert users is not None
-    return by_scores(lambda some: np.tile(users.astype(np.float32), (len(some), 1)), task)
+def popularity(log: Interactions, task: Task) -> SparseRows:
+    """Each item's number of users."""
+    users = count_ids(log.matrix().columns, log.item_count).astype(np.float32)
+    return by_scores(lambda some: np.tile(users, (len(some), 1)), task)
 
 
-def co_occurrence(corpus: Corpus, task: Task) -> SparseRows:
+def co_occurrence(log: Interactions, task: Task) -> SparseRows:
     """The users that two items share, summed over the query's items. For `alike`, their cosine."""
-    users = histories(corpus).transposed()
+    users = log.matrix().transposed()
     users = users.with_values(np.ones_like(users.values))
     return by_products(users.unit_rows() if task.name == "alike" else users, task)
 
 
-def shared_words(corpus: Corpus, task: Task) -> SparseRows:
-    """TF-IDF cosine, summed over the query's items."""
-    bags = word_bags(corpus)
+def shared_words(bags: SparseRows, task: Task) -> SparseRows:
+    """TF-IDF cosine, summed over the query's items. `bags` is items x words."""
     return by_products(tfidf(bags, inverse_frequencies(bags)), task)
 
 

@@ -1,4 +1,4 @@
-"""Train for each trial, and mark every method that applies."""
+"""Train for each trial, and score every method that applies."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -42,7 +42,7 @@ class Comparison:
         for task in trial.tasks:
             for name, method in baselines.baselines(trial.train, task).items():
                 self.watch.report(f"Scoring {name}")
-                yield Result(task.name, name, None, task.measure(method(trial.train, task)))
+                yield Result(task.name, name, None, task.measure(method(task)))
         yield from self._of_reference(trial)
 
     def _of_model(self, trial: Trial, options: TrainOptions) -> Iterator[Result]:
@@ -75,21 +75,21 @@ class Comparison:
 def judge_topics(view: View, known: SparseRows, hidden: SparseRows) -> dict[str, Measured]:
     """The topics that users see. Where there are users, the rows are theirs and the words are items."""
     users, top = view.trained.item_users, likeliest_words(view)
-    fit = shown_phi(view) if users is None else item_probabilities(view.corpus, view.shown, users)
-    return topic_metrics(fit, view.shown.priors.alpha, top, word_bags(view.corpus), known, hidden)
+    phi = shown_phi(view) if users is None else item_probabilities(view.corpus, view.shown, users)
+    return topic_metrics(phi, view.shown.priors.alpha, top, word_bags(view.corpus), known, hidden)
 
 
 def topic_metrics(
-    fit: np.ndarray,
+    phi: np.ndarray,
     alpha: np.ndarray,
     top_words: SparseRows,
     documents: SparseRows,
     known: SparseRows,
     hidden: SparseRows,
 ) -> dict[str, Measured]:
-    """For any topic model: `fit` is p(word | topic), and coherence is counted in `documents`."""
+    """For any topic model: `phi` is words x topics, and coherence is counted in `documents`."""
     return {
-        "perplexity": perplexity(known, hidden, fit, alpha),
+        "perplexity": perplexity(known, hidden, phi, alpha),
         "npmi": metrics.mean(npmi(top_words, documents), within=(-1.0, 1.0)),
         "diversity": metrics.distinct_share(top_words, len(top_words.columns)),
     }

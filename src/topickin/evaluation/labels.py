@@ -1,4 +1,4 @@
-"""The column of categories or tags that neighbours are marked against."""
+"""The column of categories or tags that neighbours are scored against."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from topickin.data.reading.bags import flatten
 from topickin.data.reading.catalogue import Catalogue
 from topickin.data.reading.item_tables import read_items, read_texts
 from topickin.data.reading.python_objects import is_text
-from topickin.data.recipe import ReadOptions, flag
+from topickin.data.recipe import ReadOptions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UsageError
 from topickin.io.cells import MISSING
@@ -41,16 +41,16 @@ class LabelColumn:
 
 def read_labels(data: Any, options: ReadOptions, column: Column) -> tuple[LabelColumn, ReadOptions]:
     """The labels, and options that keep them out of the model."""
-    refuse_pipes("--labels", options.items)
+    refuse_pipes("`labels`", options.items)
     if is_text(data, options):
-        refuse_pipes("--labels", data)
+        refuse_pipes("`labels`", data)
         texts = read_texts(data, replace(options, name=None, package=None, time=None))
         if options.items is None or texts.table.position(column) is not None:
             return _labels(texts, column, options), _without(texts, column, options, needs_text=True)
         items = read_items(replace(options, format=None, text=(), tags=(), id=None))
         return _labels(items, column, options), options
     if options.items is None:
-        raise UsageError("--labels names a column of the item table. Give one with --items.")
+        raise UsageError("`labels` names a column of the item table. Give one with `items`.")
     items = read_items(options)
     return _labels(items, column, options), _without(items, column, options, needs_text=False)
 
@@ -62,19 +62,19 @@ def refuse_pipes(option: str, *sources: Any) -> None:
 
 def _labels(catalogue: Catalogue, column: Column, options: ReadOptions) -> LabelColumn:
     table = catalogue.table
-    at = table.find(column, "--labels")
+    at = table.find(column, "`labels`")
     for name in ("time", "weight"):
         if isinstance(given := getattr(options, name), str) and table.position(given) == at:
-            raise UsageError(f"--labels and {flag(name)} name the same column, so the model would see them.")
+            raise UsageError(f"`labels` and `{name}` name the same column, so the model would see them.")
     return LabelColumn(catalogue.ids, catalogue.cells.to_series(at), options.tag_sep)
 
 
 def _without(catalogue: Catalogue, column: Column, options: ReadOptions, needs_text: bool) -> ReadOptions:
-    at = catalogue.table.find(column, "--labels")
+    at = catalogue.table.find(column, "`labels`")
     if catalogue.cells.columns[at] not in catalogue.texts:
         return options
     if needs_text and len(catalogue.texts) == 1:
-        raise UsageError("--labels names the only column that is modelled. Name another, such as a category.")
+        raise UsageError("`labels` names the only column that is modelled. Name another, such as a category.")
     note(f"The column {catalogue.cells.columns[at]!r} holds the labels, so it is left out of the model.")
     text, tags = (
         tuple(each for each in given if catalogue.table.position(each) != at)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topickin.data.arrays import pair_keys
+from topickin.data import splits as cuts
 from topickin.data.bag_of_words import word_bags
 from topickin.data.corpus import Corpus, user_token_count
-from topickin.data.interactions import histories
+from topickin.data.interactions import Interactions
 from topickin.data.reading.assembly import mean_times
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_documents, keep_tokens, keep_words
@@ -23,39 +23,36 @@ _LONG_HISTORY, _FEWEST_LONG_HISTORIES = 5, 50
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """A training corpus, and test cases that each have a known and a hidden part."""
+
     train: Corpus
     known: SparseRows
-    """Each user of `train` with their items, or each held-out document with half of its words."""
+    """Users x items for the users of `train`, or held-out documents x words with half of their tokens."""
     hidden: SparseRows
-    """The rest of those rows."""
+    """The same shape: what is to be predicted."""
 
 
 def hide_rows(corpus: Corpus, seed: int) -> Split:
     """From users with five items or more, hide each item with probability 0.2, with all its repeats."""
-    in_log = _in_log(corpus)
-    users, items = _users_and_items(corpus, in_log)
-    pairs, pair_of_row = np.unique(pair_keys(users, items), return_inverse=True)
-    owners = pairs >> 32
-    lengths = np.bincount(owners)
-    eligible = lengths >= _LONG_HISTORY
-    if eligible.sum() < _FEWEST_LONG_HISTORIES:
-        note(f"Few users have {_LONG_HISTORY} items or more, so those with 2 or more are tested.")
-        eligible = lengths >= 2
-    hides = (np.random.default_rng([seed, 11]).random(len(pairs)) < HIDDEN_SHARE) & eligible[owners]
-    in_log[in_log.copy()] = hides[pair_of_row]
-    return _without_rows(corpus, in_log)
+    log, min_items = Interactions.of(corpus), _LONG_HISTORY
+    if np.count_nonzero(log.matrix().sizes >= min_items) < _FEWEST_LONG_HISTORIES:
+        note(f"Few users have {min_items} items or more, so those with 2 or more are tested.")
+        min_items = 2
+    hides = cuts.at_random(log, HIDDEN_SHARE, np.random.default_rng([seed, 11]), min_items)
+    return _without_rows(corpus, log, hides)
 
 
 def hide_latest_rows(corpus: Corpus, times: np.ndarray) -> Split:
     """Hide the latest fifth of the log. `times` has one for each token."""
-    in_log = _in_log(corpus)
-    return _without_rows(corpus, in_log & (times > _last_training_time(times[in_log])))
+    log = Interactions.of(corpus)
+    return _without_rows(corpus, log, _is_late(times if log.tokens is None else times[log.tokens]))
 
 
 def hide_items(corpus: Corpus, seed: int) -> tuple[Split, np.ndarray]:
     """Hide all users of a random fifth of a collective corpus's items. Also gives the mask of those items."""
-    chosen = np.random.default_rng([seed, 12]).random(len(corpus.documents)) < HIDDEN_SHARE
-    return _without_rows(corpus, _in_log(corpus) & chosen.repeat(corpus.lengths)), chosen
+    log = Interactions.of(corpus)
+    chosen = np.random.default_rng([seed, 12]).random(log.item_count) < HIDDEN_SHARE
+    return _without_rows(corpus, log, chosen[log.items]), chosen
 
 
 def hold_out_documents(
@@ -69,7 +66,7 @@ def hold_out_documents(
     keys = generator.random(len(filled)) if times is None else times[corpus.indptr[filled]]
     tested = np.zeros(len(corpus.documents), bool)
     if len(filled) > 1:
-        tested[filled] = keys > _last_training_time(keys)
+        tested[filled] = _is_late(keys)
     train = keep_documents(corpus, ~tested)
     words = word_frequencies(train)[0] > 0
     if min_docs is not None or any(
@@ -83,31 +80,21 @@ def hold_out_documents(
     )
 
 
-def _in_log(corpus: Corpus) -> np.ndarray:
-    """Which tokens are rows of the log."""
-    return corpus.words < len(corpus.modalities[0].vocabulary)
-
-
-def _users_and_items(corpus: Corpus, in_log: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    documents, words = corpus.token_documents()[in_log], corpus.words[in_log]
-    return (documents, words) if corpus.is_log else (words, documents)
-
-
-def _last_training_time(times: np.ndarray) -> float:
-    """Equal times stay on one side."""
-    earlier = times[times < times.max()]
-    if not len(earlier):
+def _is_late(times: np.ndarray) -> np.ndarray:
+    late = times > cuts.last_time_kept(times, HIDDEN_SHARE)
+    if not late.any():
         raise DataError(
-            "All rows have the same time, so --split time cannot divide them. Use --split random."
+            'All rows have the same time, so `split="time"` cannot divide them. Use `split="random"`.'
         )
-    return float(min(np.quantile(times, 1 - HIDDEN_SHARE, method="lower"), earlier.max()))
+    return late
 
 
-def _without_rows(corpus: Corpus, hides: np.ndarray) -> Split:
-    train = keep_tokens(corpus, ~hides)
-    if corpus.is_collective and _is_dated_by_log(corpus):
-        train = _dated_anew(train)
-    known, hidden = histories(train), histories(keep_tokens(corpus, hides))
+def _without_rows(corpus: Corpus, log: Interactions, hides: np.ndarray) -> Split:
+    """Hide the rows of `log` at which the mask is true. Users who keep no row leave the corpus."""
+    train = keep_tokens(corpus, ~log.token_mask(hides, corpus))
+    if corpus.is_collective and log.times is not None:
+        train = _with_words_redated(train)
+    known, hidden = log.keep(~hides).matrix(), log.keep(hides).matrix()
     hidden = hidden.keep(~held_by(hidden, known))  # a later repeat of a known pair is nothing to predict
     seen = known.sizes > 0
     if train.is_log:
@@ -118,14 +105,8 @@ def _without_rows(corpus: Corpus, hides: np.ndarray) -> Split:
     return Split(train, known.take(users), hidden.take(users))
 
 
-def _is_dated_by_log(corpus: Corpus) -> bool:
-    """Times from the item table are the same for all of an item's tokens."""
-    times = corpus.times
-    return times is not None and bool((times != times[corpus.indptr[:-1].repeat(corpus.lengths)]).any())
-
-
-def _dated_anew(corpus: Corpus) -> Corpus:
-    """Words bear the mean time of their item's rows, which must not count the hidden ones."""
+def _with_words_redated(corpus: Corpus) -> Corpus:
+    """An item's words carry the mean time of its rows, which must not count the hidden ones."""
     assert corpus.times is not None
     in_log, items = corpus.words < user_token_count(corpus), corpus.token_documents()
     if not in_log.any():

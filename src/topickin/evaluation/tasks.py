@@ -1,4 +1,4 @@
-"""The questions that every method is asked, and how its lists are marked."""
+"""The questions that every method is asked, and how its lists are scored."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -28,6 +28,7 @@ class Task:
     queries: np.ndarray
     """Users of the training corpus, or for `alike` its items."""
     asked: SparseRows
+    """Queries x items: what each list is made from."""
     known: SparseRows
     """The items that each list must leave out."""
     wanted: SparseRows
@@ -94,7 +95,7 @@ def alike_task(corpus: Corpus, labels: SparseRows, seed: int, most: int | None =
     items, allowed = generator.permutation(np.flatnonzero(labels.sizes)), None
     if len(items) < FEWEST_QUERIES:
         raise DataError(
-            f"--labels gives a label to {len(items)} of the items; at least {FEWEST_QUERIES} are needed."
+            f"`labels` gives a label to {len(items)} of the items; at least {FEWEST_QUERIES} are needed."
         )
     if users is None:
         items, allowed = items[:_LABELLED_POOL], np.zeros(len(labels), bool)
@@ -107,7 +108,7 @@ def alike_task(corpus: Corpus, labels: SparseRows, seed: int, most: int | None =
 
 
 def testable_rows(split: Split, seed: int, most: int | None) -> np.ndarray:
-    """In random order, at most so many of the rows that have both a known and a hidden part."""
+    """In random order, up to `most` of the rows that have both a known and a hidden part."""
     rows = np.flatnonzero((split.known.sizes > 0) & (split.hidden.sizes > 0))
     if len(rows) < FEWEST_QUERIES:
         cases = "documents" if split.train.user_ids is None else "users"

@@ -58,7 +58,7 @@ def recommend_for_history(
     """New items for someone who has these. Unknown items are skipped, unless all are."""
     view.require_users("cannot recommend from a history")
     if not history:
-        raise UsageError("--history needs at least one item id.")
+        raise UsageError("`history` needs at least one item id.")
     positions = view.corpus.item_ids.positions(history)
     unknown = [repr(item) for item, position in zip(history, positions, strict=True) if position < 0]
     if len(unknown) == len(history):

@@ -26,10 +26,10 @@ def similar(
     """The nearest items to each of `ids`, or to every item if None, a piece at a time."""
     n, labels = checked("n", n), view.corpus.item_ids
     if by not in _MEASURES:
-        raise UsageError(f"--by is one of {', '.join(_MEASURES)}, not {by!r}.")
+        raise UsageError(f"`by` is one of {', '.join(_MEASURES)}, not {by!r}.")
     rank = _ranking(view, by, min(n, len(labels)), allowed_items(view, where))
     items = np.arange(len(labels)) if ids is None else view.find_items(ids)
-    scores_of_all = by in ("dot", "l1")  # the other measures hold only their shortlists
+    scores_of_all = by in ("dot", "l1")  # the other measures hold only their candidates
     places = max(min(n, len(labels)), 100)
     size = _SCORES_AT_ONCE // len(labels) if scores_of_all else _PLACES_AT_ONCE // places
     return view.in_pieces(lambda some: view.lists(Lookup(labels, some), rank(some)), items, size)
@@ -50,7 +50,7 @@ def _ranking(
 def _by_last_sample(
     view: View, items: np.ndarray, n: int, by: Measure, allowed: np.ndarray | None
 ) -> SparseRows:
-    """The reference job's measures, on rows of topic shares in percent."""
+    """`dot` and `l1`: plain LDA's measures, on the last sample's topic shares in percent."""
     rows, by_topic = percent_rows(view)
     sums = np.zeros((len(items), len(rows)))
     for query, item in enumerate(items.tolist()):

@@ -38,7 +38,7 @@ class View:
         self.require_users("has no users")
         if self.trained.is_public:
             raise UsageError(
-                "This is a public model: it holds nothing about users. Pass their items with --history."
+                "This is a public model: it holds nothing about users. Pass their items as `history`."
             )
         assert self.corpus.user_ids is not None
         return self.corpus.user_ids
@@ -53,7 +53,7 @@ class View:
         if self.corpus.is_log:
             raise UsageError(
                 f"{query} needs words, and this model was trained on a log alone.\n"
-                "Train it with --items TABLE --text COLUMN."
+                "Train it with `items` and `text`."
             )
 
     def item_columns(self, items: np.ndarray, scores: np.ndarray) -> dict[str, Column]:
