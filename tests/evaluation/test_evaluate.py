@@ -83,7 +83,9 @@ def test_co_occurrence_ranks_by_shared_users(store):
     task, log = tasks.also_task(tasks.user_task(split, 0), 0), split.known.dense()
     shared = task.asked.dense() @ log.T @ log * (task.known.dense() == 0)
     expected = -np.sort(-shared)[:, :10]
-    assert np.array_equal(baselines.co_occurrence(Interactions.of(split.train), task).values, expected[expected > 0])
+    assert np.array_equal(
+        baselines.co_occurrence(Interactions.of(split.train), task).values, expected[expected > 0]
+    )
 
 
 def test_several_numbers_of_topics_are_compared_whatever_the_threads(store):
@@ -155,6 +157,8 @@ def test_the_blend_beats_topics_alone_where_items_come_in_pairs():
     """Each item has a sequel, which eight topics are too coarse to tell from the rest of its genre."""
     generator = np.random.default_rng(0)
     firsts = (np.arange(600)[:, None] % 4 * 40 + generator.integers(40, size=(600, 5))).ravel()
-    log = pl.DataFrame({"user_id": np.tile(np.arange(600).repeat(5), 2), "item_id": np.r_[firsts, firsts + 160]})
+    log = pl.DataFrame(
+        {"user_id": np.tile(np.arange(600).repeat(5), 2), "item_id": np.r_[firsts, firsts + 160]}
+    )
     frame = topickin.evaluate(log, **QUICK)
     assert score(frame, "user", "topickin")["low"] > 2 * score(frame, "user", "topics alone")["high"]
