@@ -47,12 +47,12 @@ def test_an_item_that_training_left_out_stays_out(model, table, caplog):
     updated = model.update(log(junk="vwxyz", tank="z"), **table)
     assert users_of(updated) == {"tank": 4, "doll": 3}
     assert updated.info()["users"] == 6
-    assert """--where "stars > 3" leaves out the item 'junk'.""" in caplog.text
+    assert """`where="stars > 3"` leaves out the item 'junk'.""" in caplog.text
 
 
 def test_a_new_item_joins_once_its_users_add_up(model, tmp_path, caplog):
     model.update(log(sequel="ab"), items=APPS).save(tmp_path / "m.tk")
-    assert "--min-users 3 leaves out the item 'sequel'." in caplog.text
+    assert "`min_users=3` leaves out the item 'sequel'." in caplog.text
     again = topickin.load(tmp_path / "m.tk").update(log(sequel="ab"))
     assert users_of(again) == {"tank": 3, "doll": 3}
     joined = again.update(log(sequel="x"))
@@ -62,7 +62,7 @@ def test_a_new_item_joins_once_its_users_add_up(model, tmp_path, caplog):
 
 def test_a_new_item_waits_for_its_row(model, caplog):
     waiting = model.update(log(sequel="xyz"))
-    assert "Give --items to judge the item 'sequel'." in caplog.text
+    assert "Give `items` to judge the item 'sequel'." in caplog.text
     assert (waiting.info()["items"], waiting.info()["waiting_items"]) == (2, 1)
     assert users_of(waiting.update(items=APPS))["sequel"] == 3
 

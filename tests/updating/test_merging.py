@@ -95,7 +95,7 @@ def test_values_and_times():
     merged, _ = merge(old, log_of({"u1": "b"}, times=np.array([9000.0]), time_format="milliseconds"), False)
     assert (merged.values.tolist(), merged.times.tolist()) == ([5, 1, 6], [1, 9, 2])
     assert merge(log_of({"u3": "a"}), old, False)[0].times is None
-    with pytest.raises(DataError, match="--time"):
+    with pytest.raises(DataError, match="`time`"):
         merge(old, log_of({"u1": "b"}), False)
 
 

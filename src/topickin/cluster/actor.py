@@ -1,4 +1,4 @@
-"""What lives on a worker: some shards, and its side of the exchange that ends each diagonal."""
+"""The actor on each worker: it samples some shards, and swaps counts with its peers after each diagonal."""
 
 import threading
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from topickin.lda.gibbs.grid import Grid, Shard
 from topickin.lda.gibbs.sampler import Sampler
 
 Found = list[tuple[np.ndarray, np.ndarray]]
-"""For each shard, some tokens' places in a stretch of the corpus, and their topics."""
+"""For each shard, some tokens' positions in a range of the corpus, and their topics."""
 
 
 class ShardActor:
@@ -20,23 +20,24 @@ class ShardActor:
     def __init__(self, grid: Grid, shards: dict[int, Shard], rank: int, seed: int, threads: int) -> None:
         self._grid, self._rank = grid, rank
         self._sampler = Sampler(grid, shards, seed, threads, self._exchange)
-        self._members: Sequence[Any] = ()
+        self._peers: Sequence[Any] = ()
         self._states: list[np.ndarray] = []
-        self._mail: dict[tuple[int, int], tuple[np.ndarray, list[np.ndarray]]] = {}
-        self._arrival, self._diagonals, self._dismissed = threading.Condition(), 0, False
+        self._inbox: dict[tuple[int, int], tuple[np.ndarray, list[np.ndarray]]] = {}
+        self._arrival, self._diagonals, self._closed = threading.Condition(), 0, False
 
-    def meet(self, members: Sequence[Any]) -> None:
-        self._members = members
+    def connect(self, peers: Sequence[Any]) -> None:
+        """Take all the actors, this one included, in order of rank."""
+        self._peers = peers
 
-    def take_state(self, state: np.ndarray) -> None:
+    def add_state(self, state: np.ndarray) -> None:
         self._states.append(state.copy())  # it may arrive read-only
 
     def start(self, chains: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Return each chain's table and totals, of this member's tokens alone."""
+        """Return each chain's table and totals, of this actor's tokens alone."""
         self._sampler.start(chains, self._states)
         return [(chain.table, chain.totals) for chain in self._sampler.chains]
 
-    def adopt(self, counts: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
+    def set_counts(self, counts: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
         for chain, (table, totals) in zip(self._sampler.chains, counts, strict=True):
             chain.table[:], chain.totals[:] = table, totals
 
@@ -49,7 +50,7 @@ class ShardActor:
         return counts
 
     def topics_between(self, chain: int, first: int, end: int) -> Found:
-        """This member's tokens within a stretch of the corpus."""
+        """This actor's tokens among the corpus's tokens `first:end`."""
         found = []
         for group, shard in self._sampler.shards.items():
             wanted = (first <= shard.origins) & (shard.origins < end)
@@ -58,48 +59,52 @@ class ShardActor:
 
     async def deliver(self, diagonal: int, sender: int, change: np.ndarray, blocks: list[np.ndarray]) -> None:
         with self._arrival:
-            self._mail[diagonal, sender] = change, blocks
+            self._inbox[diagonal, sender] = change, blocks
             self._arrival.notify()
 
-    async def dismiss(self) -> None:
-        """Stop waiting for a member that will never write again."""
+    async def close(self) -> None:
+        """Stop waiting for messages, since a peer may have died."""
         with self._arrival:
-            self._dismissed, self._members = True, ()
+            self._closed, self._peers = True, ()
             self._arrival.notify()
 
     def _exchange(self, chains: Sequence[Chain], shift: int, change: np.ndarray) -> np.ndarray:
-        """Columns move to the shard below, so only the block of the lowest shard leaves this member."""
-        grid, members, groups = self._grid, self._members, list(self._sampler.shards)
+        """Swap counts with the peers, and return the change of the topic totals summed over all of them.
+
+        After a diagonal each block of the count table moves to the shard below. So one block leaves this
+        actor, that of its lowest shard, and one arrives from the actor above.
+        """
+        grid, peers, groups = self._grid, self._peers, list(self._sampler.shards)
         leaving, arriving = (
             grid.table_rows((group + shift) % grid.plan.grid) for group in (groups[0], groups[-1] + 1)
         )
-        others = [rank for rank in range(len(members)) if rank != self._rank]
+        others = [rank for rank in range(len(peers)) if rank != self._rank]
         self._diagonals = diagonal = self._diagonals + 1
         for rank in others:
-            is_below = (rank + 1) % len(members) == self._rank
+            is_below = (rank + 1) % len(peers) == self._rank
             blocks = [chain.table[leaving].copy() for chain in chains] if is_below else []
-            members[rank].deliver(diagonal, self._rank, change, blocks)
+            peers[rank].deliver(diagonal, self._rank, change, blocks)
         with self._arrival:
             self._arrival.wait_for(
-                lambda: self._dismissed or all((diagonal, rank) in self._mail for rank in others)
+                lambda: self._closed or all((diagonal, rank) in self._inbox for rank in others)
             )
-            if self._dismissed:
-                raise InterruptedError("the crew was dismissed")
-            mail = [self._mail.pop((diagonal, rank)) for rank in others]
-        for its_change, blocks in mail:
+            if self._closed:
+                raise InterruptedError("the backend was closed")
+            messages = [self._inbox.pop((diagonal, rank)) for rank in others]
+        for its_change, blocks in messages:
             change = change + its_change
             for chain, block in zip(chains, blocks, strict=False):
                 chain.table[arriving] = block
         return change
 
 
-def topics_between(member: Any, chain: int, first: int, end: int) -> Found:
-    """As a task, whose result goes from worker to worker. An actor would answer the client."""
-    return member.topics_between(chain, first, end).result()
+def topics_between(actor: Any, chain: int, first: int, end: int) -> Found:
+    """Run as a task, so that the result goes from worker to worker and not through the client."""
+    return actor.topics_between(chain, first, end).result()
 
 
-def placed(*found: Found) -> np.ndarray:
-    """The stretch's assignments, from what each member has of it."""
+def gather_assignments(*found: Found) -> np.ndarray:
+    """The topics of a range of tokens, from what each actor has of it."""
     parts = [part for its in found for part in its]
     assignments = np.empty(sum(len(topics) for _, topics in parts), np.uint16)
     for places, topics in parts:

@@ -1,4 +1,4 @@
-"""The crew of a cluster: each worker keeps a run of shards, and the client directs the sweeps."""
+"""The sampler's backend on Dask: each worker keeps some adjacent shards, and the client directs."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from topickin.cluster.actor import ShardActor, placed, topics_between
+from topickin.cluster.actor import ShardActor, gather_assignments, topics_between
 from topickin.cluster.workers import Workers
 from topickin.data.corpus import Corpus
 from topickin.data.scattered import Scattered, added
@@ -18,15 +18,17 @@ from topickin.lda.posterior import Priors
 
 
 class DaskBackend:
+    """A `Backend` whose `Sampler`s live in actors. The rank of an actor is the number of its worker."""
+
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
         self._handles: list[Any] = []
-        self._members: list[Any] = []
+        self._actors: list[Any] = []
 
     def create_backend(
         self, corpus: Corpus, weights: np.ndarray | None, plan: Plan, seed: int, _: int
     ) -> "DaskBackend":
-        """Have the workers deal the pieces of a scattered corpus into shards."""
+        """Have the workers partition a scattered corpus into shards, and start an actor on each."""
         assert isinstance(corpus.words, Scattered)
         workers, ranks = self._workers, min(len(self._workers), plan.grid)
         self.grid, rows, cut = lay_out(corpus, plan, weights)
@@ -43,24 +45,24 @@ class DaskBackend:
             )
             for rank in range(ranks)
         ]
-        self._members = workers.fetch_all(self._handles)
-        self._ask_all("meet", self._members)
+        self._actors = workers.fetch_all(self._handles)
+        self._ask_all("connect", self._actors)
         return self
 
-    def dismiss(self) -> None:
-        for member in self._members:
+    def close(self) -> None:
+        for actor in self._actors:
             with suppress(Exception):  # it may be the one that died
-                member.dismiss()
-        self._handles, self._members = [], []
+                actor.close()
+        self._handles, self._actors = [], []
 
     def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
         for (_, group), state in zip(
             product(range(chains), range(self.grid.plan.grid)), states, strict=False
         ):
-            self._ask_owner(group, "take_state", state)
+            self._ask_owner(group, "add_state", state)
         parts = self._ask_all("start", chains)
         self._ask_all(
-            "adopt", [tuple(map(added, zip(*chain, strict=True))) for chain in zip(*parts, strict=True)]
+            "set_counts", [tuple(map(added, zip(*chain, strict=True))) for chain in zip(*parts, strict=True)]
         )
 
     def state(self, chain: int, group: int) -> np.ndarray:
@@ -70,13 +72,13 @@ class DaskBackend:
         return self._ask_owner(group, "call", "origins", group)
 
     def assignments(self, chain: int) -> Any:
-        """Scattered like the corpus."""
+        """One topic for each token, scattered like the corpus."""
         submit, pieces = self._workers.submit, []
         for piece, span in enumerate(pairwise(self._piece_starts)):
             found = [
                 submit(rank, topics_between, its, chain, *span) for rank, its in enumerate(self._handles)
             ]
-            pieces.append(submit(piece, placed, *found))
+            pieces.append(submit(piece, gather_assignments, *found))
         return Scattered(self._workers, pieces)
 
     def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
@@ -89,14 +91,14 @@ class DaskBackend:
         return list(map(added, zip(*self._ask_all("call", "summarise", longest), strict=True)))
 
     def add_counts(self, sums: np.ndarray, of_documents: bool, first_id: int) -> None:
-        for member in self._members:  # one at a time, since each answer is as large as the sums
-            sums += self._ask([member], "counts", sums.shape, of_documents, first_id)[0]
+        for actor in self._actors:  # one at a time, since each answer is as large as the sums
+            sums += self._ask([actor], "counts", sums.shape, of_documents, first_id)[0]
 
     def _ask_owner(self, group: int, *call: Any) -> Any:
-        return self._ask([self._members[self._rank_of[group]]], *call)[0]
+        return self._ask([self._actors[self._rank_of[group]]], *call)[0]
 
     def _ask_all(self, *call: Any) -> list[Any]:
-        return self._ask(self._members, *call)
+        return self._ask(self._actors, *call)
 
-    def _ask(self, members: list[Any], *call: Any) -> list[Any]:
-        return self._workers.fetch_all([self._workers.call(member, *call) for member in members])
+    def _ask(self, actors: list[Any], *call: Any) -> list[Any]:
+        return self._workers.fetch_all([self._workers.call(actor, *call) for actor in actors])

@@ -63,17 +63,20 @@ def train_on_cluster(
             except WorkerLostError:
                 note("A worker was lost.")
             finally:
-                backend.dismiss()
-    raise ClusterError(f"Workers died {_MOST_LOSSES} times. Check their logs and memory, then use --resume.")
+                backend.close()
+    raise ClusterError(
+        f"Workers died {_MOST_LOSSES} times. Check their logs and memory, then use `resume=True`."
+    )
 
 
 def _check_memory(workers: Workers, corpus: Corpus, plan: Plan, chains: int) -> None:
+    """Check the client, which samples no token, and then the worker with the least memory."""
     check_memory(corpus, plan, chains, share=0)
     check_memory(corpus, plan, chains, 1 / min(len(workers), plan.grid), workers.least_memory())
 
 
 def _with_tokens_on_disk(model: Trained, folder: Path | None) -> Trained:
-    """The model must outlive the cluster. Only the pages that a query touches come into memory."""
+    """Move the scattered arrays to memory-mapped files, so that the model outlives the cluster."""
 
     def mapped(array: Any) -> np.ndarray:
         with TemporaryFile(dir=folder) as file:
@@ -95,10 +98,10 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise UsageError(
-            '--scheduler needs Dask. In topickin\'s folder, run: pip install ".[cluster]"'
+            '`scheduler` needs Dask. In topickin\'s folder, run: pip install ".[cluster]"'
         ) from None
     if not address.strip():  # given no address, Dask would start a cluster of its own
-        raise UsageError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
+        raise UsageError("`scheduler` needs an address, such as tcp://127.0.0.1:8786.")
     try:
         return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

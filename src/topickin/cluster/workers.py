@@ -9,7 +9,7 @@ from typing import Any
 from topickin.errors import ClusterError
 from topickin.parallel import available_memory
 
-_PATIENCE = 0.5  # seconds between looks at the workers
+_POLL_SECONDS = 0.5  # between checks that all workers are alive
 _SECONDS_FOR_A_WORKER = 60
 _PIECES_EACH = 2  # work on a piece takes a few times its size
 
@@ -36,52 +36,52 @@ class Workers:
         return len(self._addresses)
 
     def put(self, piece: int, value: Any) -> Any:
-        with self._minding_losses():
-            return self._client.scatter([value], self._home(piece), hash=False, timeout=_PATIENCE)[0]
+        with self._detecting_losses():
+            return self._client.scatter([value], self._worker_of(piece), hash=False, timeout=_POLL_SECONDS)[0]
 
     def submit(self, piece: int, function: Callable[..., Any], *arguments: Any, actor: bool = False) -> Any:
-        with self._minding_losses():
-            home = self._home(piece)
-            return self._client.submit(function, *arguments, workers=home, pure=False, actor=actor)
+        with self._detecting_losses():
+            worker = self._worker_of(piece)
+            return self._client.submit(function, *arguments, workers=worker, pure=False, actor=actor)
 
     def fetch(self, handle: Any) -> Any:
         return self.fetch_all([handle])[0]
 
     def fetch_all(self, futures: Sequence[Any]) -> list[Any]:
-        """Any failure ends the wait: those who wait for a failed member would never answer."""
+        """The futures' results. The first failure ends the wait, since the other actors would hang."""
         # Dask's own timeouts would cancel a long transfer each time.
         answers = [run_coroutine_threadsafe(_awaited(f), self._client.loop.asyncio_loop) for f in futures]
-        with self._minding_losses():
+        with self._detecting_losses():
             while True:
-                done, pending = wait(answers, _PATIENCE, FIRST_EXCEPTION)
+                done, pending = wait(answers, _POLL_SECONDS, FIRST_EXCEPTION)
                 results = [answer.result() for answer in answers if answer in done]
                 if not pending:
                     return results
-                self._check()
+                self._check_alive()
 
     def call(self, actor: Any, method: str, *arguments: Any) -> Any:
-        with self._minding_losses():
+        with self._detecting_losses():
             return getattr(actor, method)(*arguments)
 
     def least_memory(self) -> int:
         """The bytes that are free on the worker with the fewest, within the limit that Dask gives it."""
         return min(self.fetch_all([self.submit(rank, _free_memory) for rank in range(len(self))]))
 
-    def _home(self, piece: int) -> list[str]:
+    def _worker_of(self, piece: int) -> list[str]:
         return [self._addresses[piece % len(self)]]
 
-    def _check(self) -> None:
+    def _check_alive(self) -> None:
         if not self._client.nthreads().keys() >= set(self._addresses):
             raise WorkerLostError
 
     @contextmanager
-    def _minding_losses(self) -> Iterator[None]:
+    def _detecting_losses(self) -> Iterator[None]:
         try:
             yield
         except (OSError, CancelledError) as error:  # these can come before the scheduler knows
             raise WorkerLostError from error
-        except Exception:  # Dask has many ways to say it
-            self._check()
+        except Exception:  # a death reaches the client as many kinds of error
+            self._check_alive()
             raise
 
 

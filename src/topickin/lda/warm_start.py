@@ -12,7 +12,7 @@ _CELLS_AT_ONCE = 2**21
 
 
 def complete(corpus: Corpus, partial: np.ndarray, priors: Priors, seed: int) -> np.ndarray:
-    """Draw a topic wherever `partial` is -1, by the Gibbs update on the counts of the rest."""
+    """Each token's topic (uint16). Where `partial` is -1, it is drawn given the other tokens' counts."""
     topics, assignments = len(priors.alpha), partial.astype(np.uint16)
     missing, known = np.flatnonzero(partial < 0), partial >= 0
     if not len(missing):
@@ -35,6 +35,8 @@ def complete(corpus: Corpus, partial: np.ndarray, priors: Priors, seed: int) -> 
             np.searchsorted(corpus.indptr, tokens, "right") - 1, return_inverse=True
         )
         counts = SparseRows.summed(*by_document.take(documents).arrays[:2], None, topics).dense()
-        reached = ((counts[owners] + priors.alpha) * phi[corpus.words[tokens]]).cumsum(axis=1)
-        assignments[tokens] = (reached < generator.random((len(tokens), 1)) * reached[:, -1:]).sum(axis=1)
+        cumulative = ((counts[owners] + priors.alpha) * phi[corpus.words[tokens]]).cumsum(axis=1)
+        assignments[tokens] = (cumulative < generator.random((len(tokens), 1)) * cumulative[:, -1:]).sum(
+            axis=1
+        )
     return assignments

@@ -11,7 +11,7 @@ from topickin.storage.schema import Trained
 
 
 def public_model(model: Trained) -> Trained:
-    """The public model: no user id, no history and no sampler state."""
+    """`model` with no user id, no history and no sampler state."""
     corpus = model.corpus
     if corpus.is_log:
         nobody = np.zeros(1, np.int64)

@@ -1,4 +1,4 @@
-"""`--where` and `--min-users` in an update. What fails them waits outside the model until it passes."""
+"""The filters `where` and `min_users` in an update. An item that fails them waits, with its rows."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,26 +15,26 @@ from topickin.notes import counted, note
 
 
 class FreshTable(NamedTuple):
-    """The table of items that came with an update, whole."""
+    """The item table that came with an update, with all its rows."""
 
     name: str
     ids: IdMap
     rows: ItemTable
 
 
-def screen(
+def apply_filters(
     old: Corpus, merged: Corpus, filters: Filters, fresh: FreshTable | None
 ) -> tuple[Corpus, np.ndarray, Filters]:
     """The part of `merged` that passes, the positions of its tokens, and the filters with what now waits."""
     ids = merged.item_ids
     held = old.item_ids.positions(ids) >= 0
-    meets = _meeting(old, merged, held, filters.where, fresh)
+    meets = _meets_where(old, merged, held, filters.where, fresh)
     passes = meets & (users_per_item(merged) >= filters.min_users) if filters.min_users else meets
     if not (passes[merged.words] if merged.is_log else merged.lengths[passes]).any():
-        raise DataError("The model's --where and --min-users would leave no item. Give looser ones.")
+        raise DataError("The model's `where` and `min_users` would leave no item. Give looser ones.")
 
-    _report(f'--where "{filters.where}"', ~meets, held, ids)
-    _report(f"--min-users {filters.min_users}", meets & ~passes, held, ids)
+    _report(f'`where="{filters.where}"`', ~meets, held, ids)
+    _report(f"`min_users={filters.min_users}`", meets & ~passes, held, ids)
     before = filters_of(old).waiting
     if before is not None and (joining := passes & (before.item_ids.positions(ids) >= 0)).any():
         note(f"The filters now let in {_some(joining, ids)}, with the rows of earlier updates.")
@@ -45,10 +45,13 @@ def screen(
     return *without(merged, ~passes), replace(filters, waiting=waiting, approved=ids.keep(meets & ~passes))
 
 
-def _meeting(
+def _meets_where(
     old: Corpus, merged: Corpus, held: np.ndarray, where: str | None, fresh: FreshTable | None
 ) -> np.ndarray:
-    """An item keeps its standing unless the fresh table says otherwise. A new one starts as failing."""
+    """A mask of the items of `merged` that meet `where`.
+
+    The fresh table decides where it has a value. Otherwise the last verdict stands; a new item fails.
+    """
     ids, earlier = merged.item_ids, filters_of(old)
     if where is None:
         return np.ones(len(ids), bool)
@@ -65,16 +68,16 @@ def _meeting(
         is_new &= earlier.waiting.item_ids.positions(ids) < 0
     if fresh is None:
         if (unjudged := is_new & ~meets).any():
-            note(f"--where needs a row for each new item. Give --items to judge {_some(unjudged, ids)}.")
+            note(f"`where` needs a row for each new item. Give `items` to judge {_some(unjudged, ids)}.")
         return meets
     try:
         passing, failing = (fresh.ids.keep(matching(fresh.rows, where, answer)) for answer in (True, False))
     except MissingColumnError as error:
-        cause = f'{fresh.name} lacks the column {error.column!r} of the model\'s --where "{where}"'
+        cause = f'{fresh.name} lacks the column {error.column!r} of the model\'s `where="{where}"`'
         if is_new.any():
             raise UsageError(
                 f"{cause}, so {_some(is_new, ids)} cannot be judged.\n"
-                'Add the column, give another --where, or end the filter with --where "".'
+                'Add the column, give another `where`, or end the filter with `where=""`.'
             ) from None
         note(f"{cause}, so the same items take part as before.")
         return meets

@@ -11,7 +11,7 @@ from topickin.data.id_map import IdMap
 
 
 def refresh_items(corpus: Corpus, table: ItemTable) -> Corpus:
-    """`table` has one row for each item of `corpus`, in its order."""
+    """The corpus with the values of `table`, which has one row for each of its items, in order."""
     count = len(corpus.item_ids)
     return replace(corpus, items=overlay(corpus.items, table, np.arange(count), count))
 

@@ -1,4 +1,4 @@
-"""Daily updates: adding a new corpus to an old one, and removing users and items.
+"""Adding a new corpus to an old one, and removing users and items.
 
 Both return each token's origin beside the corpus: its position in the old one, or -1 if it is new.
 """
@@ -23,14 +23,14 @@ def merge(old: Corpus, new: Corpus, keep_repeats: bool) -> tuple[Corpus, np.ndar
     """Old documents, words and tokens keep their order, and new ones follow.
 
     A (document, word) pair that `old` holds is skipped, unless `keep_repeats`. A text that comes
-    again is skipped if it is the same and replaces the old one if not. `new` may lack some kinds:
+    again is skipped if it is the same and replaces the old one if not. `new` may lack some modalities:
     a collective corpus also takes a plain log, or text alone.
     """
     if old.is_collective and new.is_log:
         new = _items_as_documents(new)
     old, new = _agree_on_values_and_times(old, new)
     documents, document_places = _extend(old.documents, new.documents)
-    modalities, old_word_places, word_places = _extend_kinds(old, new)
+    modalities, old_word_places, word_places = _extend_modalities(old, new)
     item_places = word_places if old.is_log else document_places
     base = replace(
         old,
@@ -82,7 +82,7 @@ def remove(corpus: Corpus, items: Sequence[str], users: Sequence[str]) -> tuple[
 
 
 def without(corpus: Corpus, items: np.ndarray, users: np.ndarray | None = None) -> tuple[Corpus, np.ndarray]:
-    """`remove` for masks of the items and users."""
+    """The corpus without the items and users at which these boolean masks are true."""
     users = np.zeros(len(corpus.user_ids or ()), bool) if users is None else users
     gone_documents, gone_words = (users, items) if corpus.is_log else (items, users)
     gone_words = np.pad(gone_words, (0, corpus.modality_starts[-1] - len(gone_words)))
@@ -106,6 +106,7 @@ def _named(known: IdMap, ids: Sequence[str], noun: str) -> np.ndarray:
 
 
 def _items_as_documents(log: Corpus) -> Corpus:
+    """A log in the collective layout: each item is a document, whose tokens are its users."""
     order = np.argsort(log.words, kind="stable")
     return replace(
         log,
@@ -121,7 +122,7 @@ def _items_as_documents(log: Corpus) -> Corpus:
 def _agree_on_values_and_times(old: Corpus, new: Corpus) -> tuple[Corpus, Corpus]:
     if (old.values is None) != (new.values is None):
         if new.values is None and len(new.words) and new.modalities[0].text is None:
-            note("The model has weights and the new rows have none, so each weighs 1. See --weight.")
+            note("The model has weights and the new rows have none, so each weighs 1. See `weight`.")
         old, new = (
             replace(part, values=np.ones(len(part.words), np.float32)) if part.values is None else part
             for part in (old, new)
@@ -132,7 +133,7 @@ def _agree_on_values_and_times(old: Corpus, new: Corpus) -> tuple[Corpus, Corpus
     elif new.times is not None and new.time_format is not None:
         new = replace(new, times=convert_times(new.times, new.time_format, old.time_format))
     elif len(new.words):
-        raise DataError("The model has times and the new rows have none.\nName their column with --time.")
+        raise DataError("The model has times and the new rows have none.\nName their column with `time`.")
     return old, new
 
 
@@ -144,25 +145,25 @@ def _extend(old: IdMap, new: IdMap) -> tuple[IdMap, np.ndarray]:
     return IdMap(old.packed + new.keep(unseen).packed), places
 
 
-def _extend_kinds(old: Corpus, new: Corpus) -> tuple[tuple[Modality, ...], np.ndarray, np.ndarray]:
-    """The kinds with their new words, and the numbers that the words of `old` and of `new` then have."""
+def _extend_modalities(old: Corpus, new: Corpus) -> tuple[tuple[Modality, ...], np.ndarray, np.ndarray]:
+    """The modalities with their new words, and the numbers that the words of `old` and of `new` then have."""
     modalities = list(old.modalities)
-    matches = [_matching_kind(old, new, modality) for modality in new.modalities]
+    matches = [_matching_modality(old, new, modality) for modality in new.modalities]
     places = []
     for match, modality in zip(matches, new.modalities, strict=True):
-        vocabulary, within_kind = _extend(modalities[match].vocabulary, modality.vocabulary)
+        vocabulary, within = _extend(modalities[match].vocabulary, modality.vocabulary)
         modalities[match] = replace(modalities[match], vocabulary=vocabulary)
-        places.append(within_kind)
+        places.append(within)
     starts = np.cumsum([0, *(len(modality.vocabulary) for modality in modalities)])
     old_places = [
         start + np.arange(len(modality.vocabulary))
         for start, modality in zip(starts, old.modalities, strict=False)
     ]
-    new_places = [starts[match] + within_kind for match, within_kind in zip(matches, places, strict=True)]
+    new_places = [starts[match] + within for match, within in zip(matches, places, strict=True)]
     return tuple(modalities), np.concatenate(old_places), np.concatenate(new_places)
 
 
-def _matching_kind(old: Corpus, new: Corpus, modality: Modality) -> int:
+def _matching_modality(old: Corpus, new: Corpus, modality: Modality) -> int:
     matches = [number for number, known in enumerate(old.modalities) if known.role == modality.role]
     if len(matches) > 1 or sum(other.role == modality.role for other in new.modalities) > 1:
         matches = [number for number in matches if old.modalities[number].name == modality.name]

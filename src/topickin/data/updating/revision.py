@@ -1,4 +1,4 @@
-"""The job of `Model.update`: read, merge, filter as training did, and go on sampling."""
+"""The corpus after an update: read the new data, merge it, remove ids, and apply the model's filters."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from topickin.data.reading.item_tables import read_items, read_texts
 from topickin.data.reading.python_objects import as_documents
 from topickin.data.reading.read import read_item_table, read_like
 from topickin.data.recipe import ReadOptions
-from topickin.data.updating.filters import FreshTable, screen
+from topickin.data.updating.filters import FreshTable, apply_filters
 from topickin.data.updating.item_tables import refresh_items
 from topickin.data.updating.merging import merge, remove
 from topickin.errors import DataError, UsageError
@@ -44,7 +44,7 @@ def revise(
             origins = origins[kept]
         if options.items is not None:
             corpus = refresh_items(corpus, read_item_table(_with_texts(old, options), corpus.item_ids))
-    corpus, kept, filters = screen(old, corpus, filters, fresh)
+    corpus, kept, filters = apply_filters(old, corpus, filters, fresh)
     return with_filters(corpus, filters), origins[kept]
 
 
@@ -59,11 +59,11 @@ def _check_ids(old: Corpus, new: Corpus) -> None:
                 "They were saved as floats.\nExport the rows again with the ids as text."
             )
     if len(new.item_ids) > 1 and (old.item_ids.positions(new.item_ids) < 0).all():
-        note("The model holds no item of the new rows. If it should, check their ids, --user and --item.")
+        note("The model holds no item of the new rows. If it should, check their ids, `user` and `item`.")
 
 
 def _with_texts(old: Corpus, options: ReadOptions) -> ReadOptions:
-    """Name the item table's modelled columns, which are neither stored nor taken whole for names."""
+    """The options with the model's text columns named, so that they are not stored or taken for names."""
     settings = {modality.name: modality.text for modality in old.modalities if modality.text}
     if options.models_text or not settings:
         return options
@@ -74,13 +74,13 @@ def _with_texts(old: Corpus, options: ReadOptions) -> ReadOptions:
 
 
 def _filters(old: Corpus, options: ReadOptions) -> Filters:
-    """The model's own, but for those that the update gives anew. An empty one, or 0, ends a filter."""
+    """The model's filters, with those that the update replaces. An empty `where`, or 0 users, ends one."""
     filters = filters_of(old)
     if options.where is not None:
         filters = replace(filters, where=options.where.strip() or None)
     if options.min_users is not None:
         if old.user_ids is None:
-            raise UsageError("This model was trained on text alone, so it has no users for --min-users.")
+            raise UsageError("This model was trained on text alone, so it has no users for `min_users`.")
         filters = replace(filters, min_users=options.min_users or None)
     return filters
 
