@@ -27,7 +27,7 @@ def test_the_neighbour_script_agrees_with_dot_and_l1(models, tmp_path):
 
 def test_norm_csv_has_50_topics_unless_asked(tmp_path, caplog):
     model = topickin.train([["tank", "gun"], [], ["doll"]], topics=2, sweeps=2, chains=1, blend=False)
-    with pytest.raises(UsageError, match="--any-topics"):
+    with pytest.raises(UsageError, match="any_topics"):
         model.export("norm-csv", tmp_path / "norm.csv")
     model.export("norm-csv", tmp_path / "norm.csv", any_topics=True)
     assert [len(row) for row in split_at_commas(tmp_path / "norm.csv")] == [6, 6]

@@ -64,7 +64,7 @@ def test_names(inputs, name, encoding):
 
 @pytest.mark.parametrize("name", ["names-gbk.csv", "names-utf16.txt"])
 def test_another_encoding_names_its_option(inputs, name):
-    with pytest.raises(DataError, match="--items-encoding"):
+    with pytest.raises(DataError, match="items_encoding"):
         read(inputs / "clean.tsv", items=inputs / name)
 
 

@@ -111,3 +111,14 @@ def test_new_times_join_an_existing_scale(value, time_format, time):
 def test_new_times_with_no_place_on_the_scale(value, time_format):
     with pytest.raises(DataError, match="line 1: the new times are"):
         parse([value], time_format)
+
+
+def test_a_pattern_settles_what_cannot_be_told():
+    def by(pattern, *values):
+        return parse_times(pl.Series(values), lambda row: f"line {row + 1}", pattern=pattern)[0].tolist()
+
+    assert by("%d/%m/%y", "31/01/15", "01/02/15") == [DAY, DAY + 86400]
+    assert by("%y%m%d", 150131) == [DAY]
+    assert by("%d/%b/%Y:%H:%M:%S.%f %z", "31/Jan/2015:08:00:00.5 +0800") == [DAY + 0.5]
+    with pytest.raises(DataError, match=r"line 2: .* is not written as %d/%m/%y"):
+        by("%d/%m/%y", "31/01/15", "01/31/15")

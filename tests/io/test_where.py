@@ -98,5 +98,5 @@ def test_grouped_thousands(cells):
 
 
 def test_there_must_be_a_table():
-    with pytest.raises(UsageError, match="--items"):
+    with pytest.raises(UsageError, match="`items`"):
         matching(ItemTable(), "stars > 3")

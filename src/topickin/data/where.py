@@ -1,4 +1,4 @@
-"""`--where`: choose items by an SQL expression over the columns of their table."""
+"""`where`: choose items by an SQL expression over the columns of their table."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def matching(items: ItemTable, expression: str, answer: bool = True) -> np.ndarr
     import polars as pl
 
     if items.columns is None:
-        raise UsageError("--where needs the columns of an item table. Give one with --items when training.")
+        raise UsageError("`where` needs the columns of an item table. Give one with `items` when training.")
     return matching_rows(pl.read_parquet(items.columns), expression, answer)
 
 
@@ -57,9 +57,9 @@ def matching_rows(table: pl.DataFrame, expression: str, answer: bool = True) -> 
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         suspects = (name for name in used if not re.search(rf"{re.escape(name)}[\s<>=!]+'", expression))
         hints = "".join(_text_hint(name, used[name]) for name in suspects)
-        raise UsageError(f"--where cannot be worked out: {_first_line(error)}{hints}") from None
+        raise UsageError(f"`where` cannot be worked out: {_first_line(error)}{hints}") from None
     if found.dtype != pl.Boolean:
-        raise UsageError(f'--where needs a condition, such as "stars > 3", not {expression!r}.')
+        raise UsageError(f'`where` needs a condition, such as "stars > 3", not {expression!r}.')
     return (found == answer).fill_null(False).to_numpy(writable=True)
 
 
@@ -68,18 +68,18 @@ def _parse(expression: str) -> pl.Expr:
 
     code = _QUOTED.sub(" quoted ", expression).lower()
     if len(expression) > _MOST_CHARACTERS or len(_OPERATOR.findall(code)) > _MOST_OPERATORS:
-        raise UsageError("--where is too long. For many values, write: column in ('a', 'b', ...).")
+        raise UsageError("`where` is too long. For many values, write: column in ('a', 'b', ...).")
     # Comments and other ways of quoting could hide a call from the check below.
     if re.search(r"\bselect\b|\(\s*from\b|--|/\*|[;$]", code) or "\\'" in expression:
-        raise UsageError("--where takes one condition on the item table: no subquery, file or comment.")
+        raise UsageError("`where` takes one condition on the item table: no subquery, file or comment.")
     for name in re.findall(r"\b(\w+)\s*\(", code):
         if not re.fullmatch(f"{_FUNCTIONS}|{_KEYWORDS}", name):
-            raise UsageError(f"--where has no function {name}. It has {_FUNCTIONS.replace('|', ', ')}.")
+            raise UsageError(f"`where` has no function {name}. It has {_FUNCTIONS.replace('|', ', ')}.")
     try:
         return pl.sql_expr(expression)
     except (pl.exceptions.PolarsError, UnicodeError) as error:
         raise UsageError(
-            f"--where is not an SQL condition: {_first_line(error)}\n"
+            f"`where` is not an SQL condition: {_first_line(error)}\n"
             "Write it like: stars > 3 and category = 'games'"
         ) from None
 
@@ -92,7 +92,7 @@ def _column(table: pl.DataFrame, name: str) -> pl.Series:
         close = difflib.get_close_matches(name, table.columns, 1)
         advice = f"Did you mean {close[0]!r}?" if close else "Put text values in single quotes."
         error = MissingColumnError(
-            f"--where names the column {name!r}, which the item table lacks. {advice}\n"
+            f"`where` names the column {name!r}, which the item table lacks. {advice}\n"
             f"Its columns: {', '.join(table.columns)}."
         )
         error.column = name

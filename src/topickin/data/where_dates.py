@@ -1,4 +1,4 @@
-"""Dates in `--where`. They are compared as text, so both sides are first written as `2015-01-31`."""
+"""Dates in `where`. They are compared as text, so both sides are first written as `2015-01-31`."""
 
 import re
 
@@ -32,7 +32,7 @@ def standard_dates(expression: str, name: str, column: pl.Series) -> pl.Series |
         written = written.filter(written.str.contains(_WRITTEN_DATE))
     if 2 * column.is_in(written.implode()).sum() <= column.count():
         return None
-    times, time_format = parse_times(written, lambda _: f"--where, in the column {name!r}")
+    times, time_format = parse_times(written, lambda _: f"`where`, in the column {name!r}")
     if time_format in ("number", "year"):
         return None
     seconds = times / 1000 if time_format == "milliseconds" else times

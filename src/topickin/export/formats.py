@@ -1,4 +1,4 @@
-"""`export`: check what is asked for, and write it whole or not at all."""
+"""`export`: write a model in a format for another program, whole or not at all."""
 
 from itertools import chain
 
@@ -27,7 +27,7 @@ def export(
 ) -> None:
     """`path` is a folder for `csv`, `parquet` and `hive`, and a file for `norm-csv` and `public`."""
     if to not in FORMATS:
-        raise UsageError(f"--to is one of {', '.join(FORMATS)}, not {to!r}.")
+        raise UsageError(f"`to` is one of {', '.join(FORMATS)}, not {to!r}.")
     if users:
         _check_has_user_mixtures(view, to)
     if to == "public":
@@ -40,11 +40,11 @@ def export(
 
 def _check_has_user_mixtures(view: View, to: str) -> None:
     if to not in _FOLDERS:
-        raise UsageError(f"--to {to} holds nothing about users. Leave out --users.")
+        raise UsageError(f"`to={to!r}` holds nothing about users. Leave out `users`.")
     if not view.corpus.is_log:
-        raise UsageError("This model's documents are items, so users have no mixtures. Leave out --users.")
+        raise UsageError("This model's documents are items, so users have no mixtures. Leave out `users`.")
     if view.trained.is_public:
-        raise UsageError("This is a public model: it holds nothing about users. Leave out --users.")
+        raise UsageError("This is a public model: it holds nothing about users. Leave out `users`.")
 
 
 def _write_folder(view: View, to: str, path: PathLike, n: int, users: bool) -> None:
@@ -62,7 +62,7 @@ def _write_folder(view: View, to: str, path: PathLike, n: int, users: bool) -> N
             with create("load.sql") as file:
                 file.write("\n".join(statements).encode(errors="surrogateescape"))
     if "doc_topic" not in tables:
-        remedy = "Export the full model with --users" if view.trained.is_public else "Add --users"
+        remedy = "Export the full model with `users=True`" if view.trained.is_public else "Add `users=True`"
         note(f"Left out doc_topic, whose rows are users. {remedy} to write it.")
         if (earlier := folder / f"doc_topic{suffix}").exists():
             note(f"{earlier} is from an earlier export. It was left as it is, and may hold user ids.")

@@ -24,8 +24,8 @@ class LdaFiles:
     def __init__(self, rows: LdaRows, topics: int, *, with_modalities: bool) -> None:
         corpus, times = rows.corpus, rows.written_times
         vocabularies = [modality.vocabulary for modality in corpus.modalities]
-        modalities = IdMap.of(modality.name for modality in corpus.modalities)
-        _refuse_separators([corpus.documents, *vocabularies, modalities, times.labels if times else IdMap()])
+        kinds = IdMap.of(modality.name for modality in corpus.modalities)
+        _refuse_separators([corpus.documents, *vocabularies, kinds, times.labels if times else IdMap()])
 
         self._document_starts = corpus.indptr
         self._token_of_row = np.empty_like(rows.order)

@@ -1,4 +1,4 @@
-"""The file that the neighbour script reads: package, name, id, the topic shares in percent, their sum."""
+"""norm-csv, for scripts written for the C `lda`: package, name, id, topic shares in percent, their sum."""
 
 import re
 
@@ -23,10 +23,10 @@ def write_norm_csv(view: View, path: PathLike, any_topics: bool) -> None:
     if topics != _TOPICS and not any_topics:
         raise UsageError(
             f"norm-csv has {_TOPICS} topics, and this model has {topics}: its reader would skip every line.\n"
-            f"Train with -k {_TOPICS}, or add --any-topics to write {topics + 4} columns."
+            f"Train with `topics={_TOPICS}`, or add `any_topics=True` to write {topics + 4} columns."
         )
     rows, _ = percent_rows(view)
-    # By the script's second measure, a row of zeros would be close to every item.
+    # By the L1 measure, a row of zeros would be close to every item.
     if empty := int((rows.sizes == 0).sum()):
         note(f"Left out {counted(empty, 'item')} with no tokens, and so no topics.")
     if found := _NOT_AN_INTEGER.search(ids.packed):

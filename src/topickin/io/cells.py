@@ -9,10 +9,12 @@ from topickin.errors import DataError
 from topickin.limits import MAX_WEIGHT
 
 Locate = Callable[[int], str]
+"""Gives the file and line of a row, for messages."""
 
 NULLS = ("", "\\N", "NULL")
 MISSING = (*NULLS, "null", "NaN", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?")
-"""No id or number is written like this, though a word may be."""
+"""What stands for a missing id or number. Only `NULLS` stand for a missing word."""
+_DECIMAL_COMMA = r"^-?(0,\d+|\d{4,},\d+|\d+,(\d\d?|\d{4,}))$"
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -38,23 +40,23 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def as_numbers(text: pl.Series) -> pl.Series:
-    """Float64, null where a cell is no number, or might be either of two: `1,234`, or `1.500` beside `20`."""
+    """Float64; null where a cell is no number, or might be either of two, as `1,234` might."""
     numbers = text.cast(pl.Float64, strict=False)
-    if numbers.null_count() > text.null_count():
-        text = text.str.normalize("NFKC").str.replace_all(r"\b (\d{3})\b", "$1")
-        if text.str.contains(r"\.\d{3}[.,]\d").any() and _groups_thousands(text, "."):  # 1.234,5
-            text = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
-        if _groups_thousands(text, ","):
-            text = text.str.replace_all(",", "", literal=True)
-        elif text.str.contains(r"^-?(0,\d+|\d{4,},\d+|\d+,(\d\d?|\d{4,}))$").any():
-            return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        numbers = text.cast(pl.Float64, strict=False)
-    if _groups_thousands(text, "."):
-        return numbers.set(text.str.contains(".", literal=True).fill_null(False), None)
-    return numbers
+    if numbers.null_count() == text.null_count():
+        if _groups_thousands(text, "."):  # `1.500` beside `20`
+            return numbers.set(text.str.contains(".", literal=True).fill_null(False), None)
+        return numbers
+    text = text.str.normalize("NFKC").str.replace_all(r"\b (\d{3})\b", "$1")
+    if _groups_thousands(text, ","):
+        text = text.str.replace_all(",", "", literal=True)
+    elif _groups_thousands(text, ".") or text.str.contains(_DECIMAL_COMMA).any():
+        text = text.str.replace_all(r"\.(\d{3})\b", "$1") if _groups_thousands(text, ".") else text
+        text = text.str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)
 
 
 def _groups_thousands(text: pl.Series, mark: str) -> bool:
+    """Whether `mark` can only be a separator of thousands in this column."""
     marked = text.filter(text.str.contains(mark, literal=True))
     if not marked.str.contains(rf"^-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([.,]\d+)?$").all():
         return False
@@ -64,7 +66,7 @@ def _groups_thousands(text: pl.Series, mark: str) -> bool:
 
 
 def as_weights(text: pl.Series, locate: Locate, noun: str = "weight") -> np.ndarray:
-    """float64 numbers from 0 to the limit."""
+    """The cells as float64. Raises at one that is not a number from 0 to the limit."""
     weights = as_numbers(text).to_numpy()
     wrong = np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))
     if len(wrong):
@@ -77,7 +79,7 @@ def as_weights(text: pl.Series, locate: Locate, noun: str = "weight") -> np.ndar
 
 
 def typed(text: pl.Series) -> pl.Series:
-    """Numbers or booleans if all cells are such. Codes with leading zeros stay text."""
+    """The column as numbers or booleans if all its cells are such. Codes with leading zeros stay text."""
     text = text.replace(list(NULLS), None)
     given = text.replace([*MISSING, "NA", "-"], None)
     if given.null_count() == len(given):

@@ -21,16 +21,19 @@ BLOCK_BYTES = 2**20
 Stream = io.BufferedReader | gzip.GzipFile
 
 
-class Block(NamedTuple):
-    """Lines that each end in LF, and the number of the first."""
+class TextBlock(NamedTuple):
+    """A run of whole lines, each ending in LF, and the number of the first."""
 
     line: int
     text: str
 
 
+Block = TextBlock
+
+
 @dataclass(frozen=True, eq=False)
 class Piped(os.PathLike[str]):
-    """What came through a pipe, under the pipe's name."""
+    """The bytes read from a pipe, kept so that they can be read again. It stands in for the pipe's path."""
 
     name: str
     content: bytes
@@ -50,7 +53,7 @@ def can_reread(path: PathLike) -> bool:
 
 
 def rereadable(data: Any) -> Any:
-    """The input as it is, or for a pipe, all that comes through it."""
+    """An input that can be read more than once: a pipe is read into memory, anything else is unchanged."""
     if not is_path(data) or parts_of(data) != [data] or can_reread(data):
         return data
     with opened(data) as stream, explaining(data):
@@ -116,13 +119,15 @@ def opened(path: PathLike) -> Iterator[Stream]:
         yield stream
 
 
-def blocks_of(stream: Stream, path: PathLike, encoding: str | None, option: str | None) -> Iterator[Block]:
-    """Decode a stream. `option` is the flag that sets its encoding, for messages."""
+def blocks_of(
+    stream: Stream, path: PathLike, encoding: str | None, option: str | None
+) -> Iterator[TextBlock]:
+    """Decode a stream. `option` is the parameter that sets its encoding, for messages."""
     remedy = "Save it as UTF-8 text"
     if option:
-        remedy += (
-            f", or name its encoding: {option} gbk for Excel's Chinese CSV, {option} utf-16 for Unicode text"
-        )
+        option = option.lstrip("-").replace("-", "_")
+        remedy += f""", or name its encoding: `{option}="gbk"` for Excel's Chinese CSV, """
+        remedy += f'`{option}="utf-16"` for Unicode text'
     decoder = io.IncrementalNewlineDecoder(
         codecs.getincrementaldecoder(encoding or "utf-8")(), translate=True
     )
@@ -149,7 +154,7 @@ def blocks_of(stream: Stream, path: PathLike, encoding: str | None, option: str 
             check_line_length(text.partition("\n")[0], path, line)
         end = text.rfind("\n") + 1
         if end:
-            yield Block(line, text[:end])
+            yield TextBlock(line, text[:end])
         line, rest = line + text.count("\n"), text[end:]
 
 

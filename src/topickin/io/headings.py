@@ -28,7 +28,7 @@ _MOST_TITLE_ROWS = 10
 
 
 def plain(heading: str) -> str:
-    """`a.User_ID` is `userid`."""
+    """A heading without its table prefix, case and punctuation: `a.User_ID` becomes `userid`."""
     last = unicodedata.normalize("NFKC", heading).rpartition(".")[2] or heading
     return re.sub(r"[\s_#-]", "", last).casefold()
 
@@ -43,18 +43,16 @@ def header_row(rows: Sequence[Row], named: Collection[str], *, is_log: bool) -> 
     for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         below = rows[at + 1 :]
         is_title = _filled(row) == 1 and any(_filled(other) > 1 for other in below[:_MOST_TITLE_ROWS])
-        if not is_title and _is_header(row, below, wanted, sure=is_log or at > 0):
+        if not is_title and _is_header(row, below, wanted, strict=is_log or at > 0):
             return at
-        if _filled(row) > 1 and any(_NUMBER.fullmatch(cell) for cell in row):
-            break
-        if _filled(row) > 1 and below and _filled(row) >= max(map(_filled, below)):
-            break
+        if _filled(row) > 1 and (_has_number(row) or _filled(row) >= max(map(_filled, below), default=0)):
+            break  # this row is data, so no header follows
     return None
 
 
 def stands_out(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row has only words, above a column of numbers."""
-    if not below or any(_NUMBER.fullmatch(cell) for cell in row):
+    if not below or _has_number(row):
         return False
     return any(
         cell and all(at < len(other) and _NUMBER.fullmatch(other[at]) for other in below)
@@ -62,25 +60,28 @@ def stands_out(row: Row, below: Sequence[Row]) -> bool:
     )
 
 
-def _is_header(row: Row, below: Sequence[Row], wanted: set[str], *, sure: bool) -> bool:
+def _is_header(row: Row, below: Sequence[Row], wanted: set[str], *, strict: bool) -> bool:
+    """A header holds a column that an option names, or usual headings.
+
+    One usual heading is weak evidence, and so are words above numbers. `strict` asks for both.
+    """
     if any(plain(cell) in wanted for cell in row if cell):
         return True
     if re.search(r"\d", row[0]) and not _is_known(row[0]):
         return False
     # A usual word may be data: an item can be called "game". Then it tends to come again.
     others = [other for other in below if other != row]
-    known = [
-        cell
+    known = sum(
+        _is_known(cell) and not any(at < len(other) and other[at] == cell for other in others)
         for at, cell in enumerate(row)
-        if _is_known(cell) and not any(at < len(other) and other[at] == cell for other in others)
-    ]
-    if len(known) > 1:
+    )
+    if known > 1:
         return True
-    if any(_NUMBER.fullmatch(cell) for cell in row):
-        return False
-    if sure:
-        return bool(known) and stands_out(row, below)
-    return bool(known) or stands_out(row, below)
+    return not _has_number(row) and known + stands_out(row, below) >= (2 if strict else 1)
+
+
+def _has_number(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in row)
 
 
 def _is_known(cell: str) -> bool:

@@ -54,7 +54,7 @@ class Table:
         return next(alike, None)
 
     def find(self, column: Column, option: str) -> int:
-        """Like `position`, with an error that names the option."""
+        """Like `position`, with an error that names the parameter `option`."""
         at = self.position(column)
         if at is not None:
             return at
@@ -64,7 +64,7 @@ class Table:
             advice += f"Its columns: {', '.join(heading[:40] for heading in self.headings[:50])}."
         else:
             advice = f"No header was found, so give a number from 1 to {len(self.headings)}."
-        raise UsageError(f"{self.name} has no column {column!r} for {option}.\n{advice}")
+        raise UsageError(f"{self.name} has no column {column!r} for `{option.strip('-`')}`.\n{advice}")
 
     def usual(self, meaning: str, taken: Collection[int] = ()) -> int | None:
         """The first free column with a usual heading for this meaning."""
@@ -88,7 +88,7 @@ class Table:
 
 
 class Places:
-    """Where each row that was kept came from, in a few bytes for each run of lines."""
+    """Maps the number of a row that was kept to its file and line, for messages. Runs of lines are ranges."""
 
     def __init__(self) -> None:
         self._starts = [0]

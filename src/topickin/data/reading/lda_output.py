@@ -37,7 +37,7 @@ def read_lda_output(folder: PathLike, encoding: str | None = None, users: str | 
             raise DataError(f"{folder} has no {needed.name}. Give the folder of an lda run that has ended.")
     mode, topics = _mode_and_topics(tokens, words, encoding)
     if users is not None and mode != 2:
-        raise UsageError("--users names a kind of token, and only the files of lda -t 2 have kinds.")
+        raise UsageError("`users` names a kind of token, and only the files of lda -t 2 have kinds.")
     try:
         rows = read_lda_rows(tokens, mode, topics, 2, Layout("\t", encoding, header=False))
     except TopicColumnError as error:
@@ -80,7 +80,7 @@ def _mode_and_topics(tokens: Path, words: Path, encoding: str | None) -> tuple[i
 
 def _first_row(path: Path, encoding: str | None) -> list[str]:
     with files.opened(path) as stream:
-        for block in files.blocks_of(stream, path, encoding, "--encoding"):
+        for block in files.blocks_of(stream, path, encoding, "encoding"):
             if block.text.strip():
                 return block.text.lstrip().partition("\n")[0].rstrip().split("\t")
     raise files.no_rows(str(path))
@@ -118,7 +118,7 @@ class _Recount:
         label = pl.concat_str(pl.col(ids).str.strip_chars().str.replace('^"([^"]*)"$', "$1"), separator="\t")
         parts = [pl.DataFrame(schema={"line": pl.UInt32, "id": pl.String, "sum": pl.UInt32})]
         with files.opened(path) as stream:
-            for line, text in files.blocks_of(stream, path, self._encoding, "--encoding"):
+            for line, text in files.blocks_of(stream, path, self._encoding, "encoding"):
                 lines = pl.Series("text", text.split("\n")).str.strip_chars().to_frame()
                 lines = lines.with_row_index("line", line).filter(pl.col("text") != "")
                 tabs = pl.col("text").str.count_matches("\t", literal=True)
@@ -146,11 +146,11 @@ def _users_first(corpus: Corpus, users: str | None) -> Corpus:
     if users is None:
         users = next((name for name in names if is_usual(name, "user")), None)
         if users is None:
-            note("Every kind of token is shown as words. If one holds user ids, name it with --users KIND.")
+            note("Every kind of token is shown as words. If one holds user ids, name it with `users`.")
             return corpus
         note(f"The tokens of the kind {users!r} are taken as users, and stay private.")
     if users not in names:
-        raise UsageError(f"--users is one of the kinds {', '.join(names[:20])}, not {users!r}.")
+        raise UsageError(f"`users` is one of the kinds {', '.join(names[:20])}, not {users!r}.")
     if len(names) == 1:
         raise DataError(
             f"The only kind of token is {users!r}, so no topic has words to show.\n"

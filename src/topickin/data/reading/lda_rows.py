@@ -24,7 +24,7 @@ _ANY_LAYOUT = Layout()
 
 
 class TopicColumnError(DataError):
-    """The topics are no state to go on from. The message has a line for the cause and one for the remedy."""
+    """The input's column of topics cannot be the starting state. The message's last line is the remedy."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +116,9 @@ def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> 
     return np.where(absent, _NO_TOPIC, numbers - 1).astype(np.int32)[written.numbers]
 
 
-def _split_by_kind(words: Coded, modalities: Coded) -> tuple[tuple[Modality, ...], np.ndarray]:
+def _split_by_kind(words: Coded, kinds: Coded) -> tuple[tuple[Modality, ...], np.ndarray]:
     """A vocabulary for each kind, in order of first appearance, and each row's word among them all."""
-    pairs = pair_keys(modalities.numbers, words.numbers)
+    pairs = pair_keys(kinds.numbers, words.numbers)
     distinct, first_rows, rows = np.unique(pairs, return_index=True, return_inverse=True)
     order = np.lexsort((first_rows, distinct >> 32))
     spelled = words.labels.to_series().gather(distinct[order] & 0xFFFFFFFF)
@@ -126,7 +126,6 @@ def _split_by_kind(words: Coded, modalities: Coded) -> tuple[tuple[Modality, ...
     vocabularies = (
         spelled.slice(end - size, size) for end, size in zip(np.cumsum(sizes), sizes, strict=True)
     )
-    described = zip(modalities.labels, map(IdMap.from_series, vocabularies), strict=True)
-    return tuple(Modality(name, "words", labels) for name, labels in described), np.argsort(order).astype(
-        np.uint32
-    )[rows]
+    described = zip(kinds.labels, map(IdMap.from_series, vocabularies), strict=True)
+    modalities = tuple(Modality(name, "words", labels) for name, labels in described)
+    return modalities, np.argsort(order).astype(np.uint32)[rows]

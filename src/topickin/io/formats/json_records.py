@@ -1,33 +1,46 @@
 """Tables written as JSON: an object on each line, or one array of objects."""
 
 import json
-from collections.abc import Iterator
 from typing import NoReturn
 
 import polars as pl
 
 from topickin.errors import DataError
-from topickin.io.files import Block
-from topickin.io.tables import unreadable
+from topickin.io import files
+from topickin.io.files import TextBlock
+from topickin.io.formats.frames import frame_table
+from topickin.io.layout import Layout
+from topickin.io.outputs import PathLike
+from topickin.io.tables import Table, unreadable
 
 _FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
-def read_json_array(blocks: Iterator[Block], name: str) -> pl.DataFrame:
+def read_json_array(stream: files.Stream, path: PathLike, layout: Layout) -> Table:
+    blocks, name = (
+        files.blocks_of(stream, path, layout.encoding, layout.option("encoding")),
+        files.name_of(path),
+    )
     try:
-        return pl.read_json("".join(block.text for block in blocks).encode(), infer_schema_length=None)
+        frame = pl.read_json("".join(block.text for block in blocks).encode(), infer_schema_length=None)
     except _FAULTS as error:
         raise unreadable(name, "a JSON array", error) from None
+    return frame_table(frame.lazy(), name)
 
 
-def read_json_lines(blocks: Iterator[Block], name: str) -> pl.DataFrame:
+def read_json_lines(stream: files.Stream, path: PathLike, layout: Layout) -> Table:
+    blocks, name = (
+        files.blocks_of(stream, path, layout.encoding, layout.option("encoding")),
+        files.name_of(path),
+    )
     try:
-        return pl.concat([_read(b, name) for b in blocks if not b.text.isspace()], how="diagonal_relaxed")
+        frame = pl.concat([_read(b, name) for b in blocks if not b.text.isspace()], how="diagonal_relaxed")
     except _FAULTS as error:
         raise unreadable(name, "JSON Lines", error) from None
+    return frame_table(frame.lazy(), name)
 
 
-def _read(block: Block, name: str) -> pl.DataFrame:
+def _read(block: TextBlock, name: str) -> pl.DataFrame:
     try:
         return pl.read_ndjson(block.text.encode(), infer_schema_length=None)
     except _FAULTS:

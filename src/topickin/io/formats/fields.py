@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from topickin.io.files import Block, check_line_length
+from topickin.io.files import TextBlock, check_line_length
 from topickin.limits import MAX_LINE_BYTES
 
 _SEPARATORS = ("::", ";", ",", "|")
@@ -71,7 +71,7 @@ class Records:
         return pl.DataFrame({"line": heights.cum_sum() - heights + self.line, "fields": fields})
 
     def full_columns(self, width: int) -> pl.DataFrame | None:
-        """The fast way: `line` and the columns "0", "1", ..., if every row has all `width` of them."""
+        """`line` and the columns "0", "1", ..., if every row has all `width` of them."""
         rows = self.text.count("\n")
         if self.quoted is None and self.text.count("\0") == rows * (width - 1):
             schema = dict.fromkeys(map(str, range(width)), pl.String)
@@ -84,23 +84,23 @@ class Records:
         return None
 
 
-def records_of(blocks: Iterator[Block], separator: str, name: str) -> Iterator[Records]:
+def records_of(blocks: Iterator[TextBlock], separator: str, name: str) -> Iterator[Records]:
     """Regroup blocks so that no quoted field is cut in two."""
-    held, enough = Block(0, ""), 0
+    held, enough = TextBlock(0, ""), 0
     for line, text in blocks:
         if separator == " ":
             text = pl.Series([text]).str.replace_all(r"(?m)^ +| +$", "").str.replace_all(" +", " ").item()
         text = held.text + text.replace(separator, "\0")
         line = held.line if held.text else line
         if len(text) < enough:  # look again at a long row only when it has doubled, so time stays linear
-            held = Block(line, text)
+            held = TextBlock(line, text)
             continue
         if '"' not in text or pl.Series([text]).str.contains(_NEEDLESS_QUOTES).item():
-            held, enough = Block(0, ""), 0
+            held, enough = TextBlock(0, ""), 0
             yield Records(line, text.replace('"', ""), separator)
             continue
         rows = _quoted_rows(text, separator, more_follows=True)
-        held = Block(line + text.count("\n") - rows[-1].count("\n"), rows[-1])  # it may go on
+        held = TextBlock(line + text.count("\n") - rows[-1].count("\n"), rows[-1])  # it may go on
         enough = min(2 * len(held.text), MAX_LINE_BYTES + 1)
         check_line_length(held.text, name, held.line)
         if len(rows) > 1:
