@@ -65,7 +65,7 @@ def test_the_users_of_a_collective_run_are_private(lda, token_rows, kind, users)
 
 def test_kinds_without_users(lda, token_rows, caplog):
     out = lda([[doc, word, kind[1:]] for doc, word, kind in token_rows[2]], "-t", 2, "-k", 2)
-    assert set(imported(out).topics()["kind"]) == {"ag", "id", "item"} and "--users" in caplog.text
+    assert set(imported(out).topics()["kind"]) == {"ag", "id", "item"} and "`users`" in caplog.text
     with pytest.raises(UsageError, match="one of the kinds ag, id"):
         imported(out, users="fans")
 

@@ -15,7 +15,7 @@ CELLS_AT_ONCE = 2**19
 
 
 def tables_of(view: View, n: int, users: bool) -> dict[str, Iterator[Answer]]:
-    """The pieces of each table, by its name. A log has `doc_topic`, whose rows are users, only with `users`."""
+    """The pieces of each table, by its name. A log has `doc_topic`, its users, only with `users`."""
     tables = {"topics": iter([topics(view, n)]), "word_topic": _word_topic(view)}
     if users or not view.corpus.is_log:
         tables["doc_topic"] = _doc_topic(view)
