@@ -7,7 +7,7 @@ import pytest
 
 import topickin
 from topickin.data.sparse_rows import SparseRows
-from topickin.lda.coherence import shown_first
+from topickin.lda.coherence import rank_chains
 
 
 @pytest.mark.parametrize(("likelihoods", "order"), [((-5.0, -5.01), [1, 0]), ((-5.0, -5.5), [0, 1])])
@@ -19,4 +19,4 @@ def test_the_most_coherent_chain_is_shown_unless_it_is_far_less_likely(likelihoo
         replace(model.chains[0], word_counts=SparseRows.from_dense(3 * np.eye(2)[topics]))
         for topics in ([0, 1, 0, 1], [0, 0, 1, 1])
     )
-    assert shown_first(model.corpus, [mixed, sorted_out], likelihoods) == order
+    assert rank_chains(model.corpus, [mixed, sorted_out], likelihoods) == order

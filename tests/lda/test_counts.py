@@ -33,10 +33,10 @@ def assert_counts_are_a_recount(sampler, corpus, weights):
         (True, corpus.token_documents(), len(corpus.documents)),
         (False, corpus.words, corpus.modality_starts[-1]),
     )
-    for of_documents, owners, lines in sides:
-        held = np.zeros((1, lines, topics), np.float32)
+    for of_documents, owners, rows in sides:
+        held = np.zeros((1, rows, topics), np.float32)
         sampler.add_counts(held, of_documents, 0)
-        np.testing.assert_array_equal(held[0], recount(owners, state, (lines, topics), amounts))
+        np.testing.assert_array_equal(held[0], recount(owners, state, (rows, topics), amounts))
     modalities = np.searchsorted(corpus.modality_starts[1:], corpus.words, "right")
     totals = sampler.chains[0].totals
     np.testing.assert_array_equal(totals, recount(modalities, state, totals.shape, amounts))

@@ -88,6 +88,8 @@ def test_given_priors_and_sweeps_stay_as_given():
         {"seed": None},
         {"threads": 0},
         {"weighting": "cube"},
+        {"weighting": ["log"]},
+        {"blend": "no"},
         {"topcis": 3},
         {"resume": True},
     ],

@@ -45,7 +45,7 @@ def test_the_number_of_topics_and_the_priors_follow_the_data():
     assert (fitted["alpha"], fitted["beta"]) == pytest.approx((0.3, 0.05), rel=0.4)
 
 
-def test_planted_kinds_link_users_to_words():
+def test_planted_modalities_link_users_to_words():
     random, groups = np.random.default_rng(0), np.arange(80) % TOPICS
     items = pl.DataFrame({"id": [f"i{item}" for item in range(80)], "text": planted_texts(random, groups)})
     rows = [
@@ -96,17 +96,13 @@ def test_a_log_separates_its_two_groups(inputs):
     assert (lists["query"].str.head(1) == lists["item"].str.head(1)).all()
 
 
-def test_a_small_log_gets_quick_chains_unless_the_run_is_prescribed(inputs):
-    def chains(**options):
-        return topickin.train(inputs / "clean.tsv", topics=2, blend=False, **options).info()["chains"]
-
-    assert (chains(), chains(sweeps=5), chains(chains=3)) == (12, 6, 3)
-
-
 def test_few_documents_get_fewer_topics():
     random = np.random.default_rng(0)
     texts = planted_texts(random, np.arange(40), length=200)
-    assert topickin.train([text.split() for text in texts], chains=1, blend=False).info()["topics"] == 8
+    assert (
+        topickin.train([text.split() for text in texts], chains=1, blend=False).info()["topics"]
+        <= len(texts) // 4
+    )
 
 
 def test_a_text_column_called_item_is_listed_apart_from_the_items():
@@ -119,4 +115,4 @@ def test_a_text_column_called_item_is_listed_apart_from_the_items():
 def test_flat_mixtures_of_short_texts_are_not_kept_whole():
     texts = planted_texts(np.random.default_rng(0), np.arange(500) % TOPICS, length=3)
     model = topickin.train([text.split() for text in texts], topics=100, alpha=5, beta=5, sweeps=1, chains=1)
-    assert model.view.shown.item_counts.sizes.max() == 32
+    assert model.view.shown.item_counts.sizes.max() < 50

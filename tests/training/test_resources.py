@@ -48,7 +48,7 @@ def test_a_job_that_cannot_fit_is_refused_and_the_old_model_stays(tmp_path, monk
     monkeypatch.setattr(budget, "available_memory", lambda: 1000)
     output, steps = tmp_path / "model.tk", []
     output.write_bytes(b"yesterday")
-    with pytest.raises(topickin.DataError, match=r"(?s)needs about .* GB.*Lower -k"):
+    with pytest.raises(topickin.DataError, match=r"(?s)needs about .* GB.*Lower `topics`"):
         train("log", output=output, progress=steps.append)
     assert not any(step.sweeps_done for step in steps)
     assert output.read_bytes() == b"yesterday"

@@ -1,4 +1,4 @@
-"""From a finished run to the counts that a model keeps."""
+"""Turn the samples of a finished run into the mean counts that a model keeps."""
 
 from collections.abc import Sequence
 
@@ -29,21 +29,24 @@ def estimate_chains(
     unit: float,
     threads: int,
 ) -> tuple[Estimate, ...]:
-    """Each chain's mean counts. The state's sums are used up."""
+    """Each chain's `Estimate`. The sums in `state` are released, to save memory.
+
+    The topic counts of plain texts are folded in under the mean topics, which is less noisy than a sample.
+    """
     assert state.word_sums is not None
     topics, scale = state.word_sums.shape[-1], np.float32(state.samples * unit)
-    folds = (
+    folds_in = (
         not corpus.is_log and not corpus.is_collective and state.sweep > 0 and topics <= _MOST_FOLDED_TOPICS
     )
-    words = [_means(sums, scale) for sums in state.word_sums]
+    words = [_mean_counts(sums, scale) for sums in state.word_sums]
     documents: Sequence[SparseRows | None] = [None] * len(words)
     if state.document_sums is not None:
-        documents = [_means(sums, scale) for sums in state.document_sums]
+        documents = [_mean_counts(sums, scale) for sums in state.document_sums]
     state.word_sums = state.document_sums = None
-    if folds:
+    if folds_in:
         bags = word_bags(corpus, weights)
         documents = [
-            _folded(bags, word_probabilities(corpus, counts, priors.beta), priors.alpha, threads)
+            _fold_in_documents(bags, word_probabilities(corpus, counts, priors.beta), priors.alpha, threads)
             for counts, priors in zip(words, state.priors, strict=True)
         ]
     elif not corpus.is_log and not corpus.is_collective:
@@ -54,34 +57,34 @@ def estimate_chains(
 def item_counts(
     corpus: Corpus, weights: np.ndarray | None, assignments: np.ndarray, topics: int
 ) -> SparseRows:
-    """Items x topics in one sample."""
+    """The topic counts of one sample, items x topics, in units of weight."""
     if not corpus.is_log:
-        return _document_counts(corpus, weights, assignments, topics)
+        return _count_documents_by_topic(corpus, weights, assignments, topics)
     unit = choose_unit(corpus, weights)
     counts = None if weights is None else in_units(weights, unit)
-    return _means(_word_counts(corpus, counts, assignments, topics), np.float32(unit))
+    return _mean_counts(_count_words_by_topic(corpus, counts, assignments, topics), np.float32(unit))
 
 
 def public_word_scales(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
-    """The part of a token's weight that depends on the whole corpus, for unseen documents to share."""
+    """Each word's factor from TF-IDF and the balancing of modalities, without users; None if all are 1."""
     scales = word_scales(corpus, weighting, pair_weights(corpus, weighting))
     return None if scales is None else scales[user_token_count(corpus) :].copy()
 
 
-def _means(sums: np.ndarray, scale: np.float32) -> SparseRows:
+def _mean_counts(sums: np.ndarray, scale: np.float32) -> SparseRows:
     rows = SparseRows.from_dense(sums)
     return rows.with_values(rows.values / scale)
 
 
 @by_pieces(SparseRows.stacked)
-def _document_counts(
+def _count_documents_by_topic(
     corpus: Corpus, weights: np.ndarray | None, assignments: np.ndarray, topics: int
 ) -> SparseRows:
     return SparseRows.summed(corpus.indptr, assignments, weights, topics)
 
 
 @by_pieces(added)
-def _word_counts(
+def _count_words_by_topic(
     corpus: Corpus, counts: np.ndarray | None, assignments: np.ndarray, topics: int
 ) -> np.ndarray:
     table = np.zeros((corpus.modality_starts[-1], topics), np.int32)
@@ -90,14 +93,15 @@ def _word_counts(
 
 
 @by_pieces(SparseRows.stacked)
-def _folded(bags: SparseRows, phi: np.ndarray, alpha: np.ndarray, threads: int) -> SparseRows:
-    fit = pad_topics(phi)
+def _fold_in_documents(bags: SparseRows, phi: np.ndarray, alpha: np.ndarray, threads: int) -> SparseRows:
+    """Expected topic counts, documents x topics, without their negligible entries."""
+    padded_phi = pad_topics(phi)
 
     def fold(rows: slice) -> SparseRows:
-        some = bags.take(rows)
-        counts = fold_in(some, fit, alpha)
+        batch = bags.take(rows)
+        counts = fold_in(batch, padded_phi, alpha)
         if counts.shape[1] > _TOPICS_OF_A_SHORT_TEXT:  # flat mixtures would fill documents x topics
-            short = some.sizes < _TOPICS_OF_A_SHORT_TEXT
+            short = batch.sizes < _TOPICS_OF_A_SHORT_TEXT
             ranked = np.argsort(-counts[short], kind="stable")
             counts[np.flatnonzero(short)[:, None], ranked[:, _TOPICS_OF_A_SHORT_TEXT:]] = 0
         return SparseRows.from_dense(counts, LEAST_SHARE)

@@ -10,15 +10,15 @@ QUICK_SWEEPS = 100
 
 _WORK_PER_SWEEP = 9e6  # in tokens at 50 topics, over all chains
 _MOST_CHAINS = 6
-_ON_A_SMALL_LOG = (4, 8)
+_ON_A_SMALL_LOG = (4, 8)  # full chains, quick chains
 _MOST_TABLE_CELLS = 2**27
 
 
 def choose_chains(corpus: Corpus, plan: Plan, options: TrainOptions) -> tuple[int, int]:
-    """How many full chains and how many quick ones. From the corpus alone, never from the machine.
+    """The number of full chains and of quick ones. It depends on the corpus, never on the machine.
 
     Recommendations gain more from another chain than from a longer one, so a small log trades two full
-    chains for several quick ones. An even number keeps two threads apart.
+    chains for several quick ones. An even number of chains keeps two threads equally busy.
     """
     if options.chains:
         return options.chains, 0
@@ -31,21 +31,23 @@ def choose_chains(corpus: Corpus, plan: Plan, options: TrainOptions) -> tuple[in
 
 
 def memory_needed(corpus: Corpus, plan: Plan, chains: int, share: float = 1) -> int:
-    """Bytes at the peak of training, besides the corpus itself, for whoever samples a share of the tokens."""
-    tokens, sides = (
+    """Peak bytes of training, besides the corpus, in a process that samples `share` of the tokens."""
+    tokens, side_sizes = (
         share * len(corpus.words),
         sorted([len(corpus.documents), int(corpus.modality_starts[-1])]),
     )
     layout = (
-        tokens * (24 + 8 * (corpus.values is not None) + 8 * (corpus.topic_times is not None)) + 24 * sides[1]
+        tokens * (24 + 8 * (corpus.values is not None) + 8 * (corpus.topic_times is not None))
+        + 24 * side_sizes[1]
     )
-    chain = tokens * 12 + 4 * sides[0] * plan.width + 4 * _averaged_cells(corpus, plan)
+    chain = tokens * 12 + 4 * side_sizes[0] * plan.width + 4 * _averaged_cells(corpus, plan)
     return int(layout + chains * chain + 4 * _averaged_cells(corpus, plan))
 
 
 def check_memory(
     corpus: Corpus, plan: Plan, chains: int, share: float = 1, free_on_workers: int | None = None
 ) -> None:
+    """Refuse a job that would not fit in this machine's free memory, or in `free_on_workers` bytes."""
     needed = memory_needed(corpus, plan, chains, share)
     available, where = (
         (available_memory(), "") if free_on_workers is None else (free_on_workers, " on each worker")
@@ -55,12 +57,14 @@ def check_memory(
             f"This job needs about {needed / 1e9:,.1f} GB more memory{where}, "
             f"and {max(available, 0) / 1e9:,.1f} GB is free: "
             f"{len(corpus.words):,} tokens, {corpus.modality_starts[-1]:,} words, {plan.topics:,} topics, "
-            f"--chains {chains}.\nLower -k or --chains, or drop rare words with --min-docs or --min-users."
+            f"`chains={chains}`.\n"
+            "Lower `topics` or `chains`, or drop rare words with `min_docs` or `min_users`."
         )
 
 
 def _averaged_cells(corpus: Corpus, plan: Plan) -> int:
-    lines = (
+    """The size of the dense tables in which one chain's samples are summed."""
+    rows = (
         corpus.modality_starts[-1] - user_token_count(corpus) + corpus.is_collective * len(corpus.documents)
     )
-    return int(lines) * plan.topics
+    return int(rows) * plan.topics

@@ -1,4 +1,4 @@
-"""Whether a topic's top words belong together, and which chain's topics are shown."""
+"""Topic coherence (NPMI), and the choice of the chain whose topics users see."""
 
 from collections.abc import Sequence
 
@@ -15,13 +15,13 @@ from topickin.lda.posterior import Estimate
 TOP_WORDS = 10
 
 _MOST_TOKENS = 3_000_000
-_AS_LIKELY = 0.05  # log-likelihood per token; a chain that is further behind is stuck
+_LIKELIHOOD_TOLERANCE = 0.05  # log-likelihood per token; a chain that is further behind is stuck
 
 
-def shown_first(corpus: Corpus, chains: Sequence[Estimate], likelihoods: Sequence[float]) -> list[int]:
-    """The chains, likeliest first. For text, the most coherent of the likely ones leads."""
+def rank_chains(corpus: Corpus, chains: Sequence[Estimate], likelihoods: Sequence[float]) -> list[int]:
+    """The chains' indices, likeliest first. For text, the most coherent of the likely chains leads."""
     order = sorted(range(len(chains)), key=lambda chain: -likelihoods[chain])
-    likely = [chain for chain in order if likelihoods[chain] > max(likelihoods) - _AS_LIKELY]
+    likely = [chain for chain in order if likelihoods[chain] > max(likelihoods) - _LIKELIHOOD_TOLERANCE]
     if corpus.is_log or len(likely) < 2:
         return order
     bags = word_bags(collected(sample_documents(corpus, _MOST_TOKENS, np.random.default_rng(0))))
@@ -35,7 +35,7 @@ def shown_first(corpus: Corpus, chains: Sequence[Estimate], likelihoods: Sequenc
 
 
 def top_words_of(corpus: Corpus, chain: Estimate) -> SparseRows:
-    """Topics x words: each topic's most probable words of the first kind that is not users."""
+    """Topics x words: each topic's `TOP_WORDS` most probable words of the first modality but users."""
     table_rows = next(iter(word_rows(corpus).values()))
     return column_leaders(chain.word_counts.take(table_rows), TOP_WORDS)
 
@@ -49,19 +49,23 @@ def npmi(top_words: SparseRows, documents: SparseRows) -> np.ndarray:
     total = max(1, np.count_nonzero(documents.sizes))
     wanted = np.zeros(documents.width, bool)
     wanted[top_words.columns] = True
-    holders = documents.keep(wanted[documents.columns]).transposed()
-    scores, held = np.zeros(len(top_words)), np.zeros((top_words.sizes.max(), len(documents)), bool)
+    documents_of_word = documents.keep(wanted[documents.columns]).transposed()
+    scores, contains = np.zeros(len(top_words)), np.zeros((top_words.sizes.max(), len(documents)), bool)
     for topic in np.flatnonzero(top_words.sizes > 1).tolist():
-        own = holders.take(top_words.row(topic)[0])
-        cells = own.entry_rows(), own.columns
-        held[cells] = True
-        together = [held[: len(own)].take(own.row(word)[0], axis=1).sum(axis=1) for word in range(len(own))]
-        held[cells] = False
+        postings = documents_of_word.take(top_words.row(topic)[0])
+        cells = postings.entry_rows(), postings.columns
+        contains[cells] = True
+        together = [
+            contains[: len(postings)].take(postings.row(word)[0], axis=1).sum(axis=1)
+            for word in range(len(postings))
+        ]
+        contains[cells] = False
         scores[topic] = _pair_scores(np.array(together) / total).mean()
     return scores
 
 
 def _pair_scores(together: np.ndarray) -> np.ndarray:
+    """The NPMI of each pair, from words x words shares of the documents that hold both."""
     first, second = np.triu_indices(len(together), 1)
     both, by_chance = together[first, second], together[first, first] * together[second, second]
     scores = np.where(both > 0, 1.0, -1.0)

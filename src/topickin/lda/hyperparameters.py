@@ -1,6 +1,7 @@
-"""The fit of the priors to a chain's counts, and the likelihood under them."""
+"""Fit the Dirichlet priors to a chain's counts, and compute the likelihood under them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -11,64 +12,74 @@ from topickin.limits import MAX_PRIOR
 
 _FIXED_POINT_STEPS = 5
 _LEAST_FITTED = 1e-4
+_BETA_DAMPING = 100  # without it, beta grows on a tiny corpus until one topic takes every token
 
 
-class CountSizes:
-    """One chain's counts, as much of them as the priors need. Sizes are in units of weight."""
+class _Bins(NamedTuple):
+    """The occupied bins of a histogram of counts. Each field has one value per bin."""
+
+    owners: np.ndarray
+    """The topic or modality whose prior applies."""
+    counts: np.ndarray
+    """The mean of the counts in the bin, in units of weight."""
+    frequencies: np.ndarray
+    """How many counts fell in the bin."""
+
+    @classmethod
+    def of(cls, histogram: np.ndarray, owner_axis: int, unit: float) -> "_Bins":
+        cells = histogram[..., 0].nonzero()
+        frequencies, sums = histogram[cells].T
+        return cls(cells[owner_axis], sums / frequencies / unit, frequencies)
+
+
+class CountStatistics:
+    """The sufficient statistics of one chain for its priors: how often each size of count occurs."""
 
     def __init__(self, summary: Summary, lengths: np.ndarray, vocabularies: np.ndarray, unit: float) -> None:
-        self._topics, self._in_documents, self._in_documents_often = _occupied(summary.documents[0], 1, unit)
-        self._kinds, self._in_words, self._in_words_often = _occupied(summary.words, 0, unit)
-        _, self._lengths, self._lengths_often = _occupied(lengths, 0, unit)
-        self._totals = summary.words[..., 1].sum(axis=1) / unit
+        """`lengths` is the histogram of document lengths, and `vocabularies` each modality's size."""
+        self._documents = _Bins.of(summary.documents[0], 1, unit)
+        self._words = _Bins.of(summary.words, 0, unit)
+        self._lengths = _Bins.of(lengths, 0, unit)
+        self._totals = summary.words[..., 1].sum(axis=1) / unit  # modalities x topics
         self._vocabularies = np.maximum(vocabularies, 1)
 
     def log_likelihood(self, priors: Priors) -> float:
-        """log p(words, assignments) for each unit of weight."""
+        """log p(words, assignments) per unit of weight."""
         alpha, beta = priors.alpha, priors.beta
-        gained = (
-            (self._in_documents_often * _log_rising(alpha[self._topics], self._in_documents)).sum()
-            + (self._in_words_often * _log_rising(beta[self._kinds], self._in_words)).sum()
-            - (self._lengths_often * _log_rising(alpha.sum(), self._lengths)).sum()
+        documents, words, lengths = self._documents, self._words, self._lengths
+        total = (
+            (documents.frequencies * _log_rising(alpha[documents.owners], documents.counts)).sum()
+            + (words.frequencies * _log_rising(beta[words.owners], words.counts)).sum()
+            - (lengths.frequencies * _log_rising(alpha.sum(), lengths.counts)).sum()
             - _log_rising((beta * self._vocabularies)[:, None], self._totals).sum()
         )
-        return float(gained / self._totals.sum())
+        return float(total / self._totals.sum())
 
     def refit(self, priors: Priors, fit_alpha: bool, fit_beta: bool) -> Priors:
-        """Minka's fixed-point steps, under a weak Gamma prior that keeps an empty topic alive."""
+        """Take some of Minka's fixed-point steps, under a weak Gamma prior that keeps empty topics alive."""
         alpha, beta = priors.alpha, priors.beta
         for _ in range(_FIXED_POINT_STEPS):
             if fit_alpha:
-                pull = self._in_documents_often * _slope(alpha[self._topics], self._in_documents)
-                push = (self._lengths_often * _slope(alpha.sum(), self._lengths)).sum()
-                alpha = _step(alpha, np.bincount(self._topics, pull, len(alpha)), push)
+                denominator = (self._lengths.frequencies * _slope(alpha.sum(), self._lengths.counts)).sum()
+                alpha = _fixed_point_step(alpha, self._documents, denominator)
             if fit_beta:
-                pull = self._in_words_often * _slope(beta[self._kinds], self._in_words)
-                push = self._vocabularies * _slope((beta * self._vocabularies)[:, None], self._totals).sum(
-                    axis=1
-                )
-                # Without the 100, beta grows on a tiny corpus until one topic takes every token.
-                beta = _step(beta, np.bincount(self._kinds, pull, len(beta)), push + 100)
+                slopes = _slope((beta * self._vocabularies)[:, None], self._totals).sum(axis=1)
+                beta = _fixed_point_step(beta, self._words, self._vocabularies * slopes + _BETA_DAMPING)
         return replace(priors, alpha=alpha, beta=beta)
 
 
-def _occupied(histogram: np.ndarray, axis: int, unit: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each occupied bin: its place on `axis`, the mean of its counts, and how many they are."""
-    cells = histogram[..., 0].nonzero()
-    often, sums = histogram[cells].T
-    return cells[axis], sums / often / unit, often
-
-
 def _log_rising(prior: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The log of the rising factorial: one count's term in a Dirichlet-multinomial likelihood."""
     return gammaln(prior + counts) - gammaln(prior)
 
 
 def _slope(prior: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The derivative of `_log_rising` by the prior."""
     return digamma(prior + counts) - digamma(prior)
 
 
-def _step(prior: np.ndarray, pull: np.ndarray, push: np.ndarray) -> np.ndarray:
-    # Rounded to what the kernels hold, so that a last-digit difference between machines dies here.
-    return (
-        np.clip((prior * pull + 0.1) / (push + 1), _LEAST_FITTED, MAX_PRIOR).astype(np.float32).astype(float)
-    )
+def _fixed_point_step(prior: np.ndarray, bins: _Bins, denominator: np.ndarray) -> np.ndarray:
+    slopes = bins.frequencies * _slope(prior[bins.owners], bins.counts)
+    fitted = (prior * np.bincount(bins.owners, slopes, len(prior)) + 0.1) / (denominator + 1)
+    # Rounded to the kernels' precision, so that a last-digit difference between machines ends here.
+    return np.clip(fitted, _LEAST_FITTED, MAX_PRIOR).astype(np.float32).astype(float)

@@ -11,12 +11,12 @@ from topickin.data.sparse_rows import SparseRows
 from topickin.simd import LANES, aligned_zeros, at, largest, load, multiply_add, padded, splat, store, total
 
 _MOST_PASSES = 30
-_SETTLED = 1e-5  # squared change of the mixture in one pass
+_TOLERANCE = 1e-5  # squared change of the mixture in one pass
 
 
-def pad_topics(by_topic: np.ndarray) -> np.ndarray:
-    """A float32 copy whose last axis is padded with zeros to whole vectors."""
-    wide = aligned_zeros((*by_topic.shape[:-1], padded(by_topic.shape[-1])), np.float32)
+def pad_topics(by_topic: np.ndarray, width: int | None = None) -> np.ndarray:
+    """An aligned float32 copy whose last axis is padded with zeros, to `width` or to whole SIMD vectors."""
+    wide = aligned_zeros((*by_topic.shape[:-1], width or padded(by_topic.shape[-1])), np.float32)
     wide[..., : by_topic.shape[-1]] = by_topic
     return wide
 
@@ -35,7 +35,7 @@ def fold_in(bags: SparseRows, phi: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 @kernel
 def _fold(
-    starts: np.ndarray,
+    indptr: np.ndarray,
     words: np.ndarray,
     amounts: np.ndarray,
     phi: np.ndarray,
@@ -43,30 +43,31 @@ def _fold(
     shares: np.ndarray,
     all_counts: np.ndarray,
 ) -> None:
+    """`shares` is scratch: two working rows, then each word's distribution over the topics."""
     width, zero = len(alpha), splat(np.float32(0))
     weighed, before = at(shares, 0), at(shares, width)
     for document in range(len(all_counts)):
         counts, first, size = (
             at(all_counts, document * width),
-            starts[document],
-            starts[document + 1] - starts[document],
+            indptr[document],
+            indptr[document + 1] - indptr[document],
         )
         length = np.float32(0)
         for index in range(size):
             length += amounts[first + index]
             for k in range(0, width, LANES):
                 store(shares, (index + 2) * width + k, zero)
-        for turn in range(_MOST_PASSES):
+        for iteration in range(_MOST_PASSES):
             for k in range(0, width, LANES):
                 store(before, k, load(counts, k))
             # In the first pass no word sees another, so that their order cannot tip the document.
-            seen = counts if turn else before
+            seen = counts if iteration else before
             for index in range(size):
-                fit, share = at(phi, words[first + index] * width), at(shares, (index + 2) * width)
+                word_phi, share = at(phi, words[first + index] * width), at(shares, (index + 2) * width)
                 own, mass = splat(-min(amounts[first + index], np.float32(1))), zero
                 for k in range(0, width, LANES):
                     others = multiply_add(own, load(share, k), load(seen, k))
-                    weight = (largest(others, zero) + load(alpha, k)) * load(fit, k)
+                    weight = (largest(others, zero) + load(alpha, k)) * load(word_phi, k)
                     store(weighed, k, weight)
                     mass = mass + weight
                 scale, amount = splat(np.float32(1) / total(mass)), splat(amounts[first + index])
@@ -79,5 +80,5 @@ def _fold(
                 store(counts, k, largest(load(counts, k), zero))
                 step = load(counts, k) - load(before, k)
                 moved = multiply_add(step, step, moved)
-            if total(moved) <= _SETTLED * length * length or (size == 1 and length <= 1):
+            if total(moved) <= _TOLERANCE * length * length or (size == 1 and length <= 1):
                 break

@@ -1,8 +1,10 @@
-"""What a user can say about training, with each limit declared once."""
+"""The options of training, and the checks of their types and limits."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, get_args
+
+import numpy as np
 
 from topickin import limits
 from topickin.data.corpus import Corpus, Weighting
@@ -25,40 +27,51 @@ _RANGES: dict[str, tuple[float, float]] = {
 @stored("train_options")
 @dataclass(frozen=True, kw_only=True)
 class TrainOptions:
-    """The options that decide the result. None leaves the choice to the data."""
+    """The options that decide the result of training. None leaves the choice to the data."""
 
     topics: int | None = None
+    """The number of topics, K."""
     alpha: float | None = None
+    """The Dirichlet prior on each topic's share of a document."""
     beta: float | None = None
+    """The Dirichlet prior on each word's share of a topic."""
     sweeps: int | None = None
+    """Passes of the Gibbs sampler over all tokens."""
     chains: int | None = None
+    """Independent Markov chains, whose scores are averaged."""
     seed: int = 0
     grid: int | None = None
+    """Documents and words are each split into this many groups, whose blocks are sampled in parallel."""
     weighting: Weighting | None = None
+    """How the rows of a (document, word) pair add up to its weight."""
     blend: bool = True
-    """Whether to fit direct evidence into the scores."""
+    """Whether scores use other signals beside the topics."""
 
     def __post_init__(self) -> None:
-        if self.topics == "auto":
+        if isinstance(self.topics, str) and self.topics == "auto":
             object.__setattr__(self, "topics", None)
         for name, value in list(vars(self).items()):
             if name in _RANGES and (value is not None or name == "seed"):
                 object.__setattr__(self, name, checked(name, value))
-        if self.weighting not in (None, *get_args(Weighting)):
+        if not isinstance(self.weighting, str | None) or self.weighting not in (None, *get_args(Weighting)):
             raise UsageError(
-                f"--weighting is one of {', '.join(get_args(Weighting))}, not {self.weighting!r}."
+                f"`weighting` is one of {', '.join(get_args(Weighting))}, not {self.weighting!r}."
             )
+        if not isinstance(self.blend, bool | np.bool_):
+            raise UsageError(f"`blend` must be True or False, not {self.blend!r}.")
+        object.__setattr__(self, "blend", bool(self.blend))
 
     def weighting_of(self, corpus: Corpus) -> Weighting:
+        """The weighting that was asked for, else the default for this corpus."""
         return self.weighting or ("none" if corpus.values is None else "log")
 
 
 def checked(name: str, value: Any) -> Any:
-    """The option's value as a plain int or float, if it is within its limits."""
+    """The value of the numeric option `name` as a plain int or float, if it is within its limits."""
     least, most = _RANGES[name]
-    whole = isinstance(least, int)
-    sort: Any = Integral if whole else Real
-    if isinstance(value, bool) or not isinstance(value, sort) or not least <= value <= most:
-        wanted = f"a whole number from {least:,} to {most:,}" if whole else f"from {least:g} to {most:g}"
-        raise UsageError(f"{'-' if len(name) == 1 else '--'}{name} must be {wanted}, not {value!r}.")
-    return int(value) if whole else float(value)
+    is_integer = isinstance(least, int)
+    number_type: Any = Integral if is_integer else Real
+    if isinstance(value, bool) or not isinstance(value, number_type) or not least <= value <= most:
+        wanted = f"a whole number from {least:,} to {most:,}" if is_integer else f"from {least:g} to {most:g}"
+        raise UsageError(f"`{name}` must be {wanted}, not {value!r}.")
+    return int(value) if is_integer else float(value)

@@ -1,4 +1,4 @@
-"""Pilot runs: small models of a sample with some pairs held out. They choose K and teach the ranker."""
+"""Pilot runs: small models of a sample with some pairs held out. They choose the number of topics."""
 
 from dataclasses import dataclass, replace
 
@@ -22,7 +22,7 @@ from topickin.lda.posterior import Estimate, item_probabilities, mixtures, word_
 from topickin.lda.run import Run, first_state
 from topickin.progress import Watch
 
-_TOPIC_LADDER = (2, 3, 5, 8, 12, 25, 50, 100, 200)
+_CANDIDATE_TOPICS = (2, 3, 5, 8, 12, 25, 50, 100, 200)
 _DOCUMENTS_PER_TOPIC, _TOKENS_PER_TOPIC = 4, 2_000
 _USER_TOKENS, _TEXT_TOKENS = 300_000, 600_000
 _HELD_OUT, _NEW_ITEMS = 0.15, 0.1
@@ -34,6 +34,8 @@ _WORTHWHILE_GAIN = 0.995  # of perplexity, for twice the topics
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
+    """A sample of the corpus without its held-out pairs, and the rows on which a model of it is scored."""
+
     corpus: Corpus
     weights: np.ndarray | None
     known: SparseRows
@@ -43,47 +45,53 @@ class HeldOut:
 
 
 class Pilots:
+    """Short runs on one held-out split. Each number of topics is trained once."""
+
     def __init__(
-        self, corpus: Corpus, weighting: Weighting, options: TrainOptions, threads: int, watch: Watch
+        self, corpus: Corpus, weighting: Weighting, options: TrainOptions, threads: int, monitor: Watch
     ) -> None:
         self.split = _hold_out(corpus, weighting, options.seed)
         self._has_times = corpus.topic_times is not None
-        self._options, self._threads, self._watch = replace(options, sweeps=_SWEEPS), threads, watch
+        self._options, self._threads, self._monitor = replace(options, sweeps=_SWEEPS), threads, monitor
         self._estimates: dict[int, tuple[Estimate, ...]] = {}
 
     def choose_topics(self) -> tuple[int, tuple[tuple[int, float], ...]]:
-        """Climb the ladder from a guess while held-out perplexity gains. Return K and the trials."""
+        """Search the candidates, from a guess, while held-out perplexity improves.
+
+        Return the number of topics, and each number that was tried with its perplexity.
+        """
         if not len(self.split.hidden):
-            return _TOPIC_LADDER[0], ()
+            return _CANDIDATE_TOPICS[0], ()
         # With nearly a topic for each short document, perplexity still gains, but they share no topics.
         documents, tokens = int(np.count_nonzero(self.split.corpus.lengths)), len(self.split.corpus.words)
-        most = max(_TOPIC_LADDER[1], documents // _DOCUMENTS_PER_TOPIC, tokens // _TOKENS_PER_TOPIC)
-        ladder = [topics for topics in _TOPIC_LADDER if topics <= most]
+        most = max(_CANDIDATE_TOPICS[1], documents // _DOCUMENTS_PER_TOPIC, tokens // _TOKENS_PER_TOPIC)
+        candidates = [topics for topics in _CANDIDATE_TOPICS if topics <= most]
         trials: dict[int, float] = {}
 
-        def higher_pays(rung: int) -> bool:
-            lower, higher = ladder[rung : rung + 2]
+        def next_is_better(at: int) -> bool:
+            lower, higher = candidates[at : at + 2]
             trials.update(
                 {topics: self._perplexity(topics) for topics in (lower, higher) if topics not in trials}
             )
             return trials[higher] < _WORTHWHILE_GAIN * trials[lower]
 
         guess = len(self.split.corpus.words) ** 0.5 / 8
-        first = rung = int(np.abs(np.log(np.array(ladder[:-1]) / guess)).argmin())
-        while rung + 1 < len(ladder) and higher_pays(rung):
-            rung += 1
-        while 0 < rung <= first and not higher_pays(rung - 1):
-            rung -= 1
+        first = at = int(np.abs(np.log(np.array(candidates[:-1]) / guess)).argmin())
+        while at + 1 < len(candidates) and next_is_better(at):
+            at += 1
+        while 0 < at <= first and not next_is_better(at - 1):
+            at -= 1
         # The real run has more data, sweeps and chains than a pilot, and each of these favours more topics.
-        best, *higher = ladder[rung : rung + 2]
+        best, *higher = candidates[at : at + 2]
         if higher and tokens >= _AMPLE_TOKENS:
             if trials[higher[0]] < _NEAR * trials[best]:
                 best = higher[0]
-            if self._has_times:  # pilots see no times, and a theme needs a topic for each of its periods
+            if self._has_times:  # pilots see no times, and a subject needs a topic for each of its periods
                 best = max(best, *(k for k in trials if trials[k] < _NEAR_WITH_TIMES * min(trials.values())))
         return best, tuple(sorted(trials.items()))
 
     def estimates(self, topics: int, stage: str) -> tuple[Estimate, ...]:
+        """The chains of the pilot with so many topics. `stage` names the run in progress reports."""
         if topics not in self._estimates:
             corpus, weights, options = self.split.corpus, self.split.weights, self._options
             backend = thread_backend(
@@ -93,39 +101,39 @@ class Pilots:
             run = Run(backend, corpus, weights, options, first_state(corpus, topics, _CHAINS, options))
             while not run.finished:
                 run.advance()
-                self._watch.report(stage, run.state.sweep, _SWEEPS, _CHAINS * len(corpus.words))
+                self._monitor.report(stage, run.state.sweep, _SWEEPS, _CHAINS * len(corpus.words))
             self._estimates[topics] = estimate_chains(
                 corpus, weights, run.state, run.assignments(), backend.grid.unit, self._threads
             )
         return self._estimates[topics]
 
     def _perplexity(self, topics: int) -> float:
-        """Of the held-out pairs, among those that a row does not already have."""
+        """The perplexity of the held-out pairs, among the words that their row does not already have."""
         corpus, known, hidden = self.split.corpus, self.split.known, self.split.hidden
         users, probabilities = count_item_users(corpus), np.zeros(len(hidden.columns))
         for chain in self.estimates(topics, f"Trying {topics} topics"):
             if users is None:
-                fit = word_probabilities(corpus, chain.word_counts, chain.priors.beta) / len(
+                phi = word_probabilities(corpus, chain.word_counts, chain.priors.beta) / len(
                     corpus.modalities
                 )
             else:
-                fit = item_probabilities(corpus, chain, users)
-            mixed = mixtures(fold_in(known, pad_topics(fit), chain.priors.alpha), chain.priors.alpha)
-            left = 1 - known.with_values(token_probabilities(known, mixed, fit)).row_sums()
+                phi = item_probabilities(corpus, chain, users)
+            theta = mixtures(fold_in(known, pad_topics(phi), chain.priors.alpha), chain.priors.alpha)
+            unseen_mass = 1 - known.with_values(token_probabilities(known, theta, phi)).row_sums()
             probabilities += (
-                token_probabilities(hidden, mixed, fit)
-                / np.maximum(left, 1e-6).repeat(hidden.sizes)
+                token_probabilities(hidden, theta, phi)
+                / np.maximum(unseen_mass, 1e-6).repeat(hidden.sizes)
                 / _CHAINS
             )
         return round(float(np.exp(-np.log(probabilities).mean())), 3)
 
 
-def token_probabilities(pairs: SparseRows, mixed: np.ndarray, fit: np.ndarray) -> np.ndarray:
-    """p(word | document) for each entry."""
-    rows, step = pairs.entry_rows(), 2**20 // fit.shape[1]
+def token_probabilities(pairs: SparseRows, theta: np.ndarray, phi: np.ndarray) -> np.ndarray:
+    """p(word | document) for each entry of `pairs`. `theta` is documents x topics, `phi` words x topics."""
+    rows, step = pairs.entry_rows(), 2**20 // phi.shape[1]
     parts = (slice(first, first + step) for first in range(0, len(rows) + 1, step))
     return np.concatenate(
-        [np.einsum("ij,ij->i", mixed[rows[part]], fit[pairs.columns[part]]) for part in parts]
+        [np.einsum("ij,ij->i", theta[rows[part]], phi[pairs.columns[part]]) for part in parts]
     )
 
 
@@ -142,14 +150,14 @@ def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> HeldOut:
     corpus = collected(corpus)
     documents = corpus.token_documents()
     pairs, pair_of_token = np.unique(pair_keys(documents, corpus.words), return_inverse=True)
-    hides = (generator.random(len(pairs)) < _HELD_OUT)[pair_of_token]
+    is_hidden = (generator.random(len(pairs)) < _HELD_OUT)[pair_of_token]
     if corpus.is_collective:  # some items lose all their users, as if they were new
-        hides |= (generator.random(len(corpus.documents)) < _NEW_ITEMS)[documents]
-        hides &= corpus.words < user_token_count(corpus)
-    hides[0] = False
-    kept, rows_of = keep_tokens(corpus, ~hides), histories if has_users else word_bags
+        is_hidden |= (generator.random(len(corpus.documents)) < _NEW_ITEMS)[documents]
+        is_hidden &= corpus.words < user_token_count(corpus)
+    is_hidden[0] = False
+    kept, rows_of = keep_tokens(corpus, ~is_hidden), histories if has_users else word_bags
     weights = token_weights(kept, weighting)
     known = rows_of(kept, None if corpus.is_collective else weights)
-    hidden = rows_of(keep_tokens(corpus, hides))
+    hidden = rows_of(keep_tokens(corpus, is_hidden))
     queries = generator.permutation(np.flatnonzero((known.sizes > 0) & (hidden.sizes > 0)))[:_MOST_QUERIES]
     return HeldOut(kept, weights, known.take(queries), hidden.take(queries))

@@ -15,12 +15,14 @@ LEAST_SHARE = 0.002
 @stored("priors")
 @dataclass(frozen=True, eq=False)
 class Priors:
+    """One chain's hyperparameters."""
+
     alpha: np.ndarray
-    """One for each topic."""
+    """The document-topic prior, one value per topic."""
     beta: np.ndarray
-    """One for each kind of token."""
+    """The topic-word prior, one value per modality."""
     time_shapes: np.ndarray | None = None
-    """Each topic's two Beta parameters."""
+    """Topics x 2: the parameters of each topic's Beta density over time."""
 
 
 @stored("estimate")
@@ -30,7 +32,7 @@ class Estimate:
 
     priors: Priors
     word_counts: SparseRows
-    """Words x topics, for every kind but users."""
+    """Words x topics, for every modality but users."""
     document_counts: SparseRows | None
     """Items x topics, where the items are the documents."""
     assignments: np.ndarray | None
@@ -38,11 +40,12 @@ class Estimate:
 
     @property
     def item_counts(self) -> SparseRows:
+        """Items x topics. The items of a log are its words."""
         return self.word_counts if self.document_counts is None else self.document_counts
 
 
 def word_probabilities(corpus: Corpus, counts: SparseRows, beta: np.ndarray) -> np.ndarray:
-    """p(word | topic), words x topics. Within a kind, each column sums to 1."""
+    """p(word | topic), words x topics. Within a modality, each column sums to 1."""
     table = counts.dense()
     for modality, table_rows in word_rows(corpus).items():
         table[table_rows] += np.float32(beta[modality])
@@ -67,5 +70,6 @@ def mixtures(counts: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 
 def topic_shares(chain: Estimate) -> np.ndarray:
+    """Each topic's share of all tokens."""
     totals = chain.item_counts.column_sums()
     return totals / totals.sum()

@@ -11,17 +11,17 @@ from topickin.lda import topics_over_time
 from topickin.lda.backend import Backend
 from topickin.lda.gibbs.counting import bins_up_to, summarise_table
 from topickin.lda.gibbs.grid import in_units
-from topickin.lda.hyperparameters import CountSizes
+from topickin.lda.hyperparameters import CountStatistics
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Priors
 from topickin.stored import stored
 
 MOST_SWEEPS = 450
-"""Where convergence decides."""
+"""The longest run when the number of sweeps is left to convergence."""
 
 _CHECK_EVERY = 10
 _LEAST_BURN_IN = 100
-_SETTLED_GAIN = 0.005  # log-likelihood per token, between one span of checks and the next
+_CONVERGED_GAIN = 0.005  # log-likelihood per token, between one span of checks and the next
 _CHECKS_IN_A_SPAN = 3
 _AVERAGED_SWEEPS, _SAMPLES = 150, 15
 
@@ -29,30 +29,35 @@ _AVERAGED_SWEEPS, _SAMPLES = 150, 15
 @stored("run_state")
 @dataclass(eq=False)
 class State:
-    """With the assignments, all that a run needs in order to go on."""
+    """The progress of a run. With the assignments, it is all that a checkpoint needs."""
 
     priors: tuple[Priors, ...]
+    """One for each chain."""
     last_sweep: int | None
     """None until the chains have converged."""
     sweep: int = 0
     checks: tuple[tuple[int, tuple[float, ...]], ...] = ()
     """Sweeps, each with every chain's log-likelihood per token."""
     samples: int = 0
+    """How many states have been added to the sums."""
     word_sums: np.ndarray | None = None
+    """Chains x words x topics, for every modality but users."""
     document_sums: np.ndarray | None = None
+    """Chains x items x topics, in a collective model."""
 
     @property
     def converged(self) -> bool:
         """Whether the likelihood has levelled off, now or at any check since the least burn-in."""
         means, span = [np.mean(chains) for _, chains in self.checks], _CHECKS_IN_A_SPAN
         return any(
-            np.mean(means[end - span : end]) - np.mean(means[end - 2 * span : end - span]) < _SETTLED_GAIN
+            np.mean(means[end - span : end]) - np.mean(means[end - 2 * span : end - span]) < _CONVERGED_GAIN
             for end in range(2 * span, len(means) + 1)
             if end == len(means) or self.checks[end - 1][0] >= _LEAST_BURN_IN
         )
 
 
 def first_state(corpus: Corpus, topics: int, chains: int, options: TrainOptions) -> State:
+    """The state before the first sweep, with the given priors or starting values for their fit."""
     alpha = np.full(topics, options.alpha or min(0.1, 5 / topics))
     beta = np.full(len(corpus.modalities), options.beta or 0.02)
     shapes = None if corpus.topic_times is None else np.ones((topics, 2))
@@ -60,7 +65,7 @@ def first_state(corpus: Corpus, topics: int, chains: int, options: TrainOptions)
 
 
 class Run:
-    """Call `advance` until `finished`. The crew's chains must have been started."""
+    """The training loop: call `advance` until `finished`. The backend's chains must have been started."""
 
     def __init__(
         self,
@@ -73,7 +78,7 @@ class Run:
         self.backend, self.state, self._corpus = backend, state, corpus
         self._fit_alpha, self._fit_beta = options.alpha is None, options.beta is None
         self._temper = 1.0 if corpus.topic_times is None else topics_over_time.choose_temper(corpus)
-        self._length_sizes, self._largest_count = _measure(corpus, weights, backend.grid.unit)
+        self._length_histogram, self._largest_count = _length_histogram(corpus, weights, backend.grid.unit)
         fits = self._fit_alpha or self._fit_beta or corpus.topic_times is not None
         self._check_every = max(_CHECK_EVERY, (options.sweeps or 0) // (200 if fits else 20))
         backend.set_priors(state.priors, self._temper)
@@ -83,6 +88,7 @@ class Run:
         return self.state.sweep == self.state.last_sweep
 
     def advance(self, averaging: bool = True) -> None:
+        """Do one sweep, and whatever is due after it: a check, the end of burn-in, or a sample."""
         state = self.state
         self.backend.sweep(state.sweep)
         state.sweep += 1
@@ -99,21 +105,24 @@ class Run:
                 self.add_sample()
 
     def check(self) -> None:
-        """Refit whatever is not fixed, and note the likelihood."""
+        """Refit the priors that the user did not fix, and record each chain's likelihood."""
         state, grid = self.state, self.backend.grid
         fitted, likelihoods = [], []
         for priors, summary in zip(state.priors, self.backend.summarise(self._largest_count), strict=True):
-            sizes = CountSizes(summary, self._length_sizes, np.diff(grid.modality_starts), grid.unit)
+            statistics = CountStatistics(
+                summary, self._length_histogram, np.diff(grid.modality_starts), grid.unit
+            )
             if state.sweep > _CHECK_EVERY:  # nearly random counts would ask for huge priors
-                priors = sizes.refit(priors, self._fit_alpha, self._fit_beta)
+                priors = statistics.refit(priors, self._fit_alpha, self._fit_beta)
             if priors.time_shapes is not None:
                 priors = replace(priors, time_shapes=topics_over_time.fit_shapes(summary.times))
             fitted.append(priors)
-            likelihoods.append(round(sizes.log_likelihood(priors), 6))
+            likelihoods.append(round(statistics.log_likelihood(priors), 6))
         state.priors, state.checks = tuple(fitted), (*state.checks, (state.sweep, tuple(likelihoods)))
         self.backend.set_priors(state.priors, self._temper)
 
     def add_sample(self) -> None:
+        """Add the chains' current counts to the state's sums."""
         state, corpus = self.state, self._corpus
         first = user_token_count(corpus)
         if state.word_sums is None:
@@ -127,10 +136,11 @@ class Run:
         state.samples += 1
 
     def assignments(self) -> tuple[np.ndarray, ...]:
+        """For each chain, every token's topic in corpus order."""
         return tuple(map(self.backend.assignments, range(len(self.state.priors))))
 
 
-def _measure(corpus: Corpus, weights: np.ndarray | None, unit: float) -> tuple[np.ndarray, float]:
+def _length_histogram(corpus: Corpus, weights: np.ndarray | None, unit: float) -> tuple[np.ndarray, float]:
     """The histogram of the documents' lengths, and a bound on any count."""
     counts = None if weights is None else in_units(weights, unit)
     lengths = corpus.lengths if counts is None else document_weights(corpus, counts, None)

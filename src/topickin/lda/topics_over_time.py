@@ -1,4 +1,4 @@
-"""Topics over time: each topic's Beta density, on a span of time that is cut into bins."""
+"""Topics over time (Wang and McCallum, 2006): each topic's Beta density over equal bins of time."""
 
 import numpy as np
 from scipy.special import betaln
@@ -14,6 +14,7 @@ _DEEPEST_LOG = -12.0  # words can still carry a token to a topic that is out of 
 
 
 def unit_times(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    """Times mapped from the data's span into (0, 1), where the Beta density lives."""
     first, last = span
     if first == last:
         return np.full(len(times), 0.5)
@@ -21,12 +22,14 @@ def unit_times(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
 
 
 def real_times(units: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    """The inverse of `unit_times`."""
     first, last = span
     return first + (last - first) * np.clip((units - _MARGIN) / (1 - 2 * _MARGIN), 0, 1)
 
 
 @by_pieces()
 def time_bins(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    """The bin of each time, below `TIME_BINS`."""
     return (unit_times(times, span) * TIME_BINS).astype(np.uint32)
 
 
@@ -44,7 +47,7 @@ def _count_stamps(corpus: Corpus) -> int:
 
 
 def fit_shapes(weight_by_bin: np.ndarray) -> np.ndarray:
-    """Each topic's Beta parameters, by the method of moments. An empty topic is uniform."""
+    """Topics x 2 Beta parameters from bins x topics weights, by moments. An empty topic is uniform."""
     mass = weight_by_bin + 1e-9
     mass /= mass.sum(axis=0)
     mean = (mass * _CENTRES[:, None]).sum(axis=0)
@@ -54,7 +57,7 @@ def fit_shapes(weight_by_bin: np.ndarray) -> np.ndarray:
 
 
 def densities(shapes: np.ndarray, temper: float) -> np.ndarray:
-    """The tempered density of each topic in each bin, relative to the bin's likeliest topic."""
+    """Bins x topics: the tempered densities, relative to each bin's likeliest topic."""
     a, b = shapes.T
     t = _CENTRES[:, None]
     logs = temper * ((a - 1) * np.log(t) + (b - 1) * np.log1p(-t) - betaln(a, b))

@@ -39,7 +39,7 @@ def mixtures(view: View, ids: Sequence[str] | None) -> Iterator[Answer]:
 
 
 def infer(view: View, unseen: Corpus) -> Iterator[Answer]:
-    """The mixtures of documents that have the model's kinds and vocabularies of their own."""
+    """The mixtures of documents that have the model's modalities and vocabularies of their own."""
     from topickin.data.weighting import pair_weights
 
     corpus = view.corpus
@@ -88,17 +88,19 @@ def _fold_in_with_users(view: View, bags: SparseRows) -> np.ndarray:
     from topickin.lda.inference import fold_in, pad_topics
 
     first, priors = user_token_count(view.corpus), view.shown.priors
-    used, lines = np.unique(bags.columns, return_inverse=True)
+    used, compact_words = np.unique(bags.columns, return_inverse=True)
     users, words = used[used < first], used[used >= first] - first
-    fits, scales = [shown_phi(view)[words]], np.ones(len(used), np.float32)
+    phi, scales = [shown_phi(view)[words]], np.ones(len(used), np.float32)
     if len(users):
         starts, order, topic_totals = _user_tokens(view)
         counts = _sample_counts(view, starts, order, users)
-        fits.insert(0, (counts + priors.beta[0]) / (topic_totals + priors.beta[0] * first))
+        phi.insert(0, (counts + priors.beta[0]) / (topic_totals + priors.beta[0] * first))
     if view.trained.word_scales is not None:
         scales[len(users) :] = view.trained.word_scales[words]
-    compact = SparseRows(bags.indptr, lines.astype(np.uint32), bags.values * scales[lines], len(used))
-    return fold_in(compact, pad_topics(np.concatenate(fits)), priors.alpha)
+    compact = SparseRows(
+        bags.indptr, compact_words.astype(np.uint32), bags.values * scales[compact_words], len(used)
+    )
+    return fold_in(compact, pad_topics(np.concatenate(phi)), priors.alpha)
 
 
 @derived()

@@ -55,11 +55,13 @@ def _cooccurrence(view: View, words: np.ndarray) -> np.ndarray:
 def _share_below(view: View, score: np.ndarray, profile: SparseRows, cooccurrence: np.ndarray) -> float:
     """The share of the documents that are less close than `score` to a text."""
     affinities, filled = neighbour_index(view).affinities(profile)[0], text_vectors(view).sizes > 0
-    rivals = np.flatnonzero(filled & (_closeness(affinities, np.ones(1)) >= score))  # with the best company
+    rivals = np.flatnonzero(
+        filled & (_closeness(affinities, np.ones(1)) >= score)
+    )  # with the highest co-occurrence
     reached = _closeness(affinities[rivals], text_vectors(view).take(rivals).matvec(cooccurrence)) >= score
     return 1 - np.count_nonzero(reached) / np.count_nonzero(filled)
 
 
 def _closeness(affinity: np.ndarray, cooccurrence: np.ndarray) -> np.ndarray:
-    """A few words fix their topics poorly, so company counts too. Longer texts reach its cap of 1."""
+    """A few words fix their topics poorly, so co-occurrence counts too. Longer texts reach its cap of 1."""
     return np.sqrt(np.minimum(affinity, 1) * np.minimum(cooccurrence + _LEAST_COOCCURRENCE, 1))

@@ -36,7 +36,7 @@ def topics(view: View, n: int = 10, kind: str | None = None) -> Answer:
             lists.append((f"{name}_words" if name == _ITEMS else name, top_words(view, number, n), words))
     lists.append((_ITEMS, top_items(view, n), corpus.item_ids))
     if kind is not None and kind not in (names := [name for name, _, _ in lists]):
-        raise UsageError(f"--kind is one of {', '.join(names)}, not {kind!r}.")
+        raise UsageError(f"`kind` is one of {', '.join(names)}, not {kind!r}.")
 
     tables, periods = [], _periods(view)
     for name, rows, labels in (entry for entry in lists if kind in (None, entry[0])):
@@ -65,9 +65,9 @@ def topic_summary(view: View) -> Answer:
     return Answer(columns | {heading: Lookup(times, every) for heading, times in _periods(view).items()})
 
 
-def top_words(view: View, kind: int, n: int, relevance: float = RELEVANCE) -> SparseRows:
-    """Each topic's most relevant words of a kind, as lines of the word table, with p(word | topic)."""
-    table_rows = word_rows(view.corpus)[kind]
+def top_words(view: View, modality: int, n: int, relevance: float = RELEVANCE) -> SparseRows:
+    """Each topic's most relevant words of a modality, as rows of the word table, with p(word | topic)."""
+    table_rows = word_rows(view.corpus)[modality]
     counts = view.shown.word_counts.take(table_rows)
     discounts = (word_totals(view)[table_rows] ** (1 - relevance)).repeat(counts.sizes)
     ranked = column_leaders(counts.with_values(counts.values / discounts), n)
@@ -89,15 +89,15 @@ def items_by_word(view: View, counts: SparseRows, n: int) -> tuple[np.ndarray, d
 
 
 def word_kinds(corpus: Corpus, table_rows: np.ndarray) -> Lookup:
-    """The name of the kind that each of these lines of a table of words belongs to."""
+    """The name of the modality that each of these rows of a table of words belongs to."""
     spans = word_rows(corpus)
-    names = IdMap.of(corpus.modalities[kind].name for kind in spans)
+    names = IdMap.of(corpus.modalities[at].name for at in spans)
     return Lookup(names, np.searchsorted([span.stop for span in spans.values()], table_rows, "right"))
 
 
 def word_labels(corpus: Corpus) -> IdMap:
-    """The label of each line of a table of words."""
-    vocabularies = [corpus.modalities[kind].vocabulary for kind in word_rows(corpus)]
+    """The label of each row of a table of words."""
+    vocabularies = [corpus.modalities[at].vocabulary for at in word_rows(corpus)]
     return (
         vocabularies[0] if len(vocabularies) == 1 else IdMap(b"".join(each.packed for each in vocabularies))
     )

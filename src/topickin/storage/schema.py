@@ -36,6 +36,8 @@ class Record:
 @stored("model")
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """A trained model: its corpus, its chains, and what is fitted on top of them."""
+
     corpus: Corpus
     options: TrainOptions
     record: Record
@@ -46,7 +48,7 @@ class Trained:
     item_users: np.ndarray | None
     """How many users each item has, where there are users."""
     word_scales: np.ndarray | None
-    """What TF-IDF and the balancing of kinds multiply each word by, for every kind but users."""
+    """What TF-IDF and the balancing of modalities multiply each word by, for every modality but users."""
     recommender: FittedRecommender | None = None
     """None without users, or with `blend=False`: topics alone then score the lists."""
     similarity: FittedSimilarity = field(default_factory=FittedSimilarity)

@@ -26,6 +26,7 @@ _PAUSE_PER_WRITE = 20  # writing takes at most a twentieth of the time
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
     fingerprint: int
+    """A checksum of the corpus and the options."""
     state: State | None = None
     """None before the first sweep."""
     states: Iterable[np.ndarray] = ()
@@ -34,12 +35,14 @@ class Checkpoint:
 
 
 class Checkpoints:
+    """Reads and writes one run's checkpoint file. Without a path it does nothing."""
+
     def __init__(self, path: Path | None, corpus: Corpus, options: TrainOptions) -> None:
         self._path, self._fingerprint = path, 0 if path is None else _fingerprint(corpus, options)
         self._pause, self._due = _FIRST_PAUSE, time.monotonic() + _FIRST_PAUSE
 
     def begin(self, resume: bool) -> Checkpoint:
-        """The checkpoint to go on from. One that fits is used even unasked: the result is the same."""
+        """The checkpoint to start from. A matching one is used even unasked: the result is the same."""
         found = None
         if self._path is not None and self._path.exists():
             try:
@@ -61,12 +64,12 @@ class Checkpoints:
         if checkpoint.fingerprint != self._fingerprint:
             raise ModelFileError(
                 f"{self._path} belongs to a run with other data or options.\n"
-                "Repeat that run's command with --resume, or leave --resume out to start afresh."
+                "Repeat that run's command with `resume=True`, or leave `resume` out to start afresh."
             )
         return checkpoint
 
-    def keep(self, run: Run, topic_trials: tuple[tuple[int, float], ...], now: bool = False) -> None:
-        """Write one if it is due."""
+    def save_if_due(self, run: Run, topic_trials: tuple[tuple[int, float], ...], now: bool = False) -> None:
+        """Write a checkpoint if enough time has passed since the last, or if `now`."""
         began = time.monotonic()
         if self._path is not None and (now or began >= self._due):
             states = states_of(run.backend, len(run.state.priors))

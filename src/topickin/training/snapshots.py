@@ -19,6 +19,8 @@ from topickin.training.trainer import Trainer
 
 
 class Snapshot(NamedTuple):
+    """The state of the chain after some sweeps."""
+
     sweep: int
     assignments: np.ndarray
     """uint16 for each token of the corpus, counting from 0."""
@@ -26,11 +28,11 @@ class Snapshot(NamedTuple):
 
 
 def snapshots(
-    corpus: Corpus, options: TrainOptions, every: int, start: np.ndarray | None, threads: int, watch: Watch
+    corpus: Corpus, options: TrainOptions, every: int, start: np.ndarray | None, threads: int, monitor: Watch
 ) -> Iterator[Snapshot]:
-    """The starting state, one after every so many sweeps, and the last. `start` is -1 where it has no topic.
+    """Yield the starting state, the state after each `every` sweeps, and the last, each once.
 
-    With no sweeps, the starting state comes once.
+    `start` has a topic for each token, or -1 where one is to be drawn.
     """
     assert options.topics is not None
     plan, state = (
@@ -52,15 +54,15 @@ def snapshots(
         if run.finished:
             return
         run.advance(averaging=False)
-        watch.report("Sampling", state.sweep, options.sweeps, len(corpus.words))
+        monitor.report("Sampling", state.sweep, options.sweeps, len(corpus.words))
 
 
 def adopt(
-    corpus: Corpus, assignments: np.ndarray, options: TrainOptions, threads: int, watch: Watch
+    corpus: Corpus, assignments: np.ndarray, options: TrainOptions, threads: int, monitor: Watch
 ) -> Trained:
-    """A model of exactly this state."""
+    """A model whose only sample is `assignments`, with priors fitted to it unless they are given."""
     assert options.topics is not None
-    trainer = Trainer(corpus, replace(options, sweeps=0, chains=1), threads, watch)
+    trainer = Trainer(corpus, replace(options, sweeps=0, chains=1), threads, monitor)
     state = first_state(corpus, options.topics, 1, trainer.options)
     assignments = assignments.astype(np.uint16)
     if options.alpha is None or options.beta is None:

@@ -14,7 +14,7 @@ from topickin.data.vocabulary import count_item_users
 from topickin.data.weighting import token_weights
 from topickin.lda import averaging, budget
 from topickin.lda.backend import Backend, as_states, thread_backend
-from topickin.lda.coherence import shown_first
+from topickin.lda.coherence import rank_chains
 from topickin.lda.gibbs.plan import Plan, choose_plan
 from topickin.lda.options import TrainOptions
 from topickin.lda.pilots import Pilots
@@ -32,15 +32,18 @@ CreateBackend = Callable[[Corpus, np.ndarray | None, Plan, int, int], Backend]
 
 @dataclass
 class Trainer:
+    """Trains one model of a corpus."""
+
     corpus: Corpus
     options: TrainOptions
     threads: int
-    watch: Watch = field(default_factory=Watch)
+    monitor: Watch = field(default_factory=Watch)
     create_backend: CreateBackend = thread_backend
-    """Gives a crew for a corpus, its weights, the plan, the seed and the threads."""
+    """Builds the sampler from the corpus, its weights, the plan, the seed and the number of threads."""
     check_memory: Callable[[Corpus, Plan, int], None] = budget.check_memory
 
     def train(self, checkpoint_path: Path | None = None, resume: bool = False) -> Trained:
+        """A complete model. With a path, checkpoints are written there, and a matching one is resumed."""
         if self.options.topics is not None:  # refuse before anything is written
             plan = choose_plan(self.corpus, self.options.topics)
             self.check_memory(self.corpus, plan, self.options.chains or 1)
@@ -51,7 +54,7 @@ class Trainer:
         assert start.state is not None
         trials, saved = start.topic_trials, start.states
         model = self._sample(
-            start.state, lambda _: saved, lambda run, now: checkpoints.keep(run, trials, now)
+            start.state, lambda _: saved, lambda run, now: checkpoints.save_if_due(run, trials, now)
         )
         chains = model.chains + self._quick_chains(model.topics)
         return self.completed(
@@ -59,7 +62,10 @@ class Trainer:
         )
 
     def sample(self, state: State, assignments: Sequence[np.ndarray]) -> Trained:
-        """Go on from each chain's assignments. The chains keep their order, and there is no blend yet."""
+        """Go on sampling from each chain's assignments, given in corpus order.
+
+        The chains keep their order. The model holds topics only, until it is passed to `completed`.
+        """
         return self._sample(
             state, lambda backend: as_states(backend, assignments), lambda run, now: None, warm=True
         )
@@ -67,10 +73,10 @@ class Trainer:
     def completed(self, model: Trained, earlier: Trained | None = None) -> Trained:
         """Add what is fitted on top of the topics. An update passes the model that it started from."""
         if self.corpus.user_ids is not None and self.options.blend:
-            fitted = fit_recommender(model, earlier, lambda: self._pilots, self.threads, self.watch)
+            fitted = fit_recommender(model, earlier, lambda: self._pilots, self.threads, self.monitor)
             model = replace(model, recommender=fitted)
         vars(self).pop("_pilots", None)
-        return replace(model, similarity=fit_similarity(model, earlier, self.threads, self.watch))
+        return replace(model, similarity=fit_similarity(model, earlier, self.threads, self.monitor))
 
     @property
     def weighting(self) -> Weighting:
@@ -78,11 +84,12 @@ class Trainer:
 
     @cached_property
     def weights(self) -> np.ndarray | None:
+        """Each token's weight; None if all are 1."""
         return token_weights(self.corpus, self.weighting)
 
     @cached_property
     def _pilots(self) -> Pilots:
-        return Pilots(self.corpus, self.weighting, self.options, self.threads, self.watch)
+        return Pilots(self.corpus, self.weighting, self.options, self.threads, self.monitor)
 
     def _first_checkpoint(self, empty: Checkpoint) -> Checkpoint:
         options = self.options
@@ -94,13 +101,17 @@ class Trainer:
         self,
         state: State,
         states: Callable[[Backend], Iterable[np.ndarray]],
-        keep: Callable[[Run, bool], None],
+        after_sweep: Callable[[Run, bool], None],
         warm: bool = False,
     ) -> Trained:
+        """Run the chains from `states` of the backend, or from random topics if it gives none.
+
+        `after_sweep` gets the run and whether the user has asked to stop.
+        """
         corpus, chains = self.corpus, len(state.priors)
         plan = choose_plan(corpus, len(state.priors[0].alpha), self.options.grid)
         self.check_memory(corpus, plan, chains)
-        self.watch.report("Preparing")
+        self.monitor.report("Preparing")
         release_memory()
         backend = self.create_backend(corpus, self.weights, plan, self.options.seed, self.threads)
         backend.start(chains, states(backend))
@@ -110,8 +121,8 @@ class Trainer:
             run.check()
         while not run.finished:
             run.advance()
-            keep(run, self.watch.stopped.is_set())
-            self.watch.report(
+            after_sweep(run, self.monitor.stopped.is_set())
+            self.monitor.report(
                 "Sampling", state.sweep, state.last_sweep or MOST_SWEEPS, chains * len(corpus.words)
             )
         if not state.checks:
@@ -119,17 +130,17 @@ class Trainer:
         if not state.samples:
             run.add_sample()
         assignments, unit = run.assignments(), backend.grid.unit
-        del run, backend  # the layout is most of the memory
+        del run, backend  # the shards are most of the memory
         release_memory()
         return self._assemble(plan, state, assignments, unit, best_first=not warm)
 
     def _quick_chains(self, topics: int) -> tuple[Estimate, ...]:
-        """Short runs that only sharpen the scores. Like pilots, they run here and keep no checkpoint."""
+        """Short runs that only sharpen the scores. Like pilots, they run here and after_sweep no checkpoint."""
         _, chains = budget.choose_chains(self.corpus, choose_plan(self.corpus, topics), self.options)
         if not chains:
             return ()
         options = replace(self.options, sweeps=budget.QUICK_SWEEPS, seed=self.options.seed ^ 2**62)
-        trainer = Trainer(collected(self.corpus), options, self.threads, self.watch)
+        trainer = Trainer(collected(self.corpus), options, self.threads, self.monitor)
         state = first_state(self.corpus, topics, chains, options)
         return trainer._sample(state, lambda _: (), lambda run, now: None).chains
 
@@ -137,9 +148,9 @@ class Trainer:
         self, plan: Plan, state: State, assignments: Sequence[np.ndarray], unit: float, best_first: bool
     ) -> Trained:
         corpus, weights = self.corpus, self.weights
-        self.watch.report("Averaging")
+        self.monitor.report("Averaging")
         chains = averaging.estimate_chains(corpus, weights, state, tuple(assignments), unit, self.threads)
-        order = shown_first(corpus, chains, state.checks[-1][1]) if best_first else range(len(chains))
+        order = rank_chains(corpus, chains, state.checks[-1][1]) if best_first else range(len(chains))
         record = Record(
             self.weighting,
             plan.grid,

@@ -6,6 +6,7 @@ from topickin.lda.gibbs.counting import tally
 from topickin.lda.gibbs.dense import MAX_BATCH, WEIGHED_AT_ONCE, sample_dense
 from topickin.lda.gibbs.grid import Block, Grid, Shard
 from topickin.lda.gibbs.sparse import MAX_SPARSE_BATCH, list_topics, sample_sparse
+from topickin.lda.inference import pad_topics
 from topickin.lda.posterior import Priors
 from topickin.lda.topics_over_time import densities
 from topickin.simd import LANES, aligned_zeros, padded
@@ -14,7 +15,11 @@ _WIDEST_UNROLLED, _TOKENS_TO_UNROLL = 64, 350_000  # above a pilot's tokens: eac
 
 
 class Chain:
-    """The part of a chain that belongs to some shards. Assignments are in the shards' own order."""
+    """The state of one chain on some shards.
+
+    `assignments` has each shard's topics, in the shard's own order. `table` is columns x topics and `totals`
+    is modalities x topics, both padded to the plan's width.
+    """
 
     def __init__(self, grid: Grid, shards: dict[int, Shard], assignments: dict[int, np.ndarray]) -> None:
         self.grid, self.assignments = grid, assignments
@@ -22,37 +27,35 @@ class Chain:
         self.totals = np.zeros((grid.modalities, grid.plan.width), np.int32)
         for group, shard in shards.items():
             tally(shard.columns, assignments[group], shard.weights, self.table)
-            tally(_token_kinds(grid, shard), assignments[group], shard.weights, self.totals)
-        rows = _SparseRows if grid.plan.sparse else _DenseRows
-        self._rows = {group: rows(self, shard, assignments[group]) for group, shard in shards.items()}
+            tally(_token_modalities(grid, shard), assignments[group], shard.weights, self.totals)
+        sampler = _SparseShard if grid.plan.sparse else _DenseShard
+        self._shards = {group: sampler(self, shard, assignments[group]) for group, shard in shards.items()}
 
     def set_priors(self, priors: Priors, temper: float) -> None:
-        """Hold the priors as the kernels want them: in counts, and zero in the padding."""
-        grid = self.grid
-        self.alpha = self.padded(priors.alpha * grid.unit)
+        """Keep the priors as the kernels take them: in integer count units, and zero in the padding."""
+        grid, width = self.grid, self.grid.plan.width
+        self.alpha = pad_topics(priors.alpha * grid.unit, width)
         self.betas = (priors.beta * grid.unit).tolist()
         self.beta_sums = (priors.beta * grid.unit * np.diff(grid.modality_starts)).tolist()
         shapes = priors.time_shapes
-        self.time_density = self.padded(np.ones((1, 1)) if shapes is None else densities(shapes, temper))
+        density = np.ones((1, grid.plan.topics)) if shapes is None else densities(shapes, temper)
+        self.time_density = pad_topics(density, width)
 
     def sample(self, group: int, shift: int, keys: list[int]) -> np.ndarray:
-        """Resample one block of a diagonal, with a random key for each kind. Return the change in totals."""
-        grid, rows, totals = self.grid, self._rows[group], self.totals.copy()
+        """Resample one block of a diagonal, with a random key per modality. Return the change in totals."""
+        grid, sampler, totals = self.grid, self._shards[group], self.totals.copy()
         if shift == 0:
-            rows.begin_sweep()
+            sampler.begin_sweep()
         first_block = (group + shift) % grid.plan.grid * grid.modalities
         for modality, key in enumerate(keys):
-            rows.sample(self, rows.shard.blocks[first_block + modality], modality, totals[modality], key)
+            sampler.sample(
+                self, sampler.shard.blocks[first_block + modality], modality, totals[modality], key
+            )
         totals -= self.totals
         return totals
 
-    def padded(self, by_topic: np.ndarray) -> np.ndarray:
-        wide = aligned_zeros((*by_topic.shape[:-1], self.grid.plan.width), np.float32)
-        wide[..., : self.grid.plan.topics] = by_topic
-        return wide
 
-
-def _token_kinds(grid: Grid, shard: Shard) -> np.ndarray:
+def _token_modalities(grid: Grid, shard: Shard) -> np.ndarray:
     if grid.plan.rows_are_documents:
         return grid.modalities_of(grid.column_ids, False).astype(np.uint32)[shard.columns]
     return grid.modalities_of(shard.row_ids, False).astype(np.uint32).repeat(np.diff(shard.row_starts))
@@ -63,7 +66,9 @@ def _long_row_sizes(grid: Grid, shard: Shard) -> np.ndarray:
     return sizes[sizes >= grid.plan.long_row].astype(np.int64)
 
 
-class _DenseRows:
+class _DenseShard:
+    """One shard of one chain, with the buffers of the dense kernel."""
+
     def __init__(self, chain: Chain, shard: Shard, assignments: np.ndarray) -> None:
         width, sizes = chain.grid.plan.width, _long_row_sizes(chain.grid, shard)
         self.shard, self._assignments = shard, assignments
@@ -91,7 +96,9 @@ class _DenseRows:
         )  # fmt: skip
 
 
-class _SparseRows:
+class _SparseShard:
+    """One shard of one chain, with the topic lists of the sparse kernel."""
+
     def __init__(self, chain: Chain, shard: Shard, assignments: np.ndarray) -> None:
         width, sizes = chain.grid.plan.width, _long_row_sizes(chain.grid, shard)
         self.shard, self._assignments = shard, assignments
@@ -107,13 +114,13 @@ class _SparseRows:
         self._scratch = aligned_zeros((5 * width,), np.float32)
 
     def begin_sweep(self) -> None:
-        """List afresh, so that a sweep depends on the assignments alone and a resumed run repeats it."""
+        """Rebuild the lists, so that a sweep depends on the assignments alone, resumed or not."""
         shard = self.shard
         list_topics(shard.row_starts, shard.weights, self._assignments, *self._lists, self._entry_of_topic)
 
     def sample(self, chain: Chain, block: Block, modality: int, totals: np.ndarray, key: int) -> None:
         shard, plan = self.shard, chain.grid.plan
-        priors = chain.alpha, chain.padded(np.array([chain.betas[modality]]))
+        priors = chain.alpha, pad_topics(np.full(plan.topics, chain.betas[modality]), plan.width)
         row_prior, column_prior = priors if plan.rows_are_documents else priors[::-1]
         sample_sparse(
             block.visit_rows, block.visit_starts, block.columns,

@@ -16,19 +16,20 @@ _FIRST_BIN = 127 << 4
 class Summary:
     """How often each size of count occurs. Integers throughout, so that parts add up in any order.
 
-    A histogram's axes are kind, size bin, topic, and (how many counts, their sum).
+    A histogram's axes are modality, size bin, topic, and (how many counts, their sum).
     """
 
     documents: np.ndarray
     words: np.ndarray
     times: np.ndarray
-    """Weight by time bin and topic."""
+    """Time bins x topics: the total weight."""
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(self.documents + other.documents, self.words + other.words, self.times + other.times)
 
 
 def bins_up_to(count: float) -> int:
+    """How many size bins a histogram needs for counts up to `count`."""
     return int(np.float32(max(count, 1)).view(np.int32) >> _BIN_SHIFT) - _FIRST_BIN + 2
 
 
@@ -36,16 +37,16 @@ def bins_up_to(count: float) -> int:
 def tally(
     table_rows: np.ndarray, assignments: np.ndarray, weights: np.ndarray | None, table: np.ndarray
 ) -> None:
-    """Add each token to its line of the table."""
+    """Add each token to `table[its row, its topic]`."""
     for token in range(len(table_rows)):
         table[table_rows[token], assignments[token]] += 1 if weights is None else weights[token]
 
 
 @kernel
 def add_rows(counts: np.ndarray, table_rows: np.ndarray, sums: np.ndarray) -> None:
-    """`sums[lines] += counts`, less any padding, with no copy."""
-    for line in range(len(table_rows)):
-        source, target = at(counts, line * counts.shape[1]), at(sums, table_rows[line] * sums.shape[1])
+    """`sums[table_rows] += counts`, without the padding of `counts` and without a copy."""
+    for row in range(len(table_rows)):
+        source, target = at(counts, row * counts.shape[1]), at(sums, table_rows[row] * sums.shape[1])
         for topic in range(sums.shape[1]):
             target[topic] += np.float32(source[topic])
 
@@ -53,16 +54,16 @@ def add_rows(counts: np.ndarray, table_rows: np.ndarray, sums: np.ndarray) -> No
 @kernel
 def summarise_rows(
     row_starts: np.ndarray,
-    row_kinds: np.ndarray,
+    row_modalities: np.ndarray,
     assignments: np.ndarray,
     weights: np.ndarray | None,
     counts: np.ndarray,
     histogram: np.ndarray,
 ) -> None:
-    """`counts` is room for one row; it comes and goes as zeros."""
+    """Add each row's topic counts to the histogram. `counts` is scratch for one row, and stays zero."""
     z, width = at(assignments, 0), len(counts)
-    for row in range(len(row_kinds)):
-        cells = at(histogram, row_kinds[row] * histogram.shape[1] * width * 2)
+    for row in range(len(row_modalities)):
+        cells = at(histogram, row_modalities[row] * histogram.shape[1] * width * 2)
         start, end = wide(row_starts[row]), wide(row_starts[row + 1])
         for token in range(start, end):
             counts[z[token]] += 1 if weights is None else at(weights, token)[0]
@@ -72,12 +73,13 @@ def summarise_rows(
 
 
 @kernel
-def summarise_table(table: np.ndarray, line_kinds: np.ndarray, histogram: np.ndarray) -> None:
+def summarise_table(table: np.ndarray, row_modalities: np.ndarray, histogram: np.ndarray) -> None:
+    """Add the non-zero cells of a rows x topics table to the histogram."""
     width = table.shape[1]
-    for line in range(len(table)):
+    for row in range(len(table)):
         cells, counts = (
-            at(histogram, line_kinds[line] * histogram.shape[1] * width * 2),
-            at(table, line * width),
+            at(histogram, row_modalities[row] * histogram.shape[1] * width * 2),
+            at(table, row * width),
         )
         for topic in range(width):
             if counts[topic]:

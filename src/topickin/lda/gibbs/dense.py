@@ -65,7 +65,7 @@ def sample_dense(
     width = len(alpha) if vectors is None else LANES * len(vectors)
     z, column_of, sizes = at(assignments, 0), at(columns, 0), at(visit_sizes, 0)
     rows, firsts, starts = at(visit_rows, 0), at(visit_starts, 0), at(row_starts, 0)
-    inverse, smoothed, room = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
+    inverse, smoothed, buffer = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
     total_of = at(totals, 0)
     row_counts, column_counts = stack(total_of, MAX_BATCH), stack(total_of, MAX_BATCH)
     densities = stack(inverse, MAX_BATCH)
@@ -110,7 +110,7 @@ def sample_dense(
                 store(inverse, k, share)
                 store(smoothed, k, share * load(alpha, k))
             for part in range(0, size, WEIGHED_AT_ONCE):
-                sums, end = at(room, -part * width), min(size, part + WEIGHED_AT_ONCE)
+                sums, end = at(buffer, -part * width), min(size, part + WEIGHED_AT_ONCE)
                 for slot in range(part, end, _TOGETHER):
                     _weigh(docs, words, densities, slot, inverse, smoothed, beta, time_bins, width, sums)
                 for slot in range(part, end, LANES):
@@ -161,15 +161,15 @@ def _weigh(
     out = at(sums, slot * width)
     for k in range(0, width, LANES):
         share, base = load(inverse, k), load(smoothed, k)
-        fit_a, fit_b = load(word_a, k) + prior, load(word_b, k) + prior
-        fit_c, fit_d = load(word_c, k) + prior, load(word_d, k) + prior
+        term_a, term_b = load(word_a, k) + prior, load(word_b, k) + prior
+        term_c, term_d = load(word_c, k) + prior, load(word_d, k) + prior
         if time_bins is not None:
-            fit_a, fit_b = fit_a * load(densities[slot], k), fit_b * load(densities[slot + 1], k)
-            fit_c, fit_d = fit_c * load(densities[slot + 2], k), fit_d * load(densities[slot + 3], k)
-        a = multiply_add(multiply_add(load(doc_a, k), share, base), fit_a, a)
-        b = multiply_add(multiply_add(load(doc_b, k), share, base), fit_b, b)
-        c = multiply_add(multiply_add(load(doc_c, k), share, base), fit_c, c)
-        d = multiply_add(multiply_add(load(doc_d, k), share, base), fit_d, d)
+            term_a, term_b = term_a * load(densities[slot], k), term_b * load(densities[slot + 1], k)
+            term_c, term_d = term_c * load(densities[slot + 2], k), term_d * load(densities[slot + 3], k)
+        a = multiply_add(multiply_add(load(doc_a, k), share, base), term_a, a)
+        b = multiply_add(multiply_add(load(doc_b, k), share, base), term_b, b)
+        c = multiply_add(multiply_add(load(doc_c, k), share, base), term_c, c)
+        d = multiply_add(multiply_add(load(doc_d, k), share, base), term_d, d)
         store(out, _TOGETHER * k, a)
         store(out, _TOGETHER * k + LANES, b)
         store(out, _TOGETHER * k + 2 * LANES, c)

@@ -1,4 +1,4 @@
-"""The block grid: a corpus cut into shards of rows, and each shard into one block per group of columns.
+"""The block grid: a corpus split into shards of rows, and each shard into one block per group of columns.
 
 Blocks on one diagonal share no row and no column, so they run on threads or machines with no locks.
 """
@@ -29,7 +29,7 @@ class Grid:
     unit: float
     """The integer count that stands for a weight of 1. Integers cannot drift."""
     column_ids: np.ndarray
-    """The document or word behind each line of the table. A group's lines are adjacent."""
+    """The document or word behind each row of the count table. A group's rows are adjacent."""
     group_starts: np.ndarray
 
     @property
@@ -40,7 +40,7 @@ class Grid:
         return slice(self.group_starts[group], self.group_starts[group + 1])
 
     def modalities_of(self, ids: np.ndarray, are_documents: bool) -> np.ndarray:
-        """The kind of each word; 0 for documents."""
+        """The modality of each word; 0 for documents."""
         if are_documents or self.modalities == 1:
             return np.zeros(len(ids), np.uint16)
         return np.searchsorted(self.modality_starts[1:], ids, "right").astype(np.uint16)
@@ -48,14 +48,14 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """The order in which one kind's tokens of a block are sampled. A visit is a run of one row's tokens."""
+    """The sampling order of one modality's tokens in a block. A visit is a run of one row's tokens."""
 
     visit_rows: np.ndarray
     visit_starts: np.ndarray
     visit_sizes: np.ndarray | None
     """None for the sparse kernel, whose visits are single tokens."""
     columns: np.ndarray
-    """The table line of each token, in sampling order."""
+    """Each token's row of the count table, in sampling order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +70,10 @@ class Shard:
     weights: np.ndarray | None
     time_bins: np.ndarray | None
     blocks: list[Block]
-    """Indexed by `group * kinds + kind`."""
+    """Indexed by `group * modalities + modality`."""
 
 
-class Cut(NamedTuple):
+class ShardTokens(NamedTuple):
     """The tokens of a group of rows, or of as many of them as one piece of the corpus holds."""
 
     rows: np.ndarray
@@ -84,15 +84,18 @@ class Cut(NamedTuple):
     time_bins: np.ndarray | None
 
 
-def lay_out(
+def build_grid(
     corpus: Corpus, plan: Plan, weights: np.ndarray | None
-) -> tuple[Grid, list[np.ndarray], Callable[[int], Cut]]:
-    """Deal the rows and columns into groups. Return the grid, each group's rows, and how to cut it out."""
+) -> tuple[Grid, list[np.ndarray], Callable[[int], ShardTokens]]:
+    """Partition the rows and the columns into groups.
+
+    Return the grid, each group's row ids, and a function that selects a group's tokens for `make_shard`.
+    """
     documents = partition(corpus.lengths, plan.grid)
     words = partition(count_ids(corpus.words, corpus.modality_starts[-1]), plan.grid)
     row_groups, column_groups = (documents, words) if plan.rows_are_documents else (words, documents)
     bins = None if corpus.topic_times is None else time_bins(corpus.topic_times, extent(corpus.topic_times))
-    cut = _cut_documents if plan.rows_are_documents else _cut_words
+    select = _tokens_of_documents if plan.rows_are_documents else _tokens_of_words
     group_starts = np.cumsum([0, *map(len, column_groups)])
     grid = Grid(
         plan,
@@ -101,22 +104,27 @@ def lay_out(
         np.concatenate(column_groups),
         group_starts,
     )
-    return grid, row_groups, lambda group: cut(corpus, row_groups[group], weights, bins)
+    return grid, row_groups, lambda group: select(corpus, row_groups[group], weights, bins)
+
+
+lay_out = build_grid
 
 
 @by_pieces()
-def _cut_documents(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> Cut:
+def _tokens_of_documents(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> ShardTokens:
     first_document, first_token = offsets_of(corpus)
     places = np.flatnonzero((first_document <= ids) & (ids < first_document + len(corpus.documents)))
     own = ids[places] - first_document
     sizes = corpus.indptr[1:][own] - corpus.indptr[own]
     tokens = spans(corpus.indptr[own], sizes)
     rows = places.astype(np.uint32).repeat(sizes)
-    return Cut(rows, tokens + first_token, corpus.words[tokens], *(take(array, tokens) for array in others))
+    return ShardTokens(
+        rows, tokens + first_token, corpus.words[tokens], *(take(array, tokens) for array in others)
+    )
 
 
 @by_pieces()
-def _cut_words(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> Cut:
+def _tokens_of_words(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> ShardTokens:
     first_document, first_token = offsets_of(corpus)
     wanted, places = (
         np.zeros(corpus.modality_starts[-1], bool),
@@ -125,7 +133,7 @@ def _cut_words(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> C
     wanted[ids], places[ids] = True, np.arange(len(ids))
     tokens = np.flatnonzero(wanted[corpus.words])
     documents = np.arange(len(corpus.documents), dtype=np.uint32) + first_document
-    return Cut(
+    return ShardTokens(
         places[corpus.words[tokens]],
         tokens.astype(np.uint32) + first_token,
         documents.repeat(np.diff(np.searchsorted(tokens, corpus.indptr))),
@@ -143,26 +151,28 @@ def choose_unit(corpus: Corpus, weights: np.ndarray | None) -> float:
 
 @by_pieces()
 def in_units(weights: np.ndarray, unit: float) -> np.ndarray:
+    """Weights as int32 counts of at least 1, where `unit` stands for a weight of 1."""
     return np.maximum(np.rint(weights * unit), 1).astype(np.int32)
 
 
-def make_shard(grid: Grid, row_ids: np.ndarray, *cuts: Cut) -> Shard:
-    rows, origins, column_ids, weights, bins = Cut(*map(joined, zip(*cuts, strict=True)))
+def make_shard(grid: Grid, row_ids: np.ndarray, *parts: ShardTokens) -> Shard:
+    """Sort the tokens of a group of rows by row, and schedule each of its blocks."""
+    rows, origins, column_ids, weights, bins = ShardTokens(*map(joined, zip(*parts, strict=True)))
     plan, cell_count = grid.plan, grid.plan.grid * grid.modalities
-    line_of_id = stable_order(grid.column_ids)
-    group_of_line = np.arange(plan.grid, dtype=np.uint32).repeat(np.diff(grid.group_starts))
-    cell_of_line = group_of_line * grid.modalities + grid.modalities_of(
+    column_of_id = stable_order(grid.column_ids)
+    group_of_column = np.arange(plan.grid, dtype=np.uint32).repeat(np.diff(grid.group_starts))
+    cell_of_column = group_of_column * grid.modalities + grid.modalities_of(
         grid.column_ids, not plan.rows_are_documents
     )
-    columns = line_of_id[column_ids]
-    cells = cell_of_line[columns] + grid.modalities_of(row_ids, plan.rows_are_documents)[rows]
+    columns = column_of_id[column_ids]
+    cells = cell_of_column[columns] + grid.modalities_of(row_ids, plan.rows_are_documents)[rows]
 
     order = stable_order(rows * np.uint32(cell_count) + cells)
     rows, origins, columns, cells, weights, bins = (
         take(array, order) for array in (rows, origins, columns, cells, weights, bins)
     )
     by_cell = np.split(stable_order(cells), np.bincount(cells, minlength=cell_count).cumsum()[:-1])
-    del cuts, column_ids, order, cells
+    del parts, column_ids, order, cells
     schedule = partial(_column_by_column, bins) if plan.sparse else partial(_tile_by_tile, plan.batch)
     return Shard(
         row_ids,
@@ -178,6 +188,7 @@ def make_shard(grid: Grid, row_ids: np.ndarray, *cuts: Cut) -> Shard:
 def _column_by_column(
     bins: np.ndarray | None, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> Block:
+    """The sparse kernel's order: by column, and within a column by time."""
     if bins is not None:
         tokens = tokens[stable_order(bins[tokens])]
     tokens = tokens[stable_order(columns[tokens])]
@@ -185,7 +196,7 @@ def _column_by_column(
 
 
 def _tile_by_tile(batch: int, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Block:
-    """Sort visits by size, so that a tile's rows run out together and its batches stay full."""
+    """The dense kernel's order: visits by size, so that a tile's rows end together and batches stay full."""
     opens_visit = np.diff(rows[tokens], prepend=np.uint32(2**32 - 1)) != 0
     run_firsts = np.flatnonzero(opens_visit)
     run_sizes = np.diff(run_firsts, append=len(tokens))

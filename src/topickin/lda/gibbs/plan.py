@@ -1,4 +1,4 @@
-"""How a corpus is laid out for sampling. The plan and the seed decide the result; threads never do.
+"""How a corpus is divided for sampling. The plan and the seed decide the result; threads never do.
 
 One side of the corpus, documents or words, is the *columns*: its topic counts are held in a table.
 The other, larger side is the *rows*: its counts are rebuilt from its tokens when they are needed.
@@ -23,9 +23,11 @@ _BATCH_FROM_TOKENS = ((2_000, LANES), (20_000, MAX_BATCH))
 class Plan:
     topics: int
     grid: int
-    """Rows and columns are each dealt into this many groups. With `batch`, 1 gives exact Gibbs sampling."""
+    """Rows and columns are each split into this many groups. With `batch`, 1 gives exact Gibbs sampling."""
     batch: int
+    """How many tokens leave the counts and are drawn together."""
     sparse: bool
+    """Whether the sparse kernel runs, in place of the dense one."""
     rows_are_documents: bool
 
     @property
@@ -40,6 +42,7 @@ class Plan:
 
 
 def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
+    """The plan for a corpus of this size. `grid` overrides the number of groups."""
     tokens = int(corpus.indptr[-1])
     return Plan(
         topics,
@@ -55,8 +58,8 @@ def _by_size(steps: tuple[tuple[int, int], ...], tokens: int) -> int:
 
 
 def partition(sizes: np.ndarray, groups: int) -> list[np.ndarray]:
-    """Deal ids into groups of like total size. Each group lists its ids from the largest down."""
+    """Split ids into groups of similar total size. Each group lists its ids from the largest down."""
     ranked = stable_order(~sizes.astype(np.uint32))
-    # Back and forth, as in picking teams, so that the first group does not win every round.
+    # In snake order, so that the first group does not get the largest id of every round.
     ranks = np.resize(np.r_[:groups, groups - 1 : -1 : -1].astype(np.uint8), len(ranked))
     return [ranked[ranks == group] for group in range(groups)]

@@ -13,14 +13,14 @@ from topickin.lda.posterior import Priors
 from topickin.lda.topics_over_time import TIME_BINS
 from topickin.parallel import run_all
 
-_LEANING = 0.4
+_INITIAL_BIAS = 0.4
 
 Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
-"""Ends a diagonal among processes: hand on a block, and turn this one's change in totals into everyone's."""
+"""Ends a diagonal on a cluster: passes a block on, and sums the change in totals over all workers."""
 
 
 class Sampler:
-    """Chains over some or all shards. What it reports covers its own rows and its own groups of columns."""
+    """Runs chains over some or all shards. Its counts cover its own rows and its own groups of columns."""
 
     def __init__(
         self, grid: Grid, shards: dict[int, Shard], seed: int, threads: int, exchange: Exchange | None = None
@@ -44,6 +44,7 @@ class Sampler:
         return self.chains[chain].assignments[group]
 
     def origins(self, group: int) -> np.ndarray:
+        """The position in the corpus of each of a shard's tokens."""
         return self.shards[group].origins
 
     def assignments(self, chain: int) -> np.ndarray:
@@ -54,6 +55,7 @@ class Sampler:
         return topics
 
     def set_priors(self, priors: Sequence[Priors], temper: float = 1.0) -> None:
+        """Set each chain's priors. `temper` is the power on the time density."""
         for chain, its_priors in zip(self.chains, priors, strict=True):
             chain.set_priors(its_priors, temper)
 
@@ -66,9 +68,9 @@ class Sampler:
         else:
             self._sweep(chains, number, self._threads)
 
-    def summarise(self, longest: float) -> list[Summary]:
-        """Each chain's summary. No count is above `longest`."""
-        groups, bins = list(self.shards), bins_up_to(longest)
+    def summarise(self, largest_count: float) -> list[Summary]:
+        """Each chain's histograms of counts. No count may exceed `largest_count`."""
+        groups, bins = list(self.shards), bins_up_to(largest_count)
         parts = max(1, min(len(groups), self._threads // len(self.chains)))
         tasks = [(chain, groups[part::parts]) for chain in self.chains for part in range(parts)]
         summaries = run_all(lambda task: self._summarise(*task, bins), tasks, self._threads)
@@ -88,7 +90,7 @@ class Sampler:
                 shard = self.shards[group]
                 ids, wanted = shard.row_ids, shard.row_ids >= first_id
                 table_rows = (wanted.cumsum(dtype=np.uint32) * wanted).repeat(np.diff(shard.row_starts))
-                counts = np.zeros((wanted.sum() + 1, topics), np.int32)  # line 0 takes the unwanted
+                counts = np.zeros((wanted.sum() + 1, topics), np.int32)  # row 0 takes the unwanted
                 tally(table_rows, chain.assignments[group], shard.weights, counts)
                 counts = counts[1:]
             add_rows(counts, ids[wanted] - np.uint32(first_id), sums[task[0]])
@@ -98,7 +100,7 @@ class Sampler:
         )
 
     def _random_state(self, chain: int, group: int) -> np.ndarray:
-        """Each word leans to one topic. From wholly even counts, topics take longer to part."""
+        """Random topics, with each word biased to one. From even counts, topics take longer to separate."""
         grid, shard = self.grid, self.shards[group]
         of_chain, of_shard = (np.random.default_rng([self._seed, chain, at, 2]) for at in (0, 1 + group))
         favourites = of_chain.integers(grid.plan.topics, size=grid.modality_starts[-1], dtype=np.uint16)
@@ -107,7 +109,7 @@ class Sampler:
         else:
             topics = favourites[shard.row_ids].repeat(np.diff(shard.row_starts))
         anywhere = of_shard.integers(grid.plan.topics, size=len(topics), dtype=np.uint16)
-        return np.where(of_shard.random(len(topics), np.float32) < _LEANING, topics, anywhere)
+        return np.where(of_shard.random(len(topics), np.float32) < _INITIAL_BIAS, topics, anywhere)
 
     def _sweep(self, numbers: Sequence[int], sweep: int, threads: int) -> None:
         grid, size = self.grid, self.grid.plan.grid
@@ -139,8 +141,10 @@ class Sampler:
         times = np.zeros((0 if self.shards[groups[0]].time_bins is None else TIME_BINS, width), np.int32)
         for group in groups:
             shard, z, table_rows = self.shards[group], chain.assignments[group], grid.table_rows(group)
-            row_kinds = grid.modalities_of(shard.row_ids, rows_are_documents)
-            summarise_rows(shard.row_starts, row_kinds, z, shard.weights, np.zeros(width, np.int32), rows)
+            row_modalities = grid.modalities_of(shard.row_ids, rows_are_documents)
+            summarise_rows(
+                shard.row_starts, row_modalities, z, shard.weights, np.zeros(width, np.int32), rows
+            )
             summarise_table(
                 chain.table[table_rows],
                 grid.modalities_of(grid.column_ids[table_rows], not rows_are_documents),

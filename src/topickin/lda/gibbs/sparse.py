@@ -1,8 +1,8 @@
 """The sparse kernel, for many topics: the same draw as the dense one, in time that follows the topics in use.
 
-Tokens come column by column. With `fit_k = (n_column,k + column_prior_k) / (n_k + V * beta)`, a token's
-weight splits in two: `n_row,k * fit_k`, over the few topics of its row, and `row_prior_k * fit_k`, whose
-sum is kept up to date in bundles of topics. Where there are times, `fit_k` includes the topic's density,
+Tokens come column by column. With `phi_k = (n_column,k + column_prior_k) / (n_k + V * beta)`, a token's
+weight splits in two: `n_row,k * phi_k`, over the few topics of its row, and `row_prior_k * phi_k`, whose
+sum is kept up to date in bundles of topics. Where there are times, `phi_k` includes the topic's density,
 and a column's tokens come time by time.
 """
 
@@ -96,7 +96,7 @@ def sample_sparse(
     width, visits, long_rows = len(row_prior), len(visit_rows), len(list_sizes)
     z, starts, rows, tokens = at(assignments, 0), at(row_starts, 0), at(visit_rows, 0), at(visit_starts, 0)
     lists = at(list_starts, 0), at(list_sizes, 0), at(listed_topics, 0), at(listed_counts, 0), at(entries, 0)
-    fit, inverse, bundles = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
+    phi, inverse, bundles = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
     sums, masses = at(scratch, 3 * width), at(scratch, 4 * width)
     column_of, smoothing = at(columns, 0), np.float32(beta_sum)
     draws, targets = stack(np.float32(0), _DRAWS), stack(np.float32(0), MAX_SPARSE_BATCH)
@@ -108,9 +108,9 @@ def sample_sparse(
     first, entered, column_start, weighed_row, last_entry = 0, (-1, -1), 0, -1, 0
     prior_mass = list_mass = np.float32(0)
     while first < visits:
-        line, time = place = _place(column_of, tokens, time_bins, first)
+        column_id, time = place = _place(column_of, tokens, time_bins, first)
         factors = at(row_prior, 0), at(column_prior, 0), at(time_density, time * width)
-        column = at(table, line * width), at(totals, 0), factors, fit, inverse, bundles, smoothing
+        column = at(table, column_id * width), at(totals, 0), factors, phi, inverse, bundles, smoothing
         if place != entered:
             entered, column_start, weighed_row, prior_mass = place, first, -1, _enter_column(column, width)
         # Long rows come first in a column, and go one token at a time. A batch is a small part of the rest.
@@ -129,10 +129,10 @@ def sample_sparse(
                 listed, amounts, length, entry = _list_of(lists, row, token)
                 amounts[entry] -= _weight(weights, token)
                 if row == weighed_row:  # a word repeats in its document: only two of the masses have moved
-                    list_mass += _reweigh(listed, amounts, entry, fit, masses)
-                    list_mass += _reweigh(listed, amounts, last_entry, fit, masses)
+                    list_mass += _reweigh(listed, amounts, entry, phi, masses)
+                    list_mass += _reweigh(listed, amounts, last_entry, phi, masses)
                 else:
-                    list_mass = _weigh_list(listed, amounts, length, fit, masses)
+                    list_mass = _weigh_list(listed, amounts, length, phi, masses)
                 target = draws[2 * slot] * (list_mass + prior_mass)
                 beyond_row, weighed_row = target - list_mass, -1
                 if beyond_row < 0:
@@ -142,7 +142,7 @@ def sample_sparse(
             else:
                 span = wide(starts[row]), wide(starts[row + 1])
                 chosen[slot], beyond_row = _draw_from_tokens(
-                    span, token, z, weights, fit, draws[2 * slot], prior_mass, sums
+                    span, token, z, weights, phi, draws[2 * slot], prior_mass, sums
                 )
             pending[waiting], targets[waiting] = slot, beyond_row
             waiting += beyond_row >= 0
@@ -154,10 +154,10 @@ def sample_sparse(
             for index in range(waiting):
                 slot = pending[index]
                 bundle = min(chosen[slot], width - BUNDLE)
-                within = _pick_in_bundle(at(fit, bundle), at(row_prior, bundle), draws[2 * slot + 1], sums)
+                within = _pick_in_bundle(at(phi, bundle), at(row_prior, bundle), draws[2 * slot + 1], sums)
                 chosen[slot] = min(bundle + within, topics - 1)
             if rows[first] < long_rows:
-                _enlist(
+                _add_to_list(
                     lists, wide(rows[first]), wide(tokens[first]), chosen[0], _weight(weights, tokens[first])
                 )
 
@@ -213,18 +213,18 @@ def _list_of(lists: Any, row: int, token: int) -> tuple[Any, Any, int, int]:
 
 
 @inlined
-def _weigh_list(listed: Any, amounts: Any, length: int, fit: Any, masses: Any) -> np.float32:
+def _weigh_list(listed: Any, amounts: Any, length: int, phi: Any, masses: Any) -> np.float32:
     by_lane = splat(np.float32(0))
     for k in range(0, length, LANES):
-        mass = gather(fit, listed, k) * load(amounts, k)
+        mass = gather(phi, listed, k) * load(amounts, k)
         by_lane = by_lane + mass
         store(masses, k, mass)
     return total(by_lane)
 
 
 @inlined
-def _reweigh(listed: Any, amounts: Any, entry: int, fit: Any, masses: Any) -> np.float32:
-    before, masses[entry] = masses[entry], fit[listed[entry]] * np.float32(amounts[entry])
+def _reweigh(listed: Any, amounts: Any, entry: int, phi: Any, masses: Any) -> np.float32:
+    before, masses[entry] = masses[entry], phi[listed[entry]] * np.float32(amounts[entry])
     return masses[entry] - before
 
 
@@ -246,7 +246,7 @@ def _draw_from_tokens(
     token: int,
     z: Any,
     weights: np.ndarray | None,
-    fit: Any,
+    phi: Any,
     draw: np.float32,
     prior_mass: np.float32,
     sums: Any,
@@ -255,7 +255,7 @@ def _draw_from_tokens(
     start, end = span
     row_mass, passed = np.float32(0), 0
     for other in range(start, end):
-        row_mass += fit[z[other]] * np.float32(_weight(weights, other) * (other != token))
+        row_mass += phi[z[other]] * np.float32(_weight(weights, other) * (other != token))
         sums[other - start] = row_mass
     target = draw * (row_mass + prior_mass)
     for k in range(end - start - 1):
@@ -265,15 +265,15 @@ def _draw_from_tokens(
 
 @inlined
 def _enter_column(column: Any, width: int) -> np.float32:
-    """Fill in the column's fit and bundles. Return the prior's mass."""
-    counts, _, (row_prior, column_prior, density), fit, inverse, bundles, _ = column
+    """Fill in the column's phi and bundles. Return the prior's mass."""
+    counts, _, (row_prior, column_prior, density), phi, inverse, bundles, _ = column
     whole = splat(np.float32(0))
     for bundle in range(width // BUNDLE):
         mass = splat(np.float32(0))
         for step in range(0, BUNDLE, LANES):
             k = bundle * BUNDLE + step
             value = (load(counts, k) + load(column_prior, k)) * load(inverse, k) * load(density, k)
-            store(fit, k, value)
+            store(phi, k, value)
             mass = mass + value * load(row_prior, k)
         bundles[bundle] = total(mass)
         whole = whole + mass
@@ -283,13 +283,13 @@ def _enter_column(column: Any, width: int) -> np.float32:
 @inlined
 def _move(column: Any, topic: int, weight: int) -> np.float32:
     """Add `weight` to the column's count of `topic`. Return how much the prior's mass grew."""
-    counts, totals, (row_prior, column_prior, density), fit, inverse, bundles, smoothing = column
+    counts, totals, (row_prior, column_prior, density), phi, inverse, bundles, smoothing = column
     counts[topic] += weight
     totals[topic] += weight
     inverse[topic] = share = np.float32(1) / (np.float32(totals[topic]) + smoothing)
     value = (np.float32(counts[topic]) + column_prior[topic]) * share * density[topic]
-    change = (value - fit[topic]) * row_prior[topic]
-    fit[topic] = value
+    change = (value - phi[topic]) * row_prior[topic]
+    phi[topic] = value
     bundles[topic // BUNDLE] += change
     return change
 
@@ -316,16 +316,16 @@ def _running_sums(masses: Any, size: int, sums: Any) -> Any:
 
 
 @inlined
-def _pick_in_bundle(fit: Any, row_prior: Any, draw: np.float32, sums: Any) -> int:
+def _pick_in_bundle(phi: Any, row_prior: Any, draw: np.float32, sums: Any) -> int:
     by_lane = splat(np.float32(0))
     for k in range(0, BUNDLE, LANES):
-        by_lane = multiply_add(load(fit, k), load(row_prior, k), by_lane)
+        by_lane = multiply_add(load(phi, k), load(row_prior, k), by_lane)
         store(sums, k, by_lane)
     return _pick(sums, BUNDLE, by_lane, draw * total(by_lane))
 
 
 @inlined
-def _enlist(lists: Any, row: int, token: int, topic: int, weight: int) -> None:
+def _add_to_list(lists: Any, row: int, token: int, topic: int, weight: int) -> None:
     """Add a token to its row's list: in its topic's entry, else in an empty one, else at the end."""
     starts, sizes = lists[0], lists[1]
     listed, amounts, size, entry = _list_of(lists, row, token)

@@ -1,0 +1,1 @@
+"""What sits above the fitted topics: themes, names, edits and prevalence."""
