@@ -6,7 +6,7 @@ import numpy as np
 
 from topickin.data.arrays import pieces
 from topickin.data.bag_of_words import word_bags
-from topickin.data.corpus import Corpus, Weighting, user_token_count
+from topickin.data.corpus import Corpus, user_token_count
 from topickin.data.scattered import added, by_pieces
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.weighting import pair_weights, word_scales
@@ -65,9 +65,9 @@ def item_counts(
     return _mean_counts(_count_words_by_topic(corpus, counts, assignments, topics), np.float32(unit))
 
 
-def public_word_scales(corpus: Corpus, weighting: Weighting) -> np.ndarray | None:
+def public_word_scales(corpus: Corpus) -> np.ndarray | None:
     """Each word's factor from TF-IDF and the balancing of modalities, without users; None if all are 1."""
-    scales = word_scales(corpus, weighting, pair_weights(corpus, weighting))
+    scales = word_scales(corpus, corpus.weighting, pair_weights(corpus, corpus.weighting))
     return None if scales is None else scales[user_token_count(corpus) :].copy()
 
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from topickin import limits
-from topickin.data.corpus import Corpus, Weighting
+from topickin.data.corpus import Weighting
 from topickin.errors import UsageError
 from topickin.stored import stored
 
@@ -60,10 +60,6 @@ class TrainOptions:
         if not isinstance(self.blend, bool | np.bool_):
             raise UsageError(f"`blend` must be True or False, not {self.blend!r}.")
         object.__setattr__(self, "blend", bool(self.blend))
-
-    def weighting_of(self, corpus: Corpus) -> Weighting:
-        """The weighting that was asked for, else the default for this corpus."""
-        return self.weighting or ("none" if corpus.values is None else "log")
 
 
 def checked(name: str, value: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from topickin.data.arrays import pair_keys
 from topickin.data.bag_of_words import word_bags
-from topickin.data.corpus import Corpus, ItemTable, Weighting, user_token_count
+from topickin.data.corpus import Corpus, ItemTable, user_token_count
 from topickin.data.interactions import histories
 from topickin.data.scattered import collected
 from topickin.data.sparse_rows import SparseRows
@@ -47,10 +47,8 @@ class HeldOut:
 class Pilots:
     """Short runs on one held-out split. Each number of topics is trained once."""
 
-    def __init__(
-        self, corpus: Corpus, weighting: Weighting, options: TrainOptions, threads: int, monitor: Watch
-    ) -> None:
-        self.split = _hold_out(corpus, weighting, options.seed)
+    def __init__(self, corpus: Corpus, options: TrainOptions, threads: int, monitor: Watch) -> None:
+        self.split = _hold_out(corpus, options.seed)
         self._has_times = corpus.topic_times is not None
         self._options, self._threads, self._monitor = replace(options, sweeps=_SWEEPS), threads, monitor
         self._estimates: dict[int, tuple[Estimate, ...]] = {}
@@ -137,7 +135,7 @@ def token_probabilities(pairs: SparseRows, theta: np.ndarray, phi: np.ndarray) -
     )
 
 
-def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> HeldOut:
+def _hold_out(corpus: Corpus, seed: int) -> HeldOut:
     generator = np.random.default_rng([seed, 2])
     corpus = replace(corpus, items=ItemTable(), times=None, time_format=None)
     has_users = corpus.user_ids is not None
@@ -156,7 +154,7 @@ def _hold_out(corpus: Corpus, weighting: Weighting, seed: int) -> HeldOut:
         is_hidden &= corpus.words < user_token_count(corpus)
     is_hidden[0] = False
     kept, rows_of = keep_tokens(corpus, ~is_hidden), histories if has_users else word_bags
-    weights = token_weights(kept, weighting)
+    weights = token_weights(kept, kept.weighting)
     known = rows_of(kept, None if corpus.is_collective else weights)
     hidden = rows_of(keep_tokens(corpus, is_hidden))
     queries = generator.permutation(np.flatnonzero((known.sizes > 0) & (hidden.sizes > 0)))[:_MOST_QUERIES]

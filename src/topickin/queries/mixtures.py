@@ -51,7 +51,7 @@ def infer(view: View, unseen: Corpus) -> Iterator[Answer]:
             )
         ]
     )
-    weights = pair_weights(unseen, view.trained.options.weighting_of(unseen))
+    weights = pair_weights(unseen, corpus.weighting)
     weights = np.ones(len(unseen.words), np.float32) if weights is None else weights
     is_known = numbers[unseen.words] >= 0
     tokens = SparseRows(

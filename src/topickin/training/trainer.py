@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from topickin.data.arrays import extent
-from topickin.data.corpus import Corpus, Weighting
+from topickin.data.corpus import Corpus, with_recipe
 from topickin.data.scattered import collected
 from topickin.data.vocabulary import count_item_users
 from topickin.data.weighting import token_weights
@@ -41,6 +41,9 @@ class Trainer:
     create_backend: CreateBackend = thread_backend
     """Builds the sampler from the corpus, its weights, the plan, the seed and the number of threads."""
     check_memory: Callable[[Corpus, Plan, int], None] = budget.check_memory
+
+    def __post_init__(self) -> None:
+        self.corpus = with_recipe(self.corpus, weighting=self.options.weighting or self.corpus.weighting)
 
     def train(self, checkpoint_path: Path | None = None, resume: bool = False) -> Trained:
         """A complete model. With a path, checkpoints are written there, and a matching one is resumed."""
@@ -78,18 +81,14 @@ class Trainer:
         vars(self).pop("_pilots", None)
         return replace(model, similarity=fit_similarity(model, earlier, self.threads, self.monitor))
 
-    @property
-    def weighting(self) -> Weighting:
-        return self.options.weighting_of(self.corpus)
-
     @cached_property
     def weights(self) -> np.ndarray | None:
         """Each token's weight; None if all are 1."""
-        return token_weights(self.corpus, self.weighting)
+        return token_weights(self.corpus, self.corpus.weighting)
 
     @cached_property
     def _pilots(self) -> Pilots:
-        return Pilots(self.corpus, self.weighting, self.options, self.threads, self.monitor)
+        return Pilots(self.corpus, self.options, self.threads, self.monitor)
 
     def _first_checkpoint(self, empty: Checkpoint) -> Checkpoint:
         options = self.options
@@ -135,7 +134,7 @@ class Trainer:
         return self._assemble(plan, state, assignments, unit, best_first=not warm)
 
     def _quick_chains(self, topics: int) -> tuple[Estimate, ...]:
-        """Short runs that only sharpen the scores. Like pilots, they run here and after_sweep no checkpoint."""
+        """Short runs that only sharpen the scores. Like pilots, they run locally, with no checkpoint."""
         _, chains = budget.choose_chains(self.corpus, choose_plan(self.corpus, topics), self.options)
         if not chains:
             return ()
@@ -152,7 +151,7 @@ class Trainer:
         chains = averaging.estimate_chains(corpus, weights, state, tuple(assignments), unit, self.threads)
         order = rank_chains(corpus, chains, state.checks[-1][1]) if best_first else range(len(chains))
         record = Record(
-            self.weighting,
+            corpus.weighting,
             plan.grid,
             plan.batch,
             state.sweep,
@@ -168,5 +167,5 @@ class Trainer:
             tuple(chains[number] for number in order),
             averaging.item_counts(corpus, weights, assignments[order[0]], plan.topics),
             count_item_users(corpus),
-            averaging.public_word_scales(corpus, self.weighting),
+            averaging.public_word_scales(corpus),
         )
