@@ -1,165 +1,395 @@
-"""`topickin.Model` and `topickin.load`."""
+"""`topickin.Model` and `topickin.load`.
 
-from __future__ import annotations
+Each method imports its work when it runs, so that `--help` loads no NumPy and a query loads no sampler.
+The examples use the files of `topickin demo -o .`, with `model = topickin.load("demo.tk")`.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Literal
 
-from topickin.api.options import read_options, thread_count
+from topickin.api.options import Format, Progress, options_from, thread_count
+from topickin.api.parameters import (
+    Arguments,
+    Column,
+    Columns,
+    Condition,
+    Ids,
+    IdSource,
+    Path,
+    Table,
+    Words,
+    public,
+)
 from topickin.errors import UsageError
-from topickin.io.outputs import PathLike
-from topickin.lda.options import checked
-from topickin.progress import Step, Watch, run_watched
-from topickin.queries import info, mixtures, recommend, relate, similar, texts, topics
-from topickin.queries.answer import Answer
-from topickin.queries.view import View
-from topickin.storage.archive import read_archive, write_archive
-from topickin.storage.schema import Trained
+from topickin.progress import Watch, run_watched
 
 if TYPE_CHECKING:
     import polars as pl
 
-Ids = str | int | Iterable[str | int]
-"""One id or several. Ids are text; a number stands for its digits."""
+    from topickin.queries.answer import Answer
+    from topickin.storage.schema import Trained
+
+Answers = Iterator["Answer"]
+"""A query's rows, in one or more pieces of a bounded size."""
+
+_QUERIES: dict[str, Callable[..., Answers]] = {}
+
+
+def query(method: Callable[Arguments, Answers]) -> Callable[Arguments, "pl.DataFrame"]:
+    """Declare a query. Its method gives one Polars frame, and `Model.stream` gives the pieces."""
+    checked = _QUERIES[method.__name__] = public(method)
+
+    @wraps(method)
+    def as_frame(*positional: Arguments.args, **named: Arguments.kwargs) -> "pl.DataFrame":
+        import polars as pl
+
+        frames = [piece.to_polars() for piece in checked(*positional, **named)]
+        return frames[0] if len(frames) == 1 else pl.concat(frames)
+
+    return as_frame
 
 
 class Model:
-    """A trained topic model. Queries give Polars frames and never change it.
+    """A trained topic model, from `train`, `load` or `import_lda`. No method changes it.
 
-    An unknown id raises `UnknownIdError`. A query that has no meaning for the model raises `UsageError`.
+    Queries give Polars frames. Topics count from 1. An unknown id raises `UnknownIdError`, and a query that
+    has no meaning for the model raises `UsageError`.
+
+    Example:
+        >>> topickin.load("demo.tk")
+        <topickin.Model: collective, 160 items, 8 topics>
     """
 
-    def __init__(self, trained: Trained, threads: int | None = None) -> None:
+    def __init__(self, trained: "Trained", threads: int | None = None) -> None:
+        from topickin.queries.view import View
+
         self.view = View(trained, thread_count(threads))
 
     def __repr__(self) -> str:
         facts = self.info()
         return f"<topickin.Model: {facts['model']}, {facts['items']:,} items, {facts['topics']:,} topics>"
 
-    def __reduce__(self) -> tuple[type, tuple[Trained]]:
+    def _repr_html_(self) -> str:
+        from topickin.report.notebook import summary_html
+
+        return summary_html(self.view)
+
+    def __reduce__(self) -> tuple[type, tuple["Trained"]]:
         return Model, (self.view.trained,)
 
-    def save(self, path: PathLike) -> None:
-        """Write the model to one file, whole or not at all."""
-        write_archive(path, self.view.trained)
-
     def info(self) -> dict[str, Any]:
-        """Sizes, options, convergence, and what was chosen from the data."""
-        return info.info(self.view.trained)
+        """Sizes, options, convergence, and what was chosen from the data.
 
-    def topics(self, n: int = 10, *, kind: str | None = None) -> pl.DataFrame:
-        """Each topic's top `n` words and items. `kind` keeps one text column's words, or `"item"`."""
-        return topics.topics(self.view, n, kind).to_polars()
+        Example:
+            >>> model.info()["users"]
+            3000
+        """
+        from topickin.queries.info import info
 
-    def topic_summary(self) -> pl.DataFrame:
-        """A row for each topic: its share, its stability over chains, and its peak and span in time."""
-        return topics.topic_summary(self.view).to_polars()
+        return info(self.view.trained)
 
-    def mixtures(self, ids: Ids | None = None) -> pl.DataFrame:
-        """The topic mixtures of some documents, or of all: users in a log, else items."""
-        return _frame(mixtures.mixtures(self.view, _listed(ids)))
+    def stream(self, query: str, **options: Any) -> Answers:
+        """Answer a query piece by piece, so that lists for millions of users are never all in memory.
 
-    def word(self, words: Ids, n: int = 10) -> pl.DataFrame:
-        """Each word's main topics, and under each its top `n` items."""
-        return texts.word(self.view, _listed(words) or (), n).to_polars()
+        Args:
+            query: The name of a method that gives a frame.
+            **options: That method's arguments.
 
+        Returns:
+            Pieces of the frame. Each has `to_polars()`, and `records()` for plain dicts.
+
+        Example:
+            >>> sum(len(piece) for piece in model.stream("recommend", n=2))
+            6000
+        """
+        if query not in _QUERIES:
+            raise UsageError(f"`query` is one of {', '.join(_QUERIES)}, not {query!r}.")
+        return _QUERIES[query](self, **options)
+
+    # Lists of items
+
+    @query
     def similar(
-        self, ids: Ids | None = None, n: int = 10, *, by: similar.Measure = "alike", where: str | None = None
-    ) -> pl.DataFrame:
-        """The `n` nearest items to some items, or to all. `where` restricts the candidates."""
-        return _frame(similar.similar(self.view, _listed(ids), n, by, where))
+        self,
+        ids: Ids | None = None,
+        n: int = 10,
+        *,
+        by: Literal["alike", "also", "dot", "l1"] = "alike",
+        where: Condition | None = None,
+    ) -> Answers:
+        """List the items nearest to some items.
 
+        Args:
+            ids: The items to answer for. None is all of them.
+            n: The length of each list.
+            by: alike is items of the same sort, and also is what an item's users also have. dot and l1
+                compare topic shares in plain LDA's last sample.
+            where: List only such items, as in "stars > 3".
+
+        Returns:
+            `query, rank, item, name, score`, then `package` if there is one.
+
+        Example:
+            >>> model.similar("10001", n=3, where="stars > 4")["rank"].to_list()
+            [1, 2, 3]
+        """
+        from topickin.queries.similar import similar
+
+        return similar(self.view, _listed(ids), n, by, where)
+
+    @query
     def recommend(
         self,
         users: Ids | None = None,
         n: int = 10,
         *,
         history: Ids | None = None,
-        where: str | None = None,
+        where: Condition | None = None,
         explain: bool = False,
         blend: bool = True,
-    ) -> pl.DataFrame:
-        """Up to `n` new items for some users, for all, or for someone who has the items of `history`.
+    ) -> Answers:
+        """List new items for some users, or for someone who has the items of a history.
 
-        `explain` adds the topics and the user's own items behind each. `blend=False` scores by topics alone.
+        `n` and `where` are as in `similar`, and so are the columns.
+
+        Args:
+            users: The users to answer for. None, without a history, is all of them.
+            history: Answer for someone who has these items.
+            explain: Add the topics and the user's own items behind each result.
+            blend: Off, the topics alone score the items.
+
+        Example:
+            >>> model.recommend(history=["10001", "10002"], explain=True).columns[-2:]
+            ['topics', 'because']
         """
+        from topickin.queries.recommend import recommend, recommend_for_history
+
         if history is None:
-            return _frame(recommend.recommend(self.view, _listed(users), n, where, explain, blend))
+            return recommend(self.view, _listed(users), n, where, explain, blend)
         if users is not None:
-            raise UsageError("Give users or a history, not both.")
-        return recommend.recommend_for_history(
-            self.view, _listed(history) or (), n, where, explain, blend
-        ).to_polars()
+            raise UsageError("Give either users or `history`.")
+        return iter([recommend_for_history(self.view, _listed(history) or (), n, where, explain, blend)])
 
-    def search(self, text: str, n: int = 10, *, where: str | None = None) -> pl.DataFrame:
-        """The `n` items closest to any text."""
-        return texts.search(self.view, text, n, where).to_polars()
+    # Texts
 
-    def relate(self, first: str, second: str) -> pl.DataFrame:
-        """How close two texts are, and the topics and words that link them."""
-        return relate.relate(self.view, first, second).to_polars()
+    @query
+    def search(self, text: str, n: int = 10, *, where: Condition | None = None) -> Answers:
+        """List the items closest to any text.
 
-    def infer(self, data: Any, **reading: Any) -> pl.DataFrame:
-        """The mixtures of unseen documents or users, given in any form that `train` reads."""
-        return _frame(infer_tables(self.view, data, reading))
+        `n` and `where` are as in `similar`, and so are the columns.
 
-    def export(
-        self, to: str, path: PathLike, *, n: int = 10, users: bool = False, any_topics: bool = False
-    ) -> None:
-        """Write the model as `csv`, `parquet`, `hive`, `norm-csv` or `public`.
+        Args:
+            text: The text to search for.
 
-        `n` is the length of each list. `users` adds the users' mixtures, which are private.
-        `any_topics` allows `norm-csv` with other than 50 topics.
+        Example:
+            >>> len(model.search("sniper rifle", n=5))
+            5
         """
-        from topickin.export.formats import export
+        from topickin.queries.texts import search
 
-        export(self.view, to, path, n, users, any_topics)
+        yield search(self.view, text, n, where)
 
-    def report(self, path: PathLike) -> None:
-        """Write one HTML file that explores the model offline."""
-        from topickin.report.page import write_report
+    @query
+    def relate(self, first: str, second: str) -> Answers:
+        """Say how close two texts are, and which topics and words link them.
 
-        write_report(self.view, path)
+        Args:
+            first: A text.
+            second: Another text.
 
-    def pyldavis_inputs(self) -> dict[str, Any]:
-        """The arguments of `pyLDAvis.prepare(**inputs)`, with topics in this model's order."""
-        from topickin.export.pyldavis import pyldavis_inputs
+        Returns:
+            `score, percentile, topics, words`.
 
-        return pyldavis_inputs(self.view)
+        Example:
+            >>> model.relate("用狙击枪瞄准敌人", "投掷手雷解救人质")["percentile"][0] > 80
+            True
+        """
+        from topickin.queries.relate import relate
 
-    def _repr_html_(self) -> str:
-        from topickin.report.notebook import summary_html
+        yield relate(self.view, first, second)
 
-        return summary_html(self.view)
+    @query
+    def word(self, words: Ids, n: int = 10) -> Answers:
+        """Show some words' main topics, and the top `n` items under each.
 
+        Args:
+            words: In a log, a word is an item's id.
+
+        Returns:
+            `word, topic, share, rank, item, name, score`, then `package` if there is one.
+
+        Example:
+            >>> model.word("dragon", n=1)["share"][0] > 0.5
+            True
+        """
+        from topickin.queries.texts import word
+
+        yield word(self.view, _listed(words) or (), n)
+
+    # Topics
+
+    @query
+    def topics(self, n: int = 10, *, kind: str | None = None) -> Answers:
+        """Show each topic's top `n` words and items.
+
+        Args:
+            kind: Only the words of this text column, or only the items: item.
+
+        Returns:
+            `topic, rank, word, name, probability`; `kind` where there is text; `peak, start, end` for
+            topics over time.
+
+        Example:
+            >>> len(model.topics(3, kind="description"))
+            24
+        """
+        from topickin.queries.topics import topics
+
+        yield topics(self.view, n, kind)
+
+    @query
+    def topic_summary(self) -> Answers:
+        """Describe each topic in one row.
+
+        Returns:
+            `topic, share`; `stability` with several chains; `peak, start, end` for topics over time.
+
+        Example:
+            >>> round(model.topic_summary()["share"].sum(), 3)
+            1.0
+        """
+        from topickin.queries.topics import topic_summary
+
+        yield topic_summary(self.view)
+
+    @query
+    def mixtures(self, ids: Ids | None = None) -> Answers:
+        """Show the topic mixtures of the model's documents: users in a log, else items.
+
+        Args:
+            ids: The documents to answer for. None is all of them.
+
+        Returns:
+            `id, topic_1, topic_2, ...`, summing to 1.
+
+        Example:
+            >>> model.mixtures(["10001", "10002"]).shape
+            (2, 9)
+        """
+        from topickin.queries.mixtures import mixtures
+
+        return mixtures(self.view, _listed(ids))
+
+    @query
+    def infer(
+        self,
+        data: Any,
+        *,
+        format: Format | None = None,
+        vocab: Words | None = None,
+        sep: str | None = None,
+        encoding: str | None = None,
+        header: bool | None = None,
+        user: Column | None = None,
+        item: Column | None = None,
+        id: Column | None = None,
+        name: Column | None = None,
+        package: Column | None = None,
+        text: Columns | None = None,
+        tags: Columns | None = None,
+        time: Column | None = None,
+        weight: Column | None = None,
+        items: Table = None,
+        items_sep: str | None = None,
+        items_encoding: str | None = None,
+        items_header: bool | None = None,
+        words: Table = None,
+        where: Condition | None = None,
+        min_users: int | None = None,
+    ) -> Answers:
+        """Show the topic mixtures of unseen documents or users, in the columns of `mixtures`.
+
+        The data is read as the model's own was. The reading options are those of `train`, and override that.
+
+        Args:
+            data: Anything that `train` reads.
+
+        Example:
+            >>> model.infer(["slay the dragon", "用狙击枪瞄准敌人"]).shape
+            (2, 9)
+        """
+        arguments = locals()
+        from topickin.data.reading.read import read_like
+        from topickin.data.recipe import ReadOptions
+        from topickin.queries.mixtures import infer
+
+        corpus, reading = self.view.corpus, options_from(arguments, ReadOptions)
+        return infer(self.view, read_like(data, corpus.modalities, corpus.time_format, reading))
+
+    # New models
+
+    @public
     def update(
         self,
         data: Any = None,
         *,
-        remove_items: Ids = (),
-        remove_users: Ids = (),
+        remove_items: IdSource | None = None,
+        remove_users: IdSource | None = None,
         keep_repeats: bool = False,
         sweeps: int | None = None,
-        progress: Callable[[Step], None] | None = None,
-        **reading: Any,
-    ) -> Model:
-        """A new model with more rows, a fresh item table (`items=`), or without some ids.
+        progress: Progress | None = None,
+        format: Format | None = None,
+        vocab: Words | None = None,
+        sep: str | None = None,
+        encoding: str | None = None,
+        header: bool | None = None,
+        user: Column | None = None,
+        item: Column | None = None,
+        id: Column | None = None,
+        name: Column | None = None,
+        package: Column | None = None,
+        text: Columns | None = None,
+        tags: Columns | None = None,
+        time: Column | None = None,
+        weight: Column | None = None,
+        items: Table = None,
+        items_sep: str | None = None,
+        items_encoding: str | None = None,
+        items_header: bool | None = None,
+        words: Table = None,
+        where: Condition | None = None,
+        min_users: int | None = None,
+    ) -> "Model":
+        """Give a new model with more rows, with a fresh item table, or without some ids.
 
-        Topics keep their numbers. A pair that the model already holds is skipped, unless `keep_repeats`.
-        Training's `where` and `min_users` go on applying; given here, they replace the model's.
+        Topics keep their numbers. The data is read and filtered as the model's own was. The reading options
+        are those of `train`, and override that.
+
+        Args:
+            data: New rows or documents, in any form that `train` reads.
+            remove_items: Items to forget: ids with commas between them, or a file with one id a line.
+            remove_users: Users to forget, likewise.
+            keep_repeats: Count again the pairs that the model already holds.
+            sweeps: Default: chosen from how much is new.
+
+        Example:
+            >>> model.update(remove_users="u0001").info()["users"]
+            2999
         """
-        options, old = read_options(reading), self.view.trained
+        arguments = locals()
+        from topickin.data.recipe import ReadOptions
+        from topickin.lda.options import checked
+
+        options, old = options_from(arguments, ReadOptions), self.view.trained
         if old.is_public:
             raise UsageError(
                 "A public model holds no sampler state, so it cannot be updated. Update the full one."
             )
-        options.refuse(
-            ("min_docs", "stop_words", "dictionary"), "is fixed by training, so an update takes none"
-        )
         gone = _listed(remove_items) or (), _listed(remove_users) or ()
         sweeps = None if sweeps is None else checked("sweeps", sweeps)
 
-        def job(watch: Watch) -> Trained:
+        def job(watch: Watch) -> "Trained":
             from topickin.data.updating.revision import revise
             from topickin.training.updating import update
 
@@ -169,28 +399,93 @@ class Model:
 
         return Model(run_watched(job, progress), self.view.threads)
 
+    # Files
 
-def load(path: PathLike, threads: int | None = None) -> Model:
-    """Open a saved model. A damaged file, or one from a newer release, raises `ModelFileError`."""
+    @public
+    def save(self, path: Path) -> None:
+        """Write the model to one file, whole or not at all.
+
+        Args:
+            path: The file to write.
+
+        Example:
+            >>> model.save("copy.tk")
+        """
+        from topickin.storage.archive import write_archive
+
+        write_archive(path, self.view.trained)
+
+    @public
+    def export(
+        self,
+        to: Literal["hive", "parquet", "csv", "norm-csv", "public"],
+        path: Path,
+        *,
+        n: int = 10,
+        users: bool = False,
+        any_topics: bool = False,
+    ) -> None:
+        """Write tables for other programs, or a public model.
+
+        Args:
+            to: hive, parquet and csv are folders of tables. norm-csv is the file of the reference job's
+                neighbour script. public is a model with nothing about users.
+            path: The folder or file to write.
+            n: The length of each list.
+            users: Add the users' mixtures, which are private.
+            any_topics: Allow norm-csv with other than 50 topics.
+
+        Example:
+            >>> model.export("parquet", "tables", n=5)
+        """
+        from topickin.export.formats import export
+
+        export(self.view, to, path, n, users, any_topics)
+
+    @public
+    def report(self, path: Path) -> None:
+        """Write one HTML page that explores the model offline.
+
+        Args:
+            path: The file to write.
+
+        Example:
+            >>> model.report("report.html")
+        """
+        from topickin.report.page import write_report
+
+        write_report(self.view, path)
+
+    def pyldavis_inputs(self) -> dict[str, Any]:
+        """The arguments of `pyLDAvis.prepare(**inputs)`, with topics in this model's order.
+
+        Example:
+            >>> len(model.pyldavis_inputs()["topic_term_dists"])
+            8
+        """
+        from topickin.export.pyldavis import pyldavis_inputs
+
+        return pyldavis_inputs(self.view)
+
+
+@public
+def load(path: Path, threads: int | None = None) -> Model:
+    """Open a saved model. A damaged file, or one from a newer release, raises `ModelFileError`.
+
+    Args:
+        path: The model's file.
+        threads: How many cores its queries may use. Default: all.
+
+    Example:
+        >>> model = topickin.load("demo.tk")
+    """
+    from topickin.storage.archive import read_archive
+    from topickin.storage.schema import Trained
+
     return Model(read_archive(path, Trained), threads)
 
 
-def infer_tables(view: View, data: Any, reading: dict[str, Any]) -> Iterator[Answer]:
-    from topickin.data.reading.read import read_like
-
-    return mixtures.infer(
-        view, read_like(data, view.corpus.modalities, view.corpus.time_format, read_options(reading))
-    )
-
-
-def _listed(ids: Ids | None) -> list[str] | None:
+def _listed(ids: Any) -> list[str] | None:
     if ids is None:
         return None
     return [str(ids)] if isinstance(ids, str) or not isinstance(ids, Iterable) else [str(one) for one in ids]
-
-
-def _frame(tables: Iterator[Answer]) -> pl.DataFrame:
-    import polars as pl
-
-    frames = [table.to_polars() for table in tables]
-    return frames[0] if len(frames) == 1 else pl.concat(frames)

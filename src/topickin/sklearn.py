@@ -135,9 +135,9 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         given["seed"] = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
         try:
             return TrainOptions(**given, chains=1, weighting="none", blend=False)
-        except UsageError as error:  # it names the command line's option
+        except UsageError as error:  # it names the parameter of `train`
             option, _, problem = str(error).partition(" ")
-            raise UsageError(f"{_PARAMETERS[option.lstrip('-')]} {problem}") from None
+            raise UsageError(f"{_PARAMETERS[option.strip('`-')]} {problem}") from None
 
     def _threads(self) -> int:
         jobs = -1 if self.n_jobs is None else self.n_jobs

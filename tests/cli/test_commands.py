@@ -12,7 +12,6 @@ from typer.main import get_command
 import topickin
 from topickin import limits
 from topickin.cli.app import app
-from topickin.cli.options import EVERY_OPTION
 from topickin.data.recipe import ReadOptions
 from topickin.lda.options import TrainOptions
 
@@ -28,8 +27,9 @@ def test_each_help_has_examples_that_parse(cli, name):
         COMMANDS[name].make_context(name, arguments)
 
 
-def test_train_takes_every_option_of_the_api():
-    assert {"topics", *EVERY_OPTION} == {field.name for field in fields(ReadOptions) + fields(TrainOptions)}
+def test_train_takes_every_option_of_the_library():
+    options = {field.name for field in fields(ReadOptions) + fields(TrainOptions)}
+    assert options <= {parameter.name for parameter in COMMANDS["train"].params}
 
 
 def test_version(cli):

@@ -10,7 +10,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 import topickin
-from topickin.service import answers
+from topickin.service import routes
 from topickin.service.app import create_app
 
 QUESTIONS = [
@@ -59,6 +59,7 @@ def test_notes_go_to_the_caller_and_not_to_the_log(client, caplog):
         ("/similar?item=%00%ff", 404, "no item"),
         ("/recommend?user=gone", 404, "no user"),
         ("/similar", 422, "item"),
+        ("/similar?item=10001&item=10002", 422, "only once"),
         ("/similar?item=10001&n=1001", 422, "1000"),
         ("/similar?item=10001&were=stars>3", 422, "were"),
         ("/similar?item=10001&where=stras>3", 400, "stars"),
@@ -105,14 +106,15 @@ def test_ids_may_hold_any_character(connect, tmp_path):
 
 
 def test_a_slow_query_blocks_neither_health_nor_similar(client, monkeypatch):
-    started, released, search = threading.Event(), threading.Event(), answers.search
+    started, released, search = threading.Event(), threading.Event(), routes.answer
 
-    def stuck(view, asked):
-        started.set()
-        assert released.wait(20)
-        return search(view, asked)
+    def stuck(model, asked):
+        if asked.query == "search":
+            started.set()
+            assert released.wait(20)
+        return search(model, asked)
 
-    monkeypatch.setattr(answers, "search", stuck)
+    monkeypatch.setattr(routes, "answer", stuck)
     with ThreadPoolExecutor(1) as pool:
         slow = pool.submit(client.get, "/search?text=dragon")
         assert started.wait(20)

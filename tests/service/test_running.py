@@ -41,8 +41,8 @@ def test_a_dropped_model_is_freed_without_the_garbage_collector(served_file):
     gc.disable()
     try:
         model = Loaded(served_file)
-        assert model.quick_similar(b"item=10001")
-        trained = weakref.ref(model.view.trained)
+        assert len(model.model.similar("10001"))
+        trained = weakref.ref(model.model.view.trained)
         del model
         assert trained() is None
     finally:

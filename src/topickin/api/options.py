@@ -1,28 +1,36 @@
-"""Keyword arguments to the option classes that declare them."""
+"""From the arguments of a public function to the option classes that the library works with."""
 
+from collections.abc import Callable
 from dataclasses import fields
-from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from topickin.data.recipe import ReadOptions
-from topickin.errors import UsageError
-from topickin.lda.options import TrainOptions, checked
 from topickin.parallel import available_cores
+from topickin.progress import Step
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Options = TypeVar("Options", bound="DataclassInstance")
+
+Format = Literal["pairs", "tokens", "text", "ldac"]
+Weighting = Literal["none", "binary", "log", "tfidf"]
+Progress = Callable[[Step], None]
 
 
-def split_options(options: dict[str, Any]) -> tuple[ReadOptions, TrainOptions]:
-    training = {field.name for field in fields(TrainOptions)}
-    reading = read_options({name: value for name, value in options.items() if name not in training}, training)
-    return reading, TrainOptions(**{name: value for name, value in options.items() if name in training})
-
-
-def read_options(options: dict[str, Any], other_names: set[str] | None = None) -> ReadOptions:
-    known = {field.name for field in fields(ReadOptions)}
-    for name in options.keys() - known:
-        close = get_close_matches(name, known | (other_names or set()), 1)
-        raise UsageError(f"There is no option {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
-    return ReadOptions(**options)
+def options_from(arguments: dict[str, Any], cls: type[Options]) -> Options:
+    """The fields of `cls` that are among a call's `locals()`. None leaves a field at its default."""
+    given = ((field.name, arguments.get(field.name)) for field in fields(cls))
+    return cls(**{name: value for name, value in given if value is not None})
 
 
 def thread_count(threads: int | None) -> int:
+    from topickin.lda.options import checked
+
     return available_cores() if threads is None else checked("threads", threads)
+
+
+def split_options(options: dict[str, Any]) -> tuple[Any, Any]:
+    from topickin.data.recipe import ReadOptions
+    from topickin.lda.options import TrainOptions
+
+    return options_from(options, ReadOptions), options_from(options, TrainOptions)

@@ -1,54 +1,139 @@
 """`topickin.train`."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+import pathlib
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from topickin.api.options import split_options, thread_count
+from topickin.api.options import Format, Progress, Weighting, options_from, thread_count
+from topickin.api.parameters import Column, Columns, Condition, Path, Table, Words, public
 from topickin.errors import UsageError
-from topickin.io.outputs import PathLike, check_writable
+from topickin.io.outputs import check_writable
 from topickin.model import Model
-from topickin.progress import Step, Watch, run_watched
-from topickin.storage.archive import checkpoint_beside
-from topickin.storage.schema import Trained
+from topickin.progress import Watch, run_watched
+
+if TYPE_CHECKING:
+    from topickin.storage.schema import Trained
 
 
+@public
 def train(
     data: Any,
     *,
-    output: PathLike | None = None,
+    output: Path | None = None,
     resume: bool = False,
     threads: int | None = None,
-    scheduler: Any = None,
-    progress: Callable[[Step], None] | None = None,
-    **options: Any,
+    scheduler: Annotated[Any, "ADDRESS"] = None,
+    progress: Progress | None = None,
+    topics: int | Literal["auto"] | None = None,
+    alpha: float | None = None,
+    beta: float | None = None,
+    sweeps: int | None = None,
+    chains: int | None = None,
+    seed: int = 0,
+    grid: int | None = None,
+    weighting: Weighting | None = None,
+    blend: bool = True,
+    format: Format | None = None,
+    vocab: Words | None = None,
+    sep: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    user: Column | None = None,
+    item: Column | None = None,
+    id: Column | None = None,
+    name: Column | None = None,
+    package: Column | None = None,
+    text: Columns | None = None,
+    tags: Columns | None = None,
+    time: Column | None = None,
+    weight: Column | None = None,
+    items: Table = None,
+    items_sep: str | None = None,
+    items_encoding: str | None = None,
+    items_header: bool | None = None,
+    words: Table = None,
+    where: Condition | None = None,
+    min_users: int | None = None,
+    tag_sep: str = "|",
+    stop_words: Words | None = None,
+    dictionary: Words | None = None,
+    min_docs: int | None = None,
 ) -> Model:
     """Train a model on a log, on texts, or on both.
 
     Args:
         data: A path, "-" for standard input, a Polars or pandas frame, a list of texts or of token lists,
             or a SciPy matrix of counts.
-        output: Where to save the model. Checkpoints are kept beside it while training runs.
+        output: Where to save the model. A checkpoint is kept beside it while training runs.
         resume: Go on from the checkpoint beside `output`.
-        threads: All cores by default. The result never depends on it.
-        scheduler: A Dask scheduler's address, or a `distributed.Client`.
-        progress: Called with a `Step` after each sweep.
-        **options: The options of `topickin train`, with `_` for `-`: `topics`, `items`, `text`, `where`...
+        threads: Default: all cores. The result never depends on it.
+        scheduler: Train on the Dask cluster at this address.
+        progress: Called after each sweep with `(stage, sweeps_done, sweeps, tokens_per_sweep)`.
+
+    Training:
+        topics: The number of topics. Default: chosen on held-out data.
+        alpha: The Dirichlet prior of the mixtures. Given, it stays fixed; left out, it is fitted.
+        beta: The Dirichlet prior of the topics' words, likewise.
+        sweeps: Run exactly this many sweeps. Default: until converged.
+        chains: How many chains to average over. Default: chosen from the size of the data.
+        seed: The same input and seed give the same model.
+        grid: Blocks a side, for parallel sweeps. With the seed it decides the result.
+        weighting: How repeats or weights become token weights. Default: log with `weight`, else none.
+        blend: Fit the signals that score lists beside the topics.
+
+    Reading:
+        format: Default: pairs, or text with `text`. tokens is a document's id and its words on each line.
+        vocab: The words of `format="ldac"` or of a matrix, one a line.
+        sep: The separator, where it cannot be told from the file.
+        encoding: Such as gbk or utf-16. Default: utf-8.
+        header: Whether the first row holds headings. Default: told from the file.
+
+    Columns, by name or by number from 1:
+        user: A log's users.
+        item: A log's items.
+        id: The ids of a text or item table. Default: the first column.
+        name: The items' names. Default: a usual heading.
+        package: The items' package names. Default: a usual heading.
+        text: Text to model. Each further column is another kind of word.
+        tags: Tags to model, each kept whole. There may be several such columns.
+        time: Dates or years, for topics over time.
+        weight: Each row's weight.
+
+    The item table:
+        items: Names and other columns of the items.
+        items_sep: Its separator.
+        items_encoding: Its encoding.
+        items_header: Whether it has headings.
+
+    Words:
+        words: Rows of an item, a word and perhaps a count: a further kind of word.
+        tag_sep: What separates tags.
+        stop_words: More words to leave out, one a line.
+        dictionary: Words to keep whole, one a line.
+
+    Filters:
+        where: Keep only such items, as in "stars > 3 and downloads > 100".
+        min_users: Drop items with fewer users.
+        min_docs: Drop words that are in fewer documents. Default: chosen from the size of the data.
 
     Example:
-        >>> model = train([["tank", "gun"], ["gun", "plane"], ["doll", "dress"]], topics=2)
-        >>> model.info()["topics"]
-        2
+        >>> model = topickin.train("installs.tsv", items="apps.tsv", topics=8, sweeps=30)
+        >>> model
+        <topickin.Model: log, 156 items, 8 topics>
     """
-    reading, training = split_options(options)
+    arguments = locals()
+    from topickin.data.recipe import ReadOptions
+    from topickin.lda.options import TrainOptions
+    from topickin.storage.archive import checkpoint_beside
+
+    reading, training = options_from(arguments, ReadOptions), options_from(arguments, TrainOptions)
     cores = thread_count(threads)
     if resume and output is None:
-        raise UsageError("resume needs output: the checkpoint is kept beside it.")
+        raise UsageError("`resume` needs `output`: the checkpoint is kept beside it.")
     if output is not None:
-        check_writable(output, inputs=(data, reading.items, reading.words, reading.vocab))
-    path = None if output is None else Path(output)
+        check_writable(output, inputs=(data, items, words, vocab))
+    path = None if output is None else pathlib.Path(output)
 
-    def job(watch: Watch) -> Trained:
+    def job(watch: Watch) -> "Trained":
         from topickin.data.reading.read import read_corpus
         from topickin.training.trainer import Trainer
 

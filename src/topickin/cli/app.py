@@ -34,7 +34,8 @@ _COMMANDS: dict[str, Command] = {
 
 class _GuardedGroup(TyperGroup):
     def invoke(self, ctx: Any) -> None:
-        run_guarded(partial(super().invoke, ctx))
+        flags = {flag for command in self.commands.values() for one in command.params for flag in one.opts}
+        run_guarded(partial(super().invoke, ctx), flags)
 
 
 class _PanelledCommand(TyperCommand):

@@ -1,45 +1,35 @@
 """The commands that run the sampler: train, update, import and evaluate."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import topickin
 from topickin.cli.guard import tell
 from topickin.cli.options import (
-    EVERY_OPTION,
-    ITEM_TABLE,
-    READING_MORE,
     Data,
     Json,
     ModelFile,
     NewModelFile,
     Threads,
     comma_separated,
-    printer,
-    taking,
+    options_of,
     topic_count,
 )
+from topickin.cli.printers import printer
 from topickin.cli.progress import progress_bar
 from topickin.errors import UsageError
 from topickin.io.outputs import check_writable
+from topickin.model import Model
 from topickin.notes import counted
 
-if TYPE_CHECKING:
-    from topickin.model import Model
 
-_REMOVING = "Ids with commas between them, or a file of ids, one a line. May repeat."
-
-
-@taking(*EVERY_OPTION)
+@options_of(topickin.train)
 def train(
     data: Data,
     output: NewModelFile,
     topics: Annotated[str, Option("-k", "--topics", metavar="N|auto", help="The number of topics.")] = "auto",
-    resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint beside -o.")] = False,
-    threads: Threads = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     **options: Any,
 ) -> None:
     """Train a model on a log, on texts, or on both.
@@ -56,14 +46,7 @@ def train(
     try:
         with progress_bar() as progress:
             model = topickin.train(
-                data,
-                output=output,
-                topics=topic_count(topics),
-                resume=resume,
-                threads=threads,
-                scheduler=scheduler,
-                progress=progress,
-                **options,
+                data, output=output, topics=topic_count(topics), progress=progress, **options
             )
     except KeyboardInterrupt as interrupt:
         from topickin.storage.archive import checkpoint_beside
@@ -76,7 +59,7 @@ def train(
     _tell_saved(model, output)
 
 
-@taking(*READING_MORE)
+@options_of(Model.update, "data")
 def update(
     model_file: ModelFile,
     new: Annotated[
@@ -85,14 +68,8 @@ def update(
     output: Annotated[
         str | None, Option("-o", "--output", metavar="MODEL", help="Default: replace MODEL.")
     ] = None,
-    remove_items: Annotated[list[str] | None, Option(metavar="IDS|FILE", help=_REMOVING)] = None,
-    remove_users: Annotated[list[str] | None, Option(metavar="IDS|FILE", help="Likewise for users.")] = None,
-    keep_repeats: Annotated[
-        bool, Option("--keep-repeats", help="Count again the pairs that the model already holds.")
-    ] = False,
-    sweeps: Annotated[int | None, Option(metavar="N", help="Default: chosen from how much is new.")] = None,
     threads: Threads = None,
-    **reading: Any,
+    **options: Any,
 ) -> None:
     """Add rows, refresh the item table, or remove ids.
 
@@ -106,38 +83,35 @@ def update(
     from topickin.cli.ids import listed_ids
     from topickin.data.id_map import IdMap
 
-    changes = remove_items or remove_users or reading.keys() & {"items", "where", "min_users"}
-    if new is None and sweeps is None and not changes:
+    if new is None and not options.keys() & {
+        "items",
+        "where",
+        "min_users",
+        "sweeps",
+        "remove_items",
+        "remove_users",
+    }:
         raise UsageError("There is nothing to update. Give NEW, --items, --remove-items or --remove-users.")
     model, output = topickin.load(model_file, threads), model_file if output is None else output
-    check_writable(output, (new, *_input_files(reading), *(remove_items or ()), *(remove_users or ())))
+    items, users = options.pop("remove_items", []), options.pop("remove_users", [])
+    check_writable(output, (new, *_input_files(options), *items, *users))
     corpus = model.view.corpus
     with progress_bar() as progress:
         model = model.update(
             new,
-            remove_items=listed_ids(remove_items, corpus.item_ids),
-            remove_users=listed_ids(remove_users, corpus.user_ids or IdMap()),
-            keep_repeats=keep_repeats,
-            sweeps=sweeps,
+            remove_items=listed_ids(items, corpus.item_ids),
+            remove_users=listed_ids(users, corpus.user_ids or IdMap()),
             progress=progress,
-            **reading,
+            **options,
         )
     model.save(output)
     _tell_saved(model, output)
 
 
-@taking(*ITEM_TABLE, "encoding", "blend")
+@options_of(topickin.import_lda)
 def import_lda(
     folder: Annotated[str, Argument(metavar="FOLDER", help="The output folder of lda.")],
     output: NewModelFile,
-    alpha: Annotated[float | None, Option(metavar="X", help="The -a of that run.")] = None,
-    beta: Annotated[
-        float | None, Option(metavar="X", help="The -b of that run. Left out, each is fitted.")
-    ] = None,
-    users: Annotated[
-        str | None, Option(metavar="KIND", help="After -t 2, the kind of token that holds users.")
-    ] = None,
-    threads: Threads = None,
     **options: Any,
 ) -> None:
     """Turn the files of lda into a model.
@@ -150,14 +124,12 @@ def import_lda(
     """
     check_writable(output, _input_files(options))
     with progress_bar() as progress:
-        model = topickin.import_lda(
-            folder, alpha=alpha, beta=beta, users=users, threads=threads, progress=progress, **options
-        )
+        model = topickin.import_lda(folder, progress=progress, **options)
     model.save(output)
     _tell_saved(model, output)
 
 
-@taking(*EVERY_OPTION)
+@options_of(topickin.train, "output", "resume", "scheduler")
 def evaluate(
     data: Data,
     topics: Annotated[
@@ -201,7 +173,7 @@ def _input_files(reading: dict[str, Any]) -> list[str | None]:
     return [reading.get(name) for name in ("items", "words", "vocab")]
 
 
-def _tell_saved(model: "Model", path: str) -> None:
+def _tell_saved(model: Model, path: str) -> None:
     facts = model.info()
     sizes = (
         counted(facts[f"{noun}s"], noun) for noun in ("user", "item", "topic", "sweep") if f"{noun}s" in facts

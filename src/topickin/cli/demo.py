@@ -13,6 +13,7 @@ from topickin.io.outputs import check_writable, replacing
 if TYPE_CHECKING:
     from topickin.cli.terminal import TerminalPrinter
     from topickin.model import Model
+    from topickin.queries.answer import Answer
 
 _FILES = ("installs.tsv", "apps.tsv", "demo.tk")
 _TOPICS = 8
@@ -64,21 +65,23 @@ def demo(
 
 def _tour(screen: "TerminalPrinter", model: "Model", game: dict[str, object], user: str) -> None:
     from topickin.demo_store import EXAMPLE_TEXTS, EXAMPLE_WORD
-    from topickin.queries import recommend, relate, similar, texts, topics
 
-    view, item, (first, second) = model.view, str(game["item_id"]), EXAMPLE_TEXTS
+    def ask(query: str, **options: object) -> "Answer":
+        return next(model.stream(query, **options))
+
+    item, (first, second) = str(game["item_id"]), EXAMPLE_TEXTS
     _heading(screen, "The topics that it found", f"topics demo.tk -n {_SHOWN}")
-    screen.topics(topics.topics(view, _SHOWN), lambda: topics.topic_summary(view))
+    screen.topics(ask("topics", n=_SHOWN), model.stream("topic_summary"))
     _heading(screen, f"Games like {game['name']}", f"similar demo.tk {item} -n {_SHOWN}")
-    screen.single_list(next(similar.similar(view, [item], _SHOWN)))
+    screen.single_list(ask("similar", ids=item, n=_SHOWN))
     _heading(screen, "New games for a user, and why", f"recommend demo.tk {user} -n {_SHOWN} --explain")
-    screen.single_list(next(recommend.recommend(view, [user], _SHOWN, explain=True)))
+    screen.single_list(ask("recommend", users=user, n=_SHOWN, explain=True))
     _heading(screen, "From a word, through its topics, to games", f"word demo.tk {EXAMPLE_WORD} -n {_SHOWN}")
-    screen.word(texts.word(view, [EXAMPLE_WORD], _SHOWN))
+    screen.word(ask("word", words=EXAMPLE_WORD, n=_SHOWN))
     _heading(screen, "Games for any text", f"search demo.tk {first} -n {_SHOWN}")
-    screen.single_list(texts.search(view, first, _SHOWN))
+    screen.single_list(ask("search", text=first, n=_SHOWN))
     _heading(screen, "Two texts that share no word", f"relate demo.tk {first} {second}")
-    screen.table(relate.relate(view, first, second))
+    screen.table(ask("relate", first=first, second=second))
 
 
 def _heading(screen: "TerminalPrinter", title: str, command: str) -> None:

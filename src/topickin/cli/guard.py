@@ -4,7 +4,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import NoReturn
 
@@ -20,15 +20,15 @@ _UNPRINTABLE = {
 }
 
 
-def run_guarded(main: Callable[[], None]) -> None:
+def run_guarded(main: Callable[[], None], flags: Container[str]) -> None:
     """Run a command. Return if it succeeds; else say why in a few lines and exit with the right status.
 
-    On Ctrl-C, notes added to the `KeyboardInterrupt` are shown.
+    On Ctrl-C, notes added to the `KeyboardInterrupt` are shown. Messages name the program's `flags`.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we thread ourselves; its pool only slows the start
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")  # Polars frees at once
     use_utf8()
-    handler = _Notes()
+    handler = _Notes(flags)
     logger.addHandler(handler)
     try:
         main()
@@ -39,7 +39,7 @@ def run_guarded(main: Callable[[], None]) -> None:
     except BrokenPipeError:  # the reader has all that it wants, as after `| head`
         _discard_output()
     except TopickinError as error:
-        _fail(with_flags(str(error)), error.exit_status)
+        _fail(with_flags(str(error), flags), error.exit_status)
     except MemoryError:
         _fail("Out of memory. Lower -k, --chains or -n, or drop rare words with --min-docs or --min-users.")
     except UnicodeEncodeError:
@@ -80,8 +80,12 @@ def exit_now(status: int) -> NoReturn:
 
 
 class _Notes(logging.Handler):
+    def __init__(self, flags: Container[str]) -> None:
+        super().__init__()
+        self._flags = flags
+
     def emit(self, record: logging.LogRecord) -> None:
-        tell(with_flags(record.getMessage()))
+        tell(with_flags(record.getMessage(), self._flags))
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

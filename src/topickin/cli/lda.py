@@ -18,6 +18,11 @@ examples:
   lda -a 0.2 -b 0.01 -k 50 -n 1000 -s 100 -d ./input -o ./output
   lda -r 2 -a 0.2 -b 0.01 -k 50 -n 200 -d output/f_token_topic -o output"""
 
+_FLAGS = {
+    f"--{name}"
+    for name in ("alpha", "beta", "topics", "sweeps", "seed", "grid", "threads", "sep", "encoding", "header")
+}
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     def run() -> None:
@@ -27,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with progress_bar() as progress:
             run_lda(**options, progress=progress)
 
-    run_guarded(run)
+    run_guarded(run, _FLAGS)
 
 
 def _parser() -> argparse.ArgumentParser:

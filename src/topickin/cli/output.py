@@ -6,7 +6,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class PipePrinter:
     # A terminal has a layout for each of these. A script gets them all alike.
     single_list = mixtures = word = table
 
-    def topics(self, table: Answer, summary: Callable[[], Answer]) -> None:
+    def topics(self, table: Answer, summary: Iterator[Answer]) -> None:
         self.table(table)
 
     def facts(self, facts: dict[str, Any]) -> None:

@@ -1,28 +1,25 @@
-"""The commands that ask a model. Each hands a query's tables to a printer, so none needs Polars."""
+"""The commands that ask a model. Each prints the pieces of `Model.stream`, so none needs Polars."""
 
-from functools import partial
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import topickin
 from topickin.cli.guard import tell
-from topickin.cli.options import (
-    READING_MORE,
-    Candidates,
-    Count,
-    Data,
-    Json,
-    ModelFile,
-    Threads,
-    comma_separated,
-    printer,
-    taking,
-)
+from topickin.cli.options import Data, Json, ModelFile, Threads, comma_separated, options_of
+from topickin.cli.printers import printer
 from topickin.errors import UsageError
+from topickin.model import Answers, Model
+
+if TYPE_CHECKING:
+    from topickin.queries.answer import Answer
 
 Ids = Annotated[
     list[str] | None, Argument(metavar="[ID]...", help="With none, ids are read from standard input.")
+]
+Users = Annotated[
+    list[str] | None, Argument(metavar="[USER]...", help="With none, users are read from standard input.")
 ]
 Everyone = Annotated[bool, Option("--all", help="Answer for every id.")]
 Text = Annotated[str, Argument(metavar="TEXT", help="Any text, in quotes.")]
@@ -38,16 +35,12 @@ def info(model_file: ModelFile, json: Json = False) -> None:
     printer(json).facts(topickin.load(model_file).info())
 
 
+@options_of(Model.topics)
 def topics(
     model_file: ModelFile,
-    n: Count = 10,
-    kind: Annotated[
-        str | None, Option("--kind", metavar="NAME", help="Only this text column's words, or: item.")
-    ] = None,
-    summary: Annotated[
-        bool, Option("--summary", help="Only a row for each topic: its share, stability and time.")
-    ] = False,
+    summary: Annotated[bool, Option("--summary", help="Only a row for each topic.")] = False,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """Show each topic's words and items.
 
@@ -55,21 +48,21 @@ def topics(
     Example:
       topickin topics games.tk -n 5
     """
-    from topickin.queries.topics import topic_summary, topics
-
-    view = topickin.load(model_file).view
+    model = topickin.load(model_file)
     if summary:
-        printer(json).table(topic_summary(view))
+        printer(json).table(*model.stream("topic_summary"))
     else:
-        printer(json).topics(topics(view, n, kind), partial(topic_summary, view))
+        printer(json).topics(next(model.stream("topics", **options)), model.stream("topic_summary"))
 
 
+@options_of(Model.mixtures)
 def mixtures(
     model_file: ModelFile,
     ids: Ids = None,
     every: Everyone = False,
     threads: Threads = None,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """Show the topics of users in a log, else of items.
 
@@ -79,18 +72,25 @@ def mixtures(
       topickin mixtures apps.tk --all > mixtures.tsv
     """
     from topickin.cli.answering import answer_ids
-    from topickin.queries.mixtures import mixtures
 
-    view = topickin.load(model_file, threads).view
-    noun = "user" if view.corpus.is_log else "item"
-    answer_ids(partial(mixtures, view), printer(json).mixtures, ids, every, view, noun)
+    model = topickin.load(model_file, threads)
+    noun = "user" if model.view.corpus.is_log else "item"
+    answer_ids(
+        lambda some: model.stream("mixtures", ids=some, **options),
+        printer(json).mixtures,
+        ids,
+        every,
+        model.view,
+        noun,
+    )
 
 
+@options_of(Model.word)
 def word(
     model_file: ModelFile,
     words: Annotated[list[str], Argument(metavar="WORD...", help="In a log, a word is an item's id.")],
-    n: Count = 10,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """Show a word's topics, and the items under each.
 
@@ -99,27 +99,19 @@ def word(
       topickin word apps.tk dragon -n 3
     """
     from topickin.cli.answering import answer_words
-    from topickin.queries.texts import word
 
-    view = topickin.load(model_file).view
-    answer_words(lambda one: word(view, [one], n), printer(json).word, words)
+    model = topickin.load(model_file)
+    answer_words(lambda one: next(model.stream("word", words=one, **options)), printer(json).word, words)
 
 
+@options_of(Model.similar)
 def similar(
     model_file: ModelFile,
     ids: Ids = None,
     every: Everyone = False,
-    n: Count = 10,
-    by: Annotated[
-        Literal["alike", "also", "dot", "l1"],
-        Option(
-            metavar="alike|also|dot|l1",
-            help="alike: items of the same sort. also: what the item's users also have. dot, l1: plain LDA.",
-        ),
-    ] = "alike",
-    where: Candidates = None,
     threads: Threads = None,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """List the items nearest to an item.
 
@@ -129,31 +121,28 @@ def similar(
       topickin similar games.tk --all --by also > neighbours.tsv
     """
     from topickin.cli.answering import answer_ids
-    from topickin.queries.similar import similar
 
-    view = topickin.load(model_file, threads).view
-    query = partial(similar, view, n=n, by=by, where=where)
-    why = f"it is empty, or has nothing in common with any other item{_kept_by(where)}"
-    answer_ids(query, printer(json).table, ids, every, view, "item", why)
+    model = topickin.load(model_file, threads)
+    why = f"it is empty, or has nothing in common with any other item{_kept_by(options)}"
+    answer_ids(
+        lambda some: model.stream("similar", ids=some, **options),
+        printer(json).table,
+        ids,
+        every,
+        model.view,
+        "item",
+        why,
+    )
 
 
+@options_of(Model.recommend)
 def recommend(
     model_file: ModelFile,
-    users: Annotated[
-        list[str] | None, Argument(metavar="[USER]...", help="With none, users are read from standard input.")
-    ] = None,
+    users: Users = None,
     every: Everyone = False,
-    history: Annotated[
-        list[str] | None, Option(metavar="ID,ID", help="Answer for someone who has these items.")
-    ] = None,
-    n: Count = 10,
-    where: Candidates = None,
-    explain: Annotated[
-        bool, Option("--explain", help="Add the topics and the user's own items behind each result.")
-    ] = False,
-    blend: Annotated[bool, Option(help="--no-blend scores by topics alone.")] = True,
     threads: Threads = None,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """List new items for a user or a history.
 
@@ -163,62 +152,57 @@ def recommend(
       topickin recommend games.tk --history 10001,10002
     """
     from topickin.cli.answering import answer_ids
-    from topickin.queries.recommend import recommend, recommend_for_history
 
+    history = options.pop("history", None)
     if history and (users or every):
         raise UsageError("Give users, --all or --history, and only one of them.")
-    view = topickin.load(model_file, threads).view
-    settings: dict[str, Any] = {"n": n, "where": where, "explain": explain, "blend": blend}
-    why = f"the user already has every related item{_kept_by(where)}"
+    model = topickin.load(model_file, threads)
+    why = f"the user already has every related item{_kept_by(options)}"
     if not history:
-        answer_ids(partial(recommend, view, **settings), printer(json).table, users, every, view, "user", why)
+        answer_ids(
+            lambda some: model.stream("recommend", users=some, **options),
+            printer(json).table,
+            users,
+            every,
+            model.view,
+            "user",
+            why,
+        )
         return
-    is_whole = view.corpus.item_ids.positions(history) >= 0  # an id may hold a comma
+    is_whole = model.view.corpus.item_ids.positions(history) >= 0  # an id may hold a comma
     items = [
         item
         for value, whole in zip(history, is_whole, strict=True)
         for item in ([value] if whole else comma_separated([value]))
     ]
-    table = recommend_for_history(view, items, **settings)
-    printer(json).single_list(table)
-    if not len(table):
-        tell(f"No results: {why}.")
+    _show(printer(json).single_list, model.stream("recommend", history=items, **options), why)
 
 
-def search(
-    model_file: ModelFile, text: Text, n: Count = 10, where: Candidates = None, json: Json = False
-) -> None:
+@options_of(Model.search)
+def search(model_file: ModelFile, text: Text, json: Json = False, **options: Any) -> None:
     """List the items closest to any text.
 
     \b
     Example:
       topickin search apps.tk "fight a dragon" -n 5
     """
-    from topickin.queries.texts import search
-
-    table = search(topickin.load(model_file).view, text, n, where)
-    printer(json).single_list(table)
-    if not len(table):
-        tell(f"No results: the text has nothing in common with any item{_kept_by(where)}.")
+    why = f"the text has nothing in common with any item{_kept_by(options)}"
+    _show(printer(json).single_list, topickin.load(model_file).stream("search", text=text, **options), why)
 
 
 def relate(model_file: ModelFile, first: Text, second: Text, json: Json = False) -> None:
     """Show how close two texts are, and why.
 
-    percentile is the share of the model's documents that are further from the first text than the second is.
-
     \b
     Example:
       topickin relate apps.tk "用狙击枪瞄准敌人" "投掷手雷解救人质"
     """
-    from topickin.queries.relate import relate
-
-    printer(json).table(relate(topickin.load(model_file).view, first, second))
+    _show(printer(json).table, topickin.load(model_file).stream("relate", first=first, second=second))
 
 
-@taking(*READING_MORE)
+@options_of(Model.infer)
 def infer(
-    model_file: ModelFile, data: Data, threads: Threads = None, json: Json = False, **reading: Any
+    model_file: ModelFile, data: Data, threads: Threads = None, json: Json = False, **options: Any
 ) -> None:
     """Show the topics of unseen documents or users.
 
@@ -228,12 +212,17 @@ def infer(
     Example:
       topickin infer apps.tk new-apps.tsv --text description
     """
-    from topickin.model import infer_tables
-
-    output = printer(json)
-    for table in infer_tables(topickin.load(model_file, threads).view, data, reading):
-        output.mixtures(table)
+    _show(printer(json).mixtures, topickin.load(model_file, threads).stream("infer", data=data, **options))
 
 
-def _kept_by(where: str | None) -> str:
-    return "" if where is None else " that --where keeps"
+def _show(show: Callable[["Answer"], None], pieces: Answers, why_empty: str | None = None) -> None:
+    rows = 0
+    for piece in pieces:
+        show(piece)
+        rows += len(piece)
+    if why_empty and not rows:
+        tell(f"No results: {why_empty}.")
+
+
+def _kept_by(options: dict[str, Any]) -> str:
+    return " that --where keeps" if "where" in options else ""

@@ -1,32 +1,22 @@
 """The commands that put a model to work elsewhere: export, report and serve."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
 import topickin
 from topickin.cli.guard import tell
-from topickin.cli.options import Count, ModelFile, Threads
+from topickin.cli.options import ModelFile, Threads, options_of
 from topickin.io.outputs import check_writable
+from topickin.model import Model
 
 
+@options_of(Model.export, "path")
 def export(
     model_file: ModelFile,
-    to: Annotated[
-        Literal["hive", "parquet", "csv", "norm-csv", "public"],
-        Option(
-            metavar="hive|parquet|csv|norm-csv|public", help="public is a model with nothing about users."
-        ),
-    ],
-    output: Annotated[
-        str, Option("-o", "--output", metavar="PATH", help="A folder, or a file for norm-csv and public.")
-    ],
-    n: Count = 10,
-    users: Annotated[bool, Option("--users", help="Add the users' mixtures, which are private.")] = False,
-    any_topics: Annotated[
-        bool, Option("--any-topics", help="Allow norm-csv with other than 50 topics.")
-    ] = False,
+    output: Annotated[str, Option("-o", "--output", metavar="PATH", help="The folder or file to write.")],
     threads: Threads = None,
+    **options: Any,
 ) -> None:
     """Write tables for Hive or Excel, or a public model.
 
@@ -36,9 +26,9 @@ def export(
       topickin export games.tk --to public -o public.tk
     """
     model = topickin.load(model_file, threads)
-    if to in ("norm-csv", "public"):
+    if options["to"] in ("norm-csv", "public"):
         check_writable(output, [model_file])
-    model.export(to, output, n=n, users=users, any_topics=any_topics)
+    model.export(path=output, **options)
     tell(f"Wrote {output}.")
 
 

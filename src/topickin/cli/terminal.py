@@ -1,6 +1,6 @@
 """Results laid out for a person. Cells are `Text`, so users' words are never read as markup."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -54,9 +54,9 @@ class TerminalPrinter:
             self._title(f"{word} → topic {topic}", f"{share:.0%} of its uses")
             self._records(_without(items, "word", "topic", "share"), indent=2)
 
-    def topics(self, table: Answer, summary: Callable[[], Answer]) -> None:
+    def topics(self, table: Answer, summary: Iterator[Answer]) -> None:
         lists = {topic: list(rows) for topic, rows in groupby(table.records(), itemgetter("topic"))}
-        for about in summary().records():
+        for about in next(summary).records():
             self._title(f"Topic {about['topic']}", _described(about))
             grid = _labelled_lines()
             for kind, rows in groupby(lists.get(about["topic"], ()), lambda row: row.get("kind", "item")):

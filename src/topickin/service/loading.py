@@ -2,78 +2,57 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
-from urllib.parse import parse_qsl
-
-from pydantic import ValidationError
 
 from topickin.errors import TopickinError
 from topickin.io.outputs import PathLike
 from topickin.model import load
 from topickin.queries.topics import word_labels
-from topickin.queries.view import View
 from topickin.report.page import render_report
-from topickin.service import answers, schemas
+from topickin.service import schemas
+from topickin.service.routes import answer
 
 logger = logging.getLogger("topickin.service")
-
-_REMEMBERED_LISTS = 8_192
-_MOST_QUICK_ITEMS, _MOST_QUICK_N = 50_000, 50
 
 
 class Loaded:
     """One model, ready to answer. A request holds it from start to end, so a switch disturbs none."""
 
     def __init__(self, path: PathLike) -> None:
-        self.view = load(path, threads=1).view
+        self.model = load(path, threads=1)
         self.time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self.quick_similar = lru_cache(_REMEMBERED_LISTS)(partial(_quick_similar, self.view))
         self._report: str | None = None
         self._rendering = threading.Lock()
         self._warm()
 
     def report(self) -> str:
         with self._rendering:
-            self._report = self._report or render_report(self.view)
+            self._report = self._report or render_report(self.model.view)
             return self._report
 
     def _warm(self) -> None:
         """Build the tables and compile the kernels that the first requests would wait for."""
-        item, word = self.view.corpus.item_ids[0], word_labels(self.view.corpus)[0]
-        questions: list[tuple[Callable[..., Any], schemas.Question]] = [
-            (answers.similar, schemas.Similar.model_construct(item=item)),
-            (answers.recommend, schemas.Recommend.model_construct(history=[item], explain=True)),
-            (answers.search, schemas.Search.model_construct(text=word)),
-            (answers.relate, schemas.Relate.model_construct(first=word, second=word)),
-            (answers.topics, schemas.Topics()),
-            (answers.infer, schemas.Infer.model_construct(documents=[[word]])),
+        view = self.model.view
+        item, word = view.corpus.item_ids[0], word_labels(view.corpus)[0]
+        questions = [
+            schemas.Similar.model_construct(item=item),
+            schemas.Recommend.model_construct(history=[item], explain=True),
+            schemas.Search.model_construct(text=word),
+            schemas.Relate.model_construct(first=word, second=word),
+            schemas.Topics(),
+            schemas.Infer.model_construct(documents=[[word]]),
         ]
         with suppress(TopickinError):
-            user = self.view.user_ids[0]
-            questions.append((answers.recommend, schemas.Recommend.model_construct(user=user)))
-        for query, asked in questions:
+            questions.append(schemas.Recommend.model_construct(user=view.user_ids[0]))
+        for asked in questions:
             with suppress(TopickinError):  # not every query has a meaning for every model
-                answers.answer(query, self.view, asked)
+                answer(self.model, asked)
 
 
-def _quick_similar(view: View, query: bytes) -> bytes | None:
-    """The answer, if it takes less time than handing it to a thread. Errors are left to the route."""
-    with suppress(ValidationError, TopickinError):
-        asked = schemas.Similar.model_validate(
-            dict(parse_qsl(query.decode("latin-1"), keep_blank_values=True))
-        )
-        is_small = asked.n <= _MOST_QUICK_N and len(view.corpus.item_ids) <= _MOST_QUICK_ITEMS
-        if is_small and asked.by == "alike" and asked.where is None:
-            return answers.answer(answers.similar, view, asked)
-    return None
-
-
-class Keeper:
+class ModelFile:
     """Holds the newest usable model of a file."""
 
     def __init__(self, path: PathLike) -> None:

@@ -1,78 +1,157 @@
-"""What a request may hold and what an answer looks like: the service's limits and its OpenAPI schema."""
+"""What a request may hold and what an answer looks like: the service's limits and its OpenAPI schema.
 
-from typing import Annotated, Literal
+A question declares only what differs over HTTP. Its other options come from the method of `Model` that it asks.
+"""
 
-from pydantic import BaseModel, ConfigDict, Field
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from topickin.queries.similar import Measure
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from topickin.api.parameters import Parameter, parameters_of
+from topickin.errors import UsageError
+from topickin.model import Model
 
 MAX_BODY_BYTES = 2**20
 MAX_QUERY_BYTES = 2**15
 MAX_N = 1_000
 MAX_TOPIC_ROWS = 100_000
-MAX_HISTORY = 1_000
+MAX_IDS = 1_000
 MAX_DOCUMENTS = 100
 
 Id = Annotated[str, Field(max_length=1_000)]
+Ids = Annotated[list[Id], Field(min_length=1, max_length=MAX_IDS)]
 Text = Annotated[str, Field(max_length=20_000)]
-Ids = Annotated[list[Id], Field(min_length=1, max_length=MAX_HISTORY)]
-Length = Annotated[int, Field(ge=1, le=MAX_N, description="The length of each list.")]
-Where = Annotated[
-    str | None, Field(max_length=10_000, description="An SQL condition that the results must meet.")
-]
+
+_BY_NAME: dict[str, Any] = {
+    "n": Annotated[int, Field(ge=1, le=MAX_N)],
+    "where": Annotated[str, Field(max_length=10_000)],
+    **dict.fromkeys(("text", "first", "second"), Text),
+}
 
 
 class Question(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt `where` must not pass as no filter
 
+    query: ClassVar[str]
+    """The method of `Model` that answers."""
 
+    def arguments(self, model: Model) -> dict[str, Any]:
+        """The arguments of that method."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+    def is_quick(self, model: Model) -> bool:
+        """Whether the answer takes less time than handing the question to a thread would."""
+        return False
+
+
+Asked = TypeVar("Asked", bound=type[Question])
+
+
+def asks(method: Callable[..., Any], *left_out: str) -> Callable[[Asked], Asked]:
+    """Give a question the parameters of a query as fields."""
+
+    def extend(cls: Asked) -> Asked:
+        parameters = parameters_of(method, Model.similar).values()
+        fields: Any = {p.name: _field(p) for p in parameters if p.name not in (*left_out, *cls.model_fields)}
+        question: Any = create_model(cls.__name__, __base__=cls, __doc__=cls.__doc__, **fields)
+        question.query = method.__name__
+        return question
+
+    return extend
+
+
+def _field(parameter: Parameter) -> tuple[Any, Any]:
+    if parameter.name in _BY_NAME:
+        cls = _BY_NAME[parameter.name]
+    elif parameter.choices:
+        cls = Literal[parameter.choices]
+    elif Iterable in parameter.types:  # always a list here: a request must never name a file
+        cls = Ids
+    else:
+        cls = Id if parameter.types[0] is str else parameter.types[0]
+    return cls | None if parameter.default is None else cls, Field(
+        parameter.default, description=parameter.help
+    )
+
+
+def _renamed(arguments: dict[str, Any], **names: str) -> dict[str, Any]:
+    return {names.get(name, name): value for name, value in arguments.items()}
+
+
+@asks(Model.similar, "ids")
 class Similar(Question):
+    """The nearest items to an item."""
+
     item: Id
-    n: Length = 10
-    by: Measure = "alike"
-    where: Where = None
+
+    def arguments(self, model: Model) -> dict[str, Any]:
+        return _renamed(super().arguments(model), item="ids")
+
+    def is_quick(self, model: Model) -> bool:
+        asked = vars(self)
+        is_small = asked["n"] <= 50 and len(model.view.corpus.item_ids) <= 50_000
+        return is_small and asked["by"] == "alike" and asked["where"] is None
 
 
+@asks(Model.recommend, "users")
 class Recommend(Question):
-    """Give `user` or `history`."""
+    """New items for a user, or for someone who has the items of `history`."""
 
     user: Id | None = None
-    history: Ids | None = None
-    n: Length = 10
-    where: Where = None
-    explain: bool = False
-    blend: bool = True
+
+    def arguments(self, model: Model) -> dict[str, Any]:
+        if (self.user is None) == (vars(self)["history"] is None):
+            raise UsageError("Give either user or history.")
+        return _renamed(super().arguments(model), user="users")
 
 
+@asks(Model.search)
 class Search(Question):
-    text: Text
-    n: Length = 10
-    where: Where = None
+    """The items closest to any text."""
 
 
+@asks(Model.relate)
 class Relate(Question):
-    first: Text
-    second: Text
+    """How close two texts are, and the topics and words that link them."""
 
 
+@asks(Model.word, "words")
 class Word(Question):
+    """A word's main topics, and under each its top items."""
+
     word: Id
-    n: Length = 10
+
+    def arguments(self, model: Model) -> dict[str, Any]:
+        return _renamed(super().arguments(model), word="words")
 
 
+@asks(Model.topics)
 class Topics(Question):
-    n: Length = 10
-    kind: Id | None = None
+    """Each topic's top words and items."""
+
+    def arguments(self, model: Model) -> dict[str, Any]:
+        topics = model.view.trained.topics
+        if vars(self)["n"] > (most := max(10, MAX_TOPIC_ROWS // topics)):
+            raise UsageError(f"With {topics:,} topics, n is at most {most}. For more, use export.")
+        return super().arguments(model)
 
 
 class Infer(Question):
-    """Give `texts`, or `documents` as lists of words. For a log, a document is a list of item ids."""
+    """The topic mixtures of unseen `texts`, or of `documents` as lists of words or, for a log, of item ids."""
+
+    query = "infer"
 
     texts: Annotated[list[Text], Field(min_length=1, max_length=MAX_DOCUMENTS)] | None = None
     documents: Annotated[list[Ids], Field(min_length=1, max_length=MAX_DOCUMENTS)] | None = None
 
+    def arguments(self, model: Model) -> dict[str, Any]:
+        if (self.texts is None) == (self.documents is None):
+            raise UsageError("Give either texts or documents.")
+        return {"data": self.texts or self.documents}
 
-class Answer(BaseModel):
+
+class Rows(BaseModel):
     rows: list[dict[str, str | int | float]] = Field(description="The columns of the command of that name.")
     notes: list[str] = Field(description="Remarks, such as unknown words that were skipped.")
 

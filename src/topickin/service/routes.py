@@ -1,0 +1,119 @@
+"""The routes that ask the model: from a request to a question, and from a question to the JSON of its answer."""
+
+import logging
+from collections import defaultdict
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+from urllib.parse import parse_qsl
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI, HTTPException, Request, Response
+from pydantic_core import to_json
+
+from topickin import notes
+from topickin.model import Model
+from topickin.service import schemas
+from topickin.service.schemas import Question
+
+ROUTES: dict[str, tuple[type[Question], tuple[str, ...]]] = {
+    "/similar": (schemas.Similar, ("GET",)),
+    "/recommend": (schemas.Recommend, ("GET", "POST")),
+    "/search": (schemas.Search, ("GET", "POST")),
+    "/relate": (schemas.Relate, ("GET", "POST")),
+    "/infer": (schemas.Infer, ("POST",)),
+    "/word": (schemas.Word, ("GET",)),
+    "/topics": (schemas.Topics, ("GET",)),
+}
+
+_QUERIES_AT_ONCE = 4  # more threads would only take turns away from the quick requests
+
+_request_notes: ContextVar[list[str] | None] = ContextVar("request_notes", default=None)
+
+
+def add_queries(app: FastAPI) -> None:
+    """The app's `state.model_file` holds the model to ask."""
+    threads = CapacityLimiter(_QUERIES_AT_ONCE)
+
+    def add(path: str, question: type[Question], method: str) -> None:
+        # FastAPI's own parsing of parameters would take longer than most queries do.
+        async def respond(request: Request) -> Response:
+            asked, model = await _read(request, question), app.state.model_file.current.model
+            if asked.is_quick(model):
+                body = answer(model, asked)
+            else:
+                body = await to_thread.run_sync(answer, model, asked, limiter=threads)
+            return Response(body, media_type="application/json")
+
+        app.add_api_route(
+            path,
+            respond,
+            methods=[method],
+            name=f"{method.lower()}_{path[1:]}",
+            description=question.__doc__,
+            response_model=schemas.Rows,
+            openapi_extra=_described(question, method),
+        )
+
+    for path, (question, methods) in ROUTES.items():
+        for method in methods:
+            add(path, question, method)
+
+
+def answer(model: Model, asked: Question) -> bytes:
+    remarks: list[str] = []
+    rows: list[dict[str, Any]] = []
+    outside = _request_notes.set(remarks)
+    try:
+        for piece in model.stream(asked.query, **asked.arguments(model)):
+            piece.columns.pop("query", None)  # a long text or history would be repeated in every row
+            rows += piece.records()
+    finally:
+        _request_notes.reset(outside)
+    return to_json({"rows": rows, "notes": remarks})
+
+
+async def _read(request: Request, question: type[Question]) -> Question:
+    if request.method == "POST":
+        return question.model_validate_json(await request.body())
+    given, lists = defaultdict(list), _list_fields(question)
+    for name, value in parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True):
+        given[name].append(value)
+    for name in given.keys() - lists:
+        if len(given[name]) > 1:
+            raise HTTPException(422, f"{name[:80]}: Give it only once.")
+    return question.model_validate({name: each if name in lists else each[0] for name, each in given.items()})
+
+
+@cache
+def _list_fields(question: type[Question]) -> set[str]:
+    """The fields that a query string gives by repeating them."""
+    properties = question.model_json_schema()["properties"]
+    return {
+        name
+        for name, schema in properties.items()
+        if any(form.get("type") == "array" for form in schema.get("anyOf", [schema]))
+    }
+
+
+def _described(question: type[Question], method: str) -> dict[str, Any]:
+    """The question as OpenAPI's parameters or request body."""
+    schema = question.model_json_schema()
+    if method == "POST":
+        return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+    return {
+        "parameters": [
+            {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
+            for name, field in schema["properties"].items()
+        ]
+    }
+
+
+def _divert_note(record: logging.LogRecord) -> bool:
+    """A note about a request belongs in its answer. In the log it would be a flood, and private."""
+    if (remarks := _request_notes.get()) is not None:
+        remarks.append(record.getMessage())
+    return remarks is None
+
+
+notes.logger.addFilter(_divert_note)
