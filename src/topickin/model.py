@@ -186,7 +186,7 @@ class Model:
             >>> len(model.search("sniper rifle", n=5))
             5
         """
-        from topickin.queries.texts import search
+        from topickin.queries.search import search
 
         yield search(self.view, text, n, where)
 
@@ -223,7 +223,7 @@ class Model:
             >>> model.word("dragon", n=1)["share"][0] > 0.5
             True
         """
-        from topickin.queries.texts import word
+        from topickin.queries.word import word
 
         yield word(self.view, _listed(words) or (), n)
 

@@ -1,65 +1,95 @@
 """`topickin.evaluate`."""
 
-from __future__ import annotations
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
-
-from topickin.api.options import split_options, thread_count
-from topickin.io.headings import Column
-from topickin.progress import Step, Watch, run_watched
+from topickin.api.options import Format, Progress, Weighting, options_from, thread_count
+from topickin.api.parameters import Column, Columns, Condition, Table, Words, public
+from topickin.progress import Watch, run_watched
 
 if TYPE_CHECKING:
     import polars as pl
 
 
+@public
 def evaluate(
     data: Any,
     *,
     labels: Column | None = None,
-    split: str = "random",
+    split: Literal["random", "time"] = "random",
     split_column: Column | None = None,
-    topics: int | str | Sequence[int | str] | None = None,
     threads: int | None = None,
-    progress: Callable[[Step], None] | None = None,
-    **options: Any,
-) -> pl.DataFrame:
+    progress: Progress | None = None,
+    topics: int | Literal["auto"] | Iterable[int | Literal["auto"]] | None = None,
+    alpha: float | None = None,
+    beta: float | None = None,
+    sweeps: int | None = None,
+    chains: int | None = None,
+    seed: int = 0,
+    grid: int | None = None,
+    weighting: Weighting | None = None,
+    blend: bool = True,
+    format: Format | None = None,
+    vocab: Words | None = None,
+    sep: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    user: Column | None = None,
+    item: Column | None = None,
+    id: Column | None = None,
+    name: Column | None = None,
+    package: Column | None = None,
+    text: Columns | None = None,
+    tags: Columns | None = None,
+    time: Column | None = None,
+    weight: Column | None = None,
+    items: Table = None,
+    items_sep: str | None = None,
+    items_encoding: str | None = None,
+    items_header: bool | None = None,
+    words: Table = None,
+    where: Condition | None = None,
+    min_users: int | None = None,
+    tag_sep: str = "|",
+    stop_words: Words | None = None,
+    dictionary: Words | None = None,
+    min_docs: int | None = None,
+) -> "pl.DataFrame":
     """Split the data, train on one part, and score the model and some baselines on the other.
 
+    The options that are not listed here are those of `train`.
+
     Args:
-        data: Anything that `train` reads.
-        labels: A column of categories or tags to score neighbours against. It is never modelled.
-        split: "random", or "time" to hide the latest fifth.
-        split_column: The column of times to split by. By default that of `time`.
-        topics: A number of topics, "auto", or several of these to compare.
-        threads: All cores by default. The result never depends on it.
-        progress: Called with a `Step` after each sweep.
-        **options: The other options of `train`.
+        labels: Score neighbours against this column of categories or tags. It is never modelled.
+        split: Hold out random rows, or the latest.
+        split_column: The times to split by. Default: those of `time`.
+        topics: A number of topics, or several to compare.
 
     Returns:
-        The columns `task, metric, method, topics, value, low, high, better, cases`, where `low` and
-        `high` bound a 95% confidence interval.
+        `task, metric, method, topics, value, low, high, better, cases`. `low` and `high` bound a 95%
+        confidence interval.
 
     Example:
-        >>> texts = [["tank", "gun", "plane"] * 3, ["doll", "dress", "pony"] * 3] * 20
-        >>> evaluate(texts, topics=2, sweeps=50)["metric"].unique(maintain_order=True).to_list()
+        >>> scores = topickin.evaluate("apps.tsv", text="description", topics=[4, 8], sweeps=30)
+        >>> scores["metric"].unique(maintain_order=True).to_list()
         ['perplexity', 'npmi', 'diversity']
     """
-    reading, training = split_options(options)
-    counts: list[Any] = (
-        list(topics) if isinstance(topics, Iterable) and not isinstance(topics, str) else [topics]
-    )
-    variants = list(dict.fromkeys(replace(training, topics=count) for count in counts or [None]))
-    cores = thread_count(threads)
+    arguments = locals()
+    from topickin.data.recipe import ReadOptions
+    from topickin.lda.options import TrainOptions
 
-    def job(watch: Watch) -> pl.DataFrame:
+    counts = list(topics) if isinstance(topics, Iterable) and not isinstance(topics, str) else [topics]
+    variants = [options_from(arguments | {"topics": count}, TrainOptions) for count in counts or [None]]
+    reading, cores = options_from(arguments, ReadOptions), thread_count(threads)
+
+    def job(watch: Watch) -> "pl.DataFrame":
         from topickin.evaluation import run
 
+        distinct = list(dict.fromkeys(variants))
         return run.evaluate(
             data,
             reading,
-            variants,
+            distinct,
             labels=labels,
             split=split,
             split_column=split_column,

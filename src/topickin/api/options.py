@@ -27,10 +27,3 @@ def thread_count(threads: int | None) -> int:
     from topickin.lda.options import checked
 
     return available_cores() if threads is None else checked("threads", threads)
-
-
-def split_options(options: dict[str, Any]) -> tuple[Any, Any]:
-    from topickin.data.recipe import ReadOptions
-    from topickin.lda.options import TrainOptions
-
-    return options_from(options, ReadOptions), options_from(options, TrainOptions)

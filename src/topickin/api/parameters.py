@@ -90,7 +90,7 @@ def parameters_of(function: Callable[..., Any], *documented_in: Callable[..., An
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Refuse a call with an unknown option or a value of the wrong type, with a `UsageError` that names it."""
+    """Refuse an unknown option or a value of the wrong type, with a `UsageError` that names it."""
     is_method = "." in function.__qualname__
 
     @wraps(function)
@@ -109,7 +109,8 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 def _types_of(annotation: Any) -> tuple[tuple[Any, ...], tuple[str, ...], str | None]:
     """The classes, the literal strings and the placeholder of an annotation."""
-    types, choices, placeholder, waiting = [], [], None, [annotation]
+    choices: list[str] = []
+    types, placeholder, waiting = [], None, [annotation]
     while waiting:
         part = waiting.pop(0)
         origin, arguments = get_origin(part), get_args(part)
@@ -127,7 +128,8 @@ def _types_of(annotation: Any) -> tuple[tuple[Any, ...], tuple[str, ...], str | 
 
 def _descriptions(docstring: str) -> dict[str, tuple[str, str]]:
     """The section and the text of each `name: text` entry."""
-    found, section = {}, ""
+    found: dict[str, tuple[str, str]] = {}
+    section = ""
     for entry in _ENTRY.finditer(cleandoc(docstring)):
         section = entry["section"] or section
         if entry["names"] and section not in ("Returns", "Example"):

@@ -1,7 +1,7 @@
 """The commands that run the sampler: train, update, import and evaluate."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -129,21 +129,13 @@ def import_lda(
     _tell_saved(model, output)
 
 
-@options_of(topickin.train, "output", "resume", "scheduler")
+@options_of(topickin.evaluate)
 def evaluate(
     data: Data,
     topics: Annotated[
         list[str] | None,
         Option("-k", "--topics", metavar="N,N...", help="Numbers of topics to compare. Default: auto."),
     ] = None,
-    labels: Annotated[
-        str | None, Option(metavar="COLUMN", help="Score neighbours against this category or tag column.")
-    ] = None,
-    split: Annotated[
-        Literal["random", "time"], Option(metavar="random|time", help="Hold out random or the latest rows.")
-    ] = "random",
-    split_column: Annotated[str | None, Option(metavar="COLUMN", help="The times of --split time.")] = None,
-    threads: Threads = None,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -156,16 +148,7 @@ def evaluate(
     """
     counts = [topic_count(count) for count in comma_separated(topics or []) or ["auto"]]
     with progress_bar() as progress:
-        scores = topickin.evaluate(
-            data,
-            labels=labels,
-            split=split,
-            split_column=split_column,
-            topics=counts[0] if len(counts) == 1 else counts,
-            threads=threads,
-            progress=progress,
-            **options,
-        )
+        scores = topickin.evaluate(data, topics=counts, progress=progress, **options)
     printer(json).scores(scores.to_dict(as_series=False))
 
 

@@ -12,7 +12,7 @@ def flag_of(parameter: str) -> str:
 
 
 def with_flags(message: str, known: Container[str] | None) -> str:
-    """`min_docs=1` becomes --min-docs 1. Given the `known` flags, other text in backticks stays the user's."""
+    """`min_docs=1` becomes --min-docs 1. Given the `known` flags, other text in backticks is left alone."""
 
     def reworded(mention: re.Match[str]) -> str:
         flag, value = flag_of(mention[1]), mention[2]

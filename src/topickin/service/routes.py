@@ -1,4 +1,4 @@
-"""The routes that ask the model: from a request to a question, and from a question to the JSON of its answer."""
+"""The routes that ask the model: a request becomes a question, and its answer becomes JSON."""
 
 import logging
 from collections import defaultdict

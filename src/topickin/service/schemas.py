@@ -1,6 +1,6 @@
 """What a request may hold and what an answer looks like: the service's limits and its OpenAPI schema.
 
-A question declares only what differs over HTTP. Its other options come from the method of `Model` that it asks.
+A question declares only what differs over HTTP. Its other options are those of its method of `Model`.
 """
 
 from collections.abc import Callable, Iterable
@@ -53,7 +53,9 @@ def asks(method: Callable[..., Any], *left_out: str) -> Callable[[Asked], Asked]
 
     def extend(cls: Asked) -> Asked:
         parameters = parameters_of(method, Model.similar).values()
-        fields: Any = {p.name: _field(p) for p in parameters if p.name not in (*left_out, *cls.model_fields)}
+        fields: Any = {
+            p.name: _field(p) for p in parameters if p.name not in (*left_out, *cls.__pydantic_fields__)
+        }
         question: Any = create_model(cls.__name__, __base__=cls, __doc__=cls.__doc__, **fields)
         question.query = method.__name__
         return question
@@ -138,7 +140,7 @@ class Topics(Question):
 
 
 class Infer(Question):
-    """The topic mixtures of unseen `texts`, or of `documents` as lists of words or, for a log, of item ids."""
+    """The topic mixtures of unseen `texts`, or of `documents`: lists of words, or of a log's item ids."""
 
     query = "infer"
 
