@@ -320,12 +320,11 @@ class Model:
             (2, 9)
         """
         arguments = locals()
-        from topickin.data.reading.read import read_like
+        from topickin.data.reading.new_data import read_like
         from topickin.data.recipe import ReadOptions
         from topickin.queries.mixtures import infer
 
-        corpus, reading = self.view.corpus, options_from(arguments, ReadOptions)
-        return infer(self.view, read_like(data, corpus.modalities, corpus.time_format, reading))
+        return infer(self.view, read_like(data, self.view.corpus, options_from(arguments, ReadOptions)))
 
     # New models
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from topickin.data.corpus import Filters, word_rows
+from topickin.data.corpus import word_rows
 from topickin.data.time_format import format_time
 from topickin.storage.migrations import FORMAT_VERSION
 from topickin.storage.schema import Trained
@@ -14,7 +14,6 @@ def info(model: Trained) -> dict[str, Any]:
     """Plain values by name. What does not apply to the model is left out."""
     corpus, options, record, priors = model.corpus, model.options, model.record, model.chains[0].priors
     users = None if model.is_public else corpus.user_ids
-    filters = corpus.items.filters or Filters()
     chosen = [
         name for name in ("topics", "alpha", "beta", "sweeps", "chains") if getattr(options, name) is None
     ]
@@ -32,17 +31,17 @@ def info(model: Trained) -> dict[str, Any]:
         "time": record.time_span
         and corpus.time_format
         and [format_time(time, corpus.time_format) for time in record.time_span],
-        "where": filters.where,
-        "min_users": filters.min_users,
-        "min_docs": filters.min_docs,
-        "waiting_items": filters.waiting and len(filters.waiting.item_ids),
+        "where": corpus.recipe.where,
+        "min_users": corpus.recipe.min_users,
+        "min_docs": corpus.recipe.min_docs,
+        "waiting_items": corpus.waiting and len(corpus.waiting.corpus.item_ids),
         "topics": model.topics,
         "alpha": _short(priors.alpha.mean()),
         "alpha_range": None
         if np.ptp(priors.alpha) == 0
         else [_short(priors.alpha.min()), _short(priors.alpha.max())],
         "beta": _short(priors.beta[0]) if len(priors.beta) == 1 else [_short(beta) for beta in priors.beta],
-        "weighting": record.weighting,
+        "weighting": corpus.weighting,
         "chains": len(model.chains),
         "sweeps": record.sweeps,
         "samples": record.samples,
