@@ -22,7 +22,7 @@ from topickin.api.parameters import (
     public,
 )
 from topickin.errors import UsageError
-from topickin.progress import Watch, run_watched
+from topickin.progress import Monitor, run_monitored
 
 if TYPE_CHECKING:
     import polars as pl
@@ -388,15 +388,15 @@ class Model:
         gone = _listed(remove_items) or (), _listed(remove_users) or ()
         sweeps = None if sweeps is None else checked("sweeps", sweeps)
 
-        def job(watch: Watch) -> "Trained":
+        def job(monitor: Monitor) -> "Trained":
             from topickin.data.updating.revision import revise
             from topickin.training.updating import update
 
-            watch.report("Reading")
+            monitor.report("Reading")
             corpus, origins = revise(old.corpus, data, options, keep_repeats, *gone)
-            return update(old, corpus, origins, sweeps, self.view.threads, watch)
+            return update(old, corpus, origins, sweeps, self.view.threads, monitor)
 
-        return Model(run_watched(job, progress), self.view.threads)
+        return Model(run_monitored(job, progress), self.view.threads)
 
     # Files
 

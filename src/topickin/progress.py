@@ -11,6 +11,8 @@ _SECONDS_TO_STOP = 0.6
 
 
 class Step(NamedTuple):
+    """What the `progress` function of a long job is called with."""
+
     stage: str
     sweeps_done: int
     sweeps: int | None
@@ -19,7 +21,9 @@ class Step(NamedTuple):
 
 
 @dataclass
-class Watch:
+class Monitor:
+    """What a job reports its steps to. A report raises `KeyboardInterrupt` once the caller has stopped it."""
+
     progress: Callable[[Step], None] | None = None
     stopped: threading.Event = field(default_factory=threading.Event)
 
@@ -30,14 +34,14 @@ class Watch:
             self.progress(Step(stage, sweeps_done, sweeps, tokens))
 
 
-def run_watched(job: Callable[[Watch], Result], progress: Callable[[Step], None] | None) -> Result:
+def run_monitored(job: Callable[[Monitor], Result], progress: Callable[[Step], None] | None) -> Result:
     """Run `job` beside the calling thread, which stays free to take Ctrl-C even while Numba compiles."""
-    watch, finished = Watch(progress), threading.Event()
+    monitor, finished = Monitor(progress), threading.Event()
     outcome: dict[str, Any] = {}
 
     def work() -> None:
         try:
-            outcome["result"] = job(watch)
+            outcome["result"] = job(monitor)
         except BaseException as error:
             outcome["error"] = error
         finally:
@@ -48,9 +52,12 @@ def run_watched(job: Callable[[Watch], Result], progress: Callable[[Step], None]
         while not finished.wait(0.1):  # an endless wait cannot be interrupted on Windows
             pass
     except KeyboardInterrupt:
-        watch.stopped.set()
+        monitor.stopped.set()
         finished.wait(_SECONDS_TO_STOP)
         raise
     if "error" in outcome:
         raise outcome["error"]
     return outcome["result"]
+
+
+Watch = Monitor

@@ -19,7 +19,7 @@ from topickin.lda.inference import fold_in, pad_topics
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import mixtures
 from topickin.parallel import available_cores, run_all
-from topickin.progress import run_watched
+from topickin.progress import run_monitored
 from topickin.training.trainer import Trainer
 
 _ENTRIES_AT_ONCE = 20_000
@@ -82,7 +82,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not counts.nnz:
             raise DataError("X holds only zeros, so there is nothing to learn from.")
         corpus = read_corpus(counts[np.diff(counts.indptr) > 0], ReadOptions())
-        trained = run_watched(lambda watch: Trainer(corpus, options, threads, watch).train(), None)
+        trained = run_monitored(lambda monitor: Trainer(corpus, options, threads, monitor).train(), None)
         # Unseen documents share the factor by which training lifted small weights. All words have the same.
         self._scale = 1.0 if trained.word_scales is None else float(trained.word_scales.max())
         (chain,) = trained.chains

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from topickin.api.options import Format, Progress, Weighting, options_from, thread_count
 from topickin.api.parameters import Column, Columns, Condition, Table, Words, public
-from topickin.progress import Watch, run_watched
+from topickin.progress import Monitor, run_monitored
 
 if TYPE_CHECKING:
     import polars as pl
@@ -82,7 +82,7 @@ def evaluate(
     variants = [options_from(arguments | {"topics": count}, TrainOptions) for count in counts or [None]]
     reading, cores = options_from(arguments, ReadOptions), thread_count(threads)
 
-    def job(watch: Watch) -> "pl.DataFrame":
+    def job(monitor: Monitor) -> "pl.DataFrame":
         from topickin.evaluation import run
 
         distinct = list(dict.fromkeys(variants))
@@ -94,7 +94,7 @@ def evaluate(
             split=split,
             split_column=split_column,
             threads=cores,
-            watch=watch,
+            watch=monitor,
         )
 
-    return run_watched(job, progress)
+    return run_monitored(job, progress)

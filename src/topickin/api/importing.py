@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from topickin.api.options import Progress, options_from, thread_count
 from topickin.api.parameters import Column, Path, Table, public
 from topickin.model import Model
-from topickin.progress import Watch, run_watched
+from topickin.progress import Monitor, run_monitored
 
 if TYPE_CHECKING:
     from topickin.storage.schema import Trained
@@ -55,14 +55,14 @@ def import_lda(
     if items is None:
         reading.refuse(("id", "name", "package"), "needs `items`")
 
-    def job(watch: Watch) -> "Trained":
+    def job(monitor: Monitor) -> "Trained":
         from topickin.data.reading.lda_output import read_lda_output
         from topickin.data.reading.read import read_item_table
         from topickin.training.snapshots import adopt
 
-        watch.report("Reading")
+        monitor.report("Reading")
         corpus, assignments, topics = read_lda_output(folder, encoding, users)
         corpus = replace(corpus, items=read_item_table(reading, corpus.item_ids))
-        return adopt(corpus, assignments, replace(training, topics=topics), cores, watch)
+        return adopt(corpus, assignments, replace(training, topics=topics), cores, monitor)
 
-    return Model(run_watched(job, progress), cores)
+    return Model(run_monitored(job, progress), cores)

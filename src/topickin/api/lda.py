@@ -8,7 +8,7 @@ from topickin.data.recipe import ReadOptions
 from topickin.errors import UsageError
 from topickin.io.outputs import PathLike, check_writable, make_folder, replacing_together
 from topickin.lda.options import TrainOptions
-from topickin.progress import Step, Watch, run_watched
+from topickin.progress import Monitor, Step, run_monitored
 
 
 def run_lda(
@@ -41,7 +41,7 @@ def run_lda(
     reading, cores = ReadOptions(sep=sep, encoding=encoding, header=header), thread_count(threads)
     states: list[Path] = []
 
-    def job(watch: Watch) -> None:
+    def job(monitor: Monitor) -> None:
         from topickin.data.reading.lda_rows import read_lda_rows
         from topickin.export.lda_files import LdaFiles
         from topickin.io.sources import Layout
@@ -52,19 +52,19 @@ def run_lda(
                 for name, pieces in files.of(snapshot):
                     with create(f"{prefix}_{name}") as file:
                         for piece in pieces:
-                            if watch.stopped.is_set():
+                            if monitor.stopped.is_set():
                                 raise KeyboardInterrupt
                             file.write(piece)
             states.append(folder / f"{prefix}_token_topic")
 
-        watch.report("Reading")
+        monitor.report("Reading")
         rows = read_lda_rows(
             data, mode, topics, resume, Layout(reading.sep, reading.encoding, reading.header)
         )
         files = LdaFiles(rows, topics, with_modalities=mode == 2)
         folder = make_folder(output)
         check_writable(folder / "f_token_topic")
-        chain = snapshots(rows.corpus, options, every, rows.start_topics, cores, watch)
+        chain = snapshots(rows.corpus, options, every, rows.start_topics, cores, monitor)
         del rows
         for snapshot in chain:
             if snapshot.sweep < max(sweeps, 1):
@@ -73,7 +73,7 @@ def run_lda(
                 write(snapshot, "f")
 
     try:
-        run_watched(job, progress)
+        run_monitored(job, progress)
     except KeyboardInterrupt as interrupt:
         if states:
             interrupt.add_note(f"To go on from the last snapshot, run again with -r 2 -d {states[-1]}")

@@ -8,7 +8,7 @@ from topickin.api.parameters import Column, Columns, Condition, Path, Table, Wor
 from topickin.errors import UsageError
 from topickin.io.outputs import check_writable
 from topickin.model import Model
-from topickin.progress import Watch, run_watched
+from topickin.progress import Monitor, run_monitored
 
 if TYPE_CHECKING:
     from topickin.storage.schema import Trained
@@ -133,19 +133,19 @@ def train(
         check_writable(output, inputs=(data, items, words, vocab))
     path = None if output is None else pathlib.Path(output)
 
-    def job(watch: Watch) -> "Trained":
+    def job(monitor: Monitor) -> "Trained":
         from topickin.data.reading.read import read_corpus
         from topickin.training.trainer import Trainer
 
-        watch.report("Reading")
+        monitor.report("Reading")
         if scheduler is not None:
             from topickin.cluster.job import train_on_cluster
 
-            return train_on_cluster(scheduler, data, reading, training, cores, watch, path, resume)
-        trainer = Trainer(read_corpus(data, reading), training, cores, watch)
+            return train_on_cluster(scheduler, data, reading, training, cores, monitor, path, resume)
+        trainer = Trainer(read_corpus(data, reading), training, cores, monitor)
         return trainer.train(path and checkpoint_beside(path), resume)
 
-    model = Model(run_watched(job, progress), cores)
+    model = Model(run_monitored(job, progress), cores)
     if path is not None:
         if scheduler is None:  # a cluster has saved it, from its workers
             model.save(path)
