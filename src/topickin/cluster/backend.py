@@ -12,7 +12,7 @@ from topickin.cluster.workers import Workers
 from topickin.data.corpus import Corpus
 from topickin.data.scattered import Scattered, added
 from topickin.lda.gibbs.counting import Summary
-from topickin.lda.gibbs.grid import lay_out, make_shard
+from topickin.lda.gibbs.grid import build_grid, make_shard
 from topickin.lda.gibbs.plan import Plan
 from topickin.lda.posterior import Priors
 
@@ -31,14 +31,14 @@ class DaskBackend:
         """Have the workers partition a scattered corpus into shards, and start an actor on each."""
         assert isinstance(corpus.words, Scattered)
         workers, ranks = self._workers, min(len(self._workers), plan.grid)
-        self.grid, rows, cut = lay_out(corpus, plan, weights)
+        self.grid, rows, select_tokens = build_grid(corpus, plan, weights)
         self._piece_starts = corpus.words.indptr
         self._rank_of = [group * ranks // plan.grid for group in range(plan.grid)]
         grid, shards = workers.put(0, self.grid), [dict[int, Any]() for _ in range(ranks)]
         for group, rank in enumerate(self._rank_of):
-            cuts: Any = cut(group)
+            tokens: Any = select_tokens(group)
             ids = workers.put(rank, rows[group])
-            shards[rank][group] = workers.submit(rank, make_shard, grid, ids, *cuts.handles)
+            shards[rank][group] = workers.submit(rank, make_shard, grid, ids, *tokens.handles)
         self._handles = [
             workers.submit(
                 rank, ShardActor, grid, shards[rank], rank, seed, workers.threads[rank], actor=True

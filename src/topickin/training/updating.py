@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from topickin.data.corpus import Corpus, filters_of, word_rows
+from topickin.data.corpus import Corpus, word_rows
 from topickin.data.recipe import ReadOptions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_words
@@ -115,7 +115,7 @@ def _with_earlier_counts(old: Trained, new: Trained, memory: float) -> Trained:
 
 def _vocabulary_mask(old: Corpus, merged: Corpus) -> np.ndarray:
     """New words pass the frequency filter that training applied; the model's own all stay."""
-    min_docs = filters_of(old).min_docs
+    min_docs = old.recipe.min_docs
     wanted = np.ones(merged.modality_starts[-1], bool)
     filtered = [
         at

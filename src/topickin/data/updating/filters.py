@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topickin.data.corpus import Corpus, Filters, ItemTable, filters_of, with_filters
+from topickin.data.corpus import Corpus, ItemTable, Waiting
 from topickin.data.id_map import IdMap
 from topickin.data.updating.merging import without
 from topickin.data.vocabulary import users_per_item
@@ -22,11 +22,9 @@ class FreshTable(NamedTuple):
     rows: ItemTable
 
 
-def apply_filters(
-    old: Corpus, merged: Corpus, filters: Filters, fresh: FreshTable | None
-) -> tuple[Corpus, np.ndarray, Filters]:
-    """The part of `merged` that passes, the positions of its tokens, and the filters with what now waits."""
-    ids = merged.item_ids
+def apply_filters(old: Corpus, merged: Corpus, fresh: FreshTable | None) -> tuple[Corpus, np.ndarray]:
+    """The part of `merged` that passes its recipe's filters, and the positions of that part's tokens."""
+    ids, filters = merged.item_ids, merged.recipe
     held = old.item_ids.positions(ids) >= 0
     meets = _meets_where(old, merged, held, filters.where, fresh)
     passes = meets & (users_per_item(merged) >= filters.min_users) if filters.min_users else meets
@@ -35,14 +33,15 @@ def apply_filters(
 
     _report(f'`where="{filters.where}"`', ~meets, held, ids)
     _report(f"`min_users={filters.min_users}`", meets & ~passes, held, ids)
-    before = filters_of(old).waiting
+    before = old.waiting.corpus if old.waiting else None
     if before is not None and (joining := passes & (before.item_ids.positions(ids) >= 0)).any():
         note(f"The filters now let in {_some(joining, ids)}, with the rows of earlier updates.")
     if passes.all():
-        return merged, np.arange(len(merged.words)), replace(filters, waiting=None, approved=None)
-    waiting = with_filters(without(merged, passes)[0], Filters())
+        return merged, np.arange(len(merged.words))
+    waiting = Waiting(without(merged, passes)[0], ids.keep(meets & ~passes))
     note("What is left out waits in the model's file, and joins with all its rows once it passes.")
-    return *without(merged, ~passes), replace(filters, waiting=waiting, approved=ids.keep(meets & ~passes))
+    kept, positions = without(merged, ~passes)
+    return replace(kept, waiting=waiting), positions
 
 
 def _meets_where(
@@ -52,11 +51,11 @@ def _meets_where(
 
     The fresh table decides where it has a value. Otherwise the last verdict stands; a new item fails.
     """
-    ids, earlier = merged.item_ids, filters_of(old)
+    ids, waiting = merged.item_ids, old.waiting
     if where is None:
         return np.ones(len(ids), bool)
-    meets = held | ((earlier.approved or IdMap()).positions(ids) >= 0)
-    if where != earlier.where:
+    meets = held | ((waiting.approved if waiting else IdMap()).positions(ids) >= 0)
+    if where != old.recipe.where:
         try:
             meets = matching(merged.items, where)
         except MissingColumnError:  # it may be modelled text, which only the fresh table has
@@ -64,8 +63,8 @@ def _meets_where(
                 raise
             matching(fresh.rows, where)
     is_new = ~held
-    if earlier.waiting is not None:
-        is_new &= earlier.waiting.item_ids.positions(ids) < 0
+    if waiting is not None:
+        is_new &= waiting.corpus.item_ids.positions(ids) < 0
     if fresh is None:
         if (unjudged := is_new & ~meets).any():
             note(f"`where` needs a row for each new item. Give `items` to judge {_some(unjudged, ids)}.")

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from topickin.data.corpus import Corpus, Filters, filters_of, with_filters
+from topickin.data.corpus import Corpus
 from topickin.data.reading.item_tables import read_items, read_texts
+from topickin.data.reading.new_data import read_like
 from topickin.data.reading.python_objects import as_documents
-from topickin.data.reading.read import read_item_table, read_like
-from topickin.data.recipe import ReadOptions
+from topickin.data.reading.read import read_item_table
+from topickin.data.recipe import ReadOptions, Recipe
 from topickin.data.updating.filters import FreshTable, apply_filters
 from topickin.data.updating.item_tables import refresh_items
 from topickin.data.updating.merging import merge, remove
@@ -28,15 +29,15 @@ def revise(
     users: Sequence[str],
 ) -> tuple[Corpus, np.ndarray]:
     """`old` with `data` and without these items and users, and each token's old position or -1."""
-    filters = _filters(old, options)
+    recipe = _recipe(old, options)
     options = replace(options, where=None, min_users=None, items=files.rereadable(options.items))
-    corpus, origins = old, np.arange(len(old.words))
+    corpus, origins = replace(old, recipe=recipe, waiting=None), np.arange(len(old.words))
     with each_note_once():  # a table is read more than once
-        new, fresh = _read(old, data, options, filters.where)
+        new, fresh = _read(old, data, options, recipe.where)
         if new is not None:
             _check_ids(old, new)
-        if filters.waiting is not None:
-            new = filters.waiting if new is None else merge(filters.waiting, new, keep_repeats)[0]
+        if old.waiting is not None:
+            new = old.waiting.corpus if new is None else merge(old.waiting.corpus, new, keep_repeats)[0]
         if new is not None:
             corpus, origins = merge(corpus, new, keep_repeats)
         if items or users:  # after the merge, so that an overlapping export cannot bring them back
@@ -44,8 +45,8 @@ def revise(
             origins = origins[kept]
         if options.items is not None:
             corpus = refresh_items(corpus, read_item_table(_with_texts(old, options), corpus.item_ids))
-    corpus, kept, filters = apply_filters(old, corpus, filters, fresh)
-    return with_filters(corpus, filters), origins[kept]
+    corpus, kept = apply_filters(old, corpus, fresh)
+    return corpus, origins[kept]
 
 
 def _check_ids(old: Corpus, new: Corpus) -> None:
@@ -73,16 +74,16 @@ def _with_texts(old: Corpus, options: ReadOptions) -> ReadOptions:
     return replace(options, format=None, text=tuple(name for name in present if name not in tags), tags=tags)
 
 
-def _filters(old: Corpus, options: ReadOptions) -> Filters:
-    """The model's filters, with those that the update replaces. An empty `where`, or 0 users, ends one."""
-    filters = filters_of(old)
+def _recipe(old: Corpus, options: ReadOptions) -> Recipe:
+    """The model's recipe, with the update's own filters. An empty `where`, or 0 users, ends one."""
+    recipe = old.recipe
     if options.where is not None:
-        filters = replace(filters, where=options.where.strip() or None)
+        recipe = replace(recipe, where=options.where.strip() or None)
     if options.min_users is not None:
         if old.user_ids is None:
             raise UsageError("This model was trained on text alone, so it has no users for `min_users`.")
-        filters = replace(filters, min_users=options.min_users or None)
-    return filters
+        recipe = replace(recipe, min_users=options.min_users or None)
+    return recipe
 
 
 def _read(
@@ -90,16 +91,16 @@ def _read(
 ) -> tuple[Corpus | None, FreshTable | None]:
     """The new rows, and the table by which `where` judges them."""
     if where is None:
-        return None if data is None else read_like(data, old.modalities, old.time_format, options), None
+        return None if data is None else read_like(data, old, options), None
     data, new = files.rereadable(as_documents(data)), None
     if data is not None:
         try:
-            new = read_like(data, old.modalities, old.time_format, options)
+            new = read_like(data, old, options)
         except DataError:
             if options.time is None and options.weight is None:
                 raise
             # As in training, an item that fails the condition needs no time or weight.
-            new = read_like(data, old.modalities, old.time_format, replace(options, where=where))
+            new = read_like(data, old, replace(options, where=where))
     if options.items is not None:
         table = read_items(options)
     elif new is not None and new.items.columns is not None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from topickin.storage.migrations.format_1_recipe import upgrade_recipe
 from topickin.storage.migrations.format_1_recommender import upgrade_recommender
 
 _TAGS = {
@@ -9,7 +10,6 @@ _TAGS = {
     "Corpus": "corpus",
     "Kind": "modality",
     "ItemTable": "item_table",
-    "Filters": "filters",
     "TextSettings": "text_settings",
     "SparseRows": "csr",
     "Labels": "ids",
@@ -25,6 +25,7 @@ def upgrade(root: dict[str, Any]) -> dict[str, Any]:
     model = _renamed(root)
     if model["type"] != "model":  # a checkpoint, which only its own release reads
         return model
+    upgrade_recipe(model)
     evidence, blend = model.pop("evidence"), model.pop("blend")
     return model | {
         "recommender": upgrade_recommender(model, evidence, blend),
