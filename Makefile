@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: .venv/installed
 	$(BIN)/topickin demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2
+
+# The same tests, or those in TESTS, on the oldest releases that pyproject.toml allows.
+test-oldest: .venv/oldest/installed
+	NUMBA_CACHE_DIR=.venv/oldest/numba .venv/oldest/bin/pytest -q -n 2 $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -25,3 +29,10 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@ .venv/installed
+
+.venv/oldest/installed: .venv/installed-dev
+	$(BIN)/uv pip compile -q pyproject.toml --extra serve --extra cluster --extra sklearn \
+		--resolution lowest-direct --no-deps --no-annotate -o .venv/oldest.txt
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install -q --python .venv/oldest --override .venv/oldest.txt -e ".[dev]"
+	touch $@

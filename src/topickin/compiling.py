@@ -12,7 +12,7 @@ from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED_SOURCES = ("compiling.py", "simd.py", "data/top_k_kernels.py")
+_SHARED_SOURCES = ("compiling.py", "simd.py", "data/top_k_kernels.py", "lda/inference.py")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 

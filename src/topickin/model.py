@@ -378,23 +378,23 @@ class Model:
         """
         arguments = locals()
         from topickin.data.recipe import ReadOptions
-        from topickin.lda.options import checked
 
-        options, old = options_from(arguments, ReadOptions), self.view.trained
-        if old.is_public:
-            raise UsageError(
-                "A public model holds no sampler state, so it cannot be updated. Update the full one."
-            )
-        gone = _listed(remove_items) or (), _listed(remove_users) or ()
-        sweeps = None if sweeps is None else checked("sweeps", sweeps)
+        reading = options_from(arguments, ReadOptions)
 
         def job(monitor: Monitor) -> "Trained":
-            from topickin.data.updating.revision import revise
-            from topickin.training.updating import update
+            from topickin.training.updating import update_model
 
-            monitor.report("Reading")
-            corpus, origins = revise(old.corpus, data, options, keep_repeats, *gone)
-            return update(old, corpus, origins, sweeps, self.view.threads, monitor)
+            return update_model(
+                self.view.trained,
+                data,
+                reading,
+                remove_items=_listed(remove_items) or (),
+                remove_users=_listed(remove_users) or (),
+                keep_repeats=keep_repeats,
+                sweeps=sweeps,
+                threads=self.view.threads,
+                watch=monitor,
+            )
 
         return Model(run_monitored(job, progress), self.view.threads)
 
