@@ -29,12 +29,12 @@ def fold_in(bags: SparseRows, phi: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     prior = pad_topics(alpha)
     counts = aligned_zeros((len(bags), len(prior)), np.float32)
     shares = aligned_zeros((bags.sizes.max(initial=0) + 2, len(prior)), np.float32)
-    _fold(*bags.arrays, phi, prior, shares, counts)
+    fold_rows(*bags.arrays, phi, prior, shares, counts)
     return counts[:, : len(alpha)]
 
 
 @kernel
-def _fold(
+def fold_rows(
     indptr: np.ndarray,
     words: np.ndarray,
     amounts: np.ndarray,
@@ -43,7 +43,10 @@ def _fold(
     shares: np.ndarray,
     all_counts: np.ndarray,
 ) -> None:
-    """`shares` is scratch: two working rows, then each word's distribution over the topics."""
+    """The kernel of `fold_in`, on CSR arrays. It adds to `all_counts`, which must start at zero.
+
+    `shares` is scratch: two working rows, then one for each word of the longest document.
+    """
     width, zero = len(alpha), splat(np.float32(0))
     weighed, before = at(shares, 0), at(shares, width)
     for document in range(len(all_counts)):

@@ -50,7 +50,7 @@ class Pilots:
     def __init__(self, corpus: Corpus, options: TrainOptions, threads: int, monitor: Watch) -> None:
         self.split = _hold_out(corpus, options.seed)
         self._has_times = corpus.topic_times is not None
-        self._options, self._threads, self._monitor = replace(options, sweeps=_SWEEPS), threads, monitor
+        self._options, self._threads, self._monitor = options, threads, monitor
         self._estimates: dict[int, tuple[Estimate, ...]] = {}
 
     def choose_topics(self) -> tuple[int, tuple[tuple[int, float], ...]]:
@@ -91,17 +91,14 @@ class Pilots:
     def estimates(self, topics: int, stage: str) -> tuple[Estimate, ...]:
         """The chains of the pilot with so many topics. `stage` names the run in progress reports."""
         if topics not in self._estimates:
-            corpus, weights, options = self.split.corpus, self.split.weights, self._options
-            backend = thread_backend(
-                corpus, weights, choose_plan(corpus, topics), options.seed, self._threads
-            )
-            backend.start(_CHAINS)
-            run = Run(backend, corpus, weights, options, first_state(corpus, topics, _CHAINS, options))
-            while not run.finished:
-                run.advance()
-                self._monitor.report(stage, run.state.sweep, _SWEEPS, _CHAINS * len(corpus.words))
-            self._estimates[topics] = estimate_chains(
-                corpus, weights, run.state, run.assignments(), backend.grid.unit, self._threads
+            self._estimates[topics] = short_chains(
+                self.split.corpus,
+                self.split.weights,
+                topics,
+                self._options,
+                self._threads,
+                self._monitor,
+                stage,
             )
         return self._estimates[topics]
 
@@ -124,6 +121,28 @@ class Pilots:
                 / _CHAINS
             )
         return round(float(np.exp(-np.log(probabilities).mean())), 3)
+
+
+def short_chains(
+    corpus: Corpus,
+    weights: np.ndarray | None,
+    topics: int,
+    options: TrainOptions,
+    threads: int,
+    monitor: Watch,
+    stage: str,
+    sweeps: int = _SWEEPS,
+    chains: int = _CHAINS,
+) -> tuple[Estimate, ...]:
+    """A short run on this machine, with no checkpoint. `stage` names it in progress reports."""
+    options = replace(options, sweeps=sweeps)
+    backend = thread_backend(corpus, weights, choose_plan(corpus, topics), options.seed, threads)
+    backend.start(chains)
+    run = Run(backend, corpus, weights, options, first_state(corpus, topics, chains, options))
+    while not run.finished:
+        run.advance()
+        monitor.report(stage, run.state.sweep, sweeps, chains * len(corpus.words))
+    return estimate_chains(corpus, weights, run.state, run.assignments(), backend.grid.unit, threads)
 
 
 def token_probabilities(pairs: SparseRows, theta: np.ndarray, phi: np.ndarray) -> np.ndarray:
