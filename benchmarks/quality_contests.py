@@ -23,7 +23,7 @@ from topickin.evaluation.tasks import Task
 from topickin.lda.coherence import TOP_WORDS
 from topickin.lda.options import TrainOptions
 from topickin.parallel import available_cores
-from topickin.progress import Watch
+from topickin.progress import Monitor
 from topickin.queries.view import View
 from topickin.training.trainer import Trainer
 
@@ -57,7 +57,7 @@ class Lists:
             "seconds": {task.name: seconds for task in self.tasks},
         }
         if self.tasks[0].name != "cold":
-            plain = baselines.train_reference(self.train, seed, None, available_cores(), Watch())
+            plain = baselines.train_reference(self.train, seed, None, available_cores(), Monitor())
             scores["reference"] = self._scores(lambda task: baselines.reference_lists(plain, task))
         return scores
 
@@ -81,7 +81,7 @@ class Topics:
 
     def ours(self, seed: int) -> dict[str, Scores]:
         view, seconds = _train(self.train, TrainOptions(seed=seed, topics=TOPICS))
-        plain = baselines.train_reference(self.train, seed, None, available_cores(), Watch())
+        plain = baselines.train_reference(self.train, seed, None, available_cores(), Monitor())
         scores = _values(judge_topics(view, self.known, self.hidden))
         return {
             "topickin": scores,

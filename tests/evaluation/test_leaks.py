@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import topickin
+from topickin.data.corpus import with_recipe
 from topickin.data.interactions import Interactions
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
@@ -103,10 +104,11 @@ def test_cold_items_keep_their_words_and_lose_their_users(store):
 
 def test_held_out_texts_shape_neither_tokens_nor_vocabulary(store):
     corpus = read_corpus(store[1], ReadOptions(text="description", min_docs=1))
-    train = splits.hold_out_documents(corpus, 0, min_docs=8).train
+    corpus = with_recipe(corpus, min_docs=8)
+    train = splits.hold_out_documents(corpus, 0).train
     tested = (train.documents.positions(corpus.documents) < 0).repeat(corpus.lengths)
     rewritten = replace(corpus, words=np.where(tested, corpus.words[::-1], corpus.words))
-    again = splits.hold_out_documents(rewritten, 0, min_docs=8).train
+    again = splits.hold_out_documents(rewritten, 0).train
     assert 0.15 < tested.mean() < 0.25
     assert again.modalities == train.modalities
     assert np.array_equal(again.words, train.words)

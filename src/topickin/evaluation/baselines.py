@@ -15,7 +15,7 @@ from topickin.data.top_k import best
 from topickin.evaluation.metrics import TOP
 from topickin.evaluation.tasks import Task
 from topickin.lda.options import TrainOptions
-from topickin.progress import Watch
+from topickin.progress import Monitor
 from topickin.queries.item_vectors import neighbour_index, percent_rows
 from topickin.queries.recommender import also_lists, user_histories, user_lists
 from topickin.queries.view import View
@@ -48,7 +48,7 @@ def topics_alone(view: View) -> View:
     return View(replace(view.trained, recommender=None, similarity=FittedSimilarity()), view.threads)
 
 
-def train_reference(corpus: Corpus, seed: int, sweeps: int | None, threads: int, watch: Watch) -> View:
+def train_reference(corpus: Corpus, seed: int, sweeps: int | None, threads: int, monitor: Monitor) -> View:
     """Plain LDA's last sample, on the log if there is one and else on the text. No weights and no times."""
     if corpus.is_collective:
         assert corpus.user_ids is not None
@@ -59,8 +59,8 @@ def train_reference(corpus: Corpus, seed: int, sweeps: int | None, threads: int,
     corpus = replace(corpus, values=None, times=None, time_format=None)
     options = replace(REFERENCE, seed=seed, sweeps=sweeps or REFERENCE.sweeps)
     assert options.sweeps is not None
-    *_, last = snapshots.snapshots(corpus, options, options.sweeps, None, threads, watch)
-    return View(snapshots.adopt(corpus, last.assignments, options, threads, watch), threads)
+    *_, last = snapshots.snapshots(corpus, options, options.sweeps, None, threads, monitor)
+    return View(snapshots.adopt(corpus, last.assignments, options, threads, monitor), threads)
 
 
 def reference_lists(view: View, task: Task) -> SparseRows:

@@ -15,7 +15,7 @@ from topickin.evaluation.trials import Trial
 from topickin.lda.coherence import npmi
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import item_probabilities
-from topickin.progress import Watch
+from topickin.progress import Monitor
 from topickin.queries.topic_tables import shown_phi
 from topickin.queries.topics import likeliest_words
 from topickin.queries.view import View
@@ -34,24 +34,24 @@ class Comparison:
     variants: Sequence[TrainOptions]
     """They differ in the number of topics."""
     threads: int
-    watch: Watch
+    monitor: Monitor
 
     def results(self, trial: Trial) -> Iterator[Result]:
         for options in self.variants:
             yield from self._of_model(trial, options)
         for task in trial.tasks:
             for name, method in baselines.baselines(trial.train, task).items():
-                self.watch.report(f"Scoring {name}")
+                self.monitor.report(f"Scoring {name}")
                 yield Result(task.name, name, None, task.measure(method(task)))
         yield from self._of_reference(trial)
 
     def _of_model(self, trial: Trial, options: TrainOptions) -> Iterator[Result]:
         options = options if trial.tasks else replace(options, blend=False)
-        view = View(Trainer(trial.train, options, self.threads, self.watch).train(), self.threads)
+        view = View(Trainer(trial.train, options, self.threads, self.monitor).train(), self.threads)
         views = {"topickin": view} | ({"topics alone": baselines.topics_alone(view)} if options.blend else {})
         for name, each in views.items():
             for task in trial.tasks:
-                self.watch.report(f"Scoring {name}")
+                self.monitor.report(f"Scoring {name}")
                 yield Result(
                     task.name, name, view.trained.topics, task.measure(baselines.model_lists(each, task))
                 )
@@ -63,9 +63,9 @@ class Comparison:
         if not tasks and trial.completion is None:
             return
         seed, sweeps = self.variants[0].seed, self.variants[0].sweeps
-        view = baselines.train_reference(trial.train, seed, sweeps, self.threads, self.watch)
+        view = baselines.train_reference(trial.train, seed, sweeps, self.threads, self.monitor)
         for task in tasks:
-            self.watch.report("Scoring the reference method")
+            self.monitor.report("Scoring the reference method")
             lists = baselines.reference_lists(view, task)
             yield Result(task.name, "reference", view.trained.topics, task.measure(lists))
         if trial.completion is not None and not trial.train.is_collective:  # there its topics have no words

@@ -17,7 +17,7 @@ from topickin.evaluation.labels import read_labels, refuse_pipes
 from topickin.evaluation.trials import plan_trials
 from topickin.io.headings import Column
 from topickin.lda.options import TrainOptions
-from topickin.progress import Watch
+from topickin.progress import Monitor
 
 _TASKS = ("user", "also", "cold", "alike", "topics")
 
@@ -31,7 +31,7 @@ def evaluate(
     split: str,
     split_column: Column | None,
     threads: int,
-    watch: Watch,
+    watch: Monitor,
 ) -> pl.DataFrame:
     """The scores of a model for each of `variants`, and of the baselines. See `topickin.evaluate`."""
     dates = _column_to_split_by(split, split_column, reading)
@@ -42,7 +42,7 @@ def evaluate(
     labelled = None if column is None else column.of_items(corpus.item_ids)
     comparison = Comparison(variants, threads, watch)
     watch.report("Splitting")
-    trials = plan_trials(corpus, labelled, times, variants[0].seed, unlabelled.min_docs)
+    trials = plan_trials(corpus, labelled, times, variants[0].seed)
     return _frame([result for trial in trials for result in comparison.results(trial)])
 
 

@@ -55,9 +55,7 @@ def hide_items(corpus: Corpus, seed: int) -> tuple[Split, np.ndarray]:
     return _without_rows(corpus, log, chosen[log.items]), chosen
 
 
-def hold_out_documents(
-    corpus: Corpus, seed: int, times: np.ndarray | None = None, min_docs: int | None = None
-) -> Split:
+def hold_out_documents(corpus: Corpus, seed: int, times: np.ndarray | None = None) -> Split:
     """Hold out a fifth of the texts, the latest if there are `times`, and hide half the tokens of each.
 
     The vocabulary is chosen again, from the training documents alone.
@@ -69,6 +67,7 @@ def hold_out_documents(
         tested[filled] = _is_late(keys)
     train = keep_documents(corpus, ~tested)
     words = word_frequencies(train)[0] > 0
+    min_docs = corpus.recipe.min_docs
     if min_docs is not None or any(
         modality.text and modality.text.separator is None for modality in corpus.modalities
     ):

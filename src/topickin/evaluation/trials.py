@@ -22,13 +22,13 @@ class Trial:
 
 
 def plan_trials(
-    corpus: Corpus, labels: SparseRows | None, times: np.ndarray | None, seed: int, min_docs: int | None
+    corpus: Corpus, labels: SparseRows | None, times: np.ndarray | None, seed: int
 ) -> Iterator[Trial]:
     """With `times`, one for each token, the latest data is hidden; without, a random part."""
     most = tasks.affordable_queries(corpus)
     alike = None if labels is None else tasks.alike_task(corpus, labels, seed, most)
     if corpus.user_ids is None:
-        split = splits.hold_out_documents(corpus, seed, times, min_docs)
+        split = splits.hold_out_documents(corpus, seed, times)
         rows = tasks.testable_rows(split, seed, most)
         yield Trial(split.train, (), (split.known.take(rows), split.hidden.take(rows)))
     else:
