@@ -56,5 +56,5 @@ def test_users_are_not_filtered():
 
 
 def test_a_filter_that_leaves_nothing():
-    with pytest.raises(DataError, match="Lower --min-docs"):
+    with pytest.raises(DataError, match="Lower `min_docs`"):
         drop_rare_and_common(corpus_of({"a": "xy"}), 5)

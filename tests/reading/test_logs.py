@@ -106,7 +106,7 @@ def test_min_users_counts_distinct_users(saved, caplog):
     [
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not UTF-8 text"),
         (b"1\t2\n3\t\x004\n", "line 2: a NUL"),
-        ("1\t2\n".encode("utf-16-le"), "--encoding utf-16"),
+        ("1\t2\n".encode("utf-16-le"), 'encoding="utf-16"'),
         (gzip.compress(b"1\t2\n" * 1000, mtime=0)[:-9], "gzip"),
         (b"PAR1\x15 cut short", "cannot be read"),
         (b"PK\x03\x04 cut short", "Excel workbook"),

@@ -29,20 +29,6 @@ class Modality:
     """How raw text became these words; None where the input came already cut."""
 
 
-@stored("filters")
-@dataclass(frozen=True)
-class Filters:
-    """What decided which items and words take part. Updates go on applying it."""
-
-    where: str | None = None
-    min_users: int | None = None
-    min_docs: int | None = None
-    waiting: Corpus | None = None
-    """The items that updates have left out, with their rows. It holds user ids."""
-    approved: IdMap | None = None
-    """The waiting items that meet `where`, and lack only users."""
-
-
 @stored("waiting")
 @dataclass(frozen=True)
 class Waiting:
@@ -63,7 +49,6 @@ class ItemTable:
     packages: IdMap | None = None
     columns: bytes | None = None
     """The user's table as Parquet, for `where` and `labels`; without the modelled text."""
-    filters: Filters | None = None
 
 
 @stored("corpus")
@@ -143,17 +128,6 @@ class Corpus:
 def with_recipe(corpus: Corpus, **choices: Any) -> Corpus:
     """The corpus with these fields of its recipe changed."""
     return replace(corpus, recipe=replace(corpus.recipe, **choices))
-
-
-def filters_of(corpus: Corpus) -> Filters:
-    recipe, held = corpus.recipe, corpus.waiting
-    waiting = (None, None) if held is None else (held.corpus, held.approved)
-    return corpus.items.filters or Filters(recipe.where, recipe.min_users, recipe.min_docs, *waiting)
-
-
-def with_filters(corpus: Corpus, filters: Filters) -> Corpus:
-    corpus = with_recipe(corpus, where=filters.where, min_users=filters.min_users, min_docs=filters.min_docs)
-    return replace(corpus, items=replace(corpus.items, filters=None if filters == Filters() else filters))
 
 
 def user_token_count(corpus: Corpus) -> int:

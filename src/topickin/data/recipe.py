@@ -205,7 +205,3 @@ _CHECKS = {
     "where": _text,
 }
 """For each option, a function of its name and value that gives the value in its plain type, or raises."""
-
-
-def flag(name: str) -> str:
-    return f"`{name}`"

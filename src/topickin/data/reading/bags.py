@@ -167,14 +167,16 @@ def _ldac_entries(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     )
 
 
-def _text_parts(data: Any, options: ReadOptions, parts: slice) -> Iterator[tuple[str, Iterator[files.Block]]]:
+def _text_parts(
+    data: Any, options: ReadOptions, parts: slice
+) -> Iterator[tuple[str, Iterator[files.TextBlock]]]:
     if not files.is_path(data):
         raise UsageError(
             f'`format="{options.format}"` reads a file. In Python, pass lists of words or a matrix.'
         )
     for path in files.parts_of(data)[parts]:
         with files.opened(path) as stream:
-            yield files.name_of(path), files.blocks_of(stream, path, options.encoding, "--encoding")
+            yield files.name_of(path), files.blocks_of(stream, path, options.encoding, "encoding")
 
 
 def _has_header(rows: pl.DataFrame, header: bool | None) -> bool:

@@ -24,7 +24,7 @@ from topickin.notes import counted, note
 
 def read_items(options: ReadOptions, like: Sequence[Modality] = (), host: Host | None = None) -> Catalogue:
     """The `items` table. Unless options name its texts, they are the columns named as in `like`."""
-    layout = Layout(options.items_sep, options.items_encoding, options.items_header, "--items-")
+    layout = Layout(options.items_sep, options.items_encoding, options.items_header, "items_")
     return _read(options.items, layout, options, like, "the item table", host)
 
 
@@ -35,7 +35,7 @@ def read_texts(
     if is_text_folder(data):
         paths = [Path(path) for path in files.parts_of(data) if Path(path).suffix.lower() == ".txt"]
         ids = [path.relative_to(data).with_suffix("").as_posix().encode(errors="replace") for path in paths]
-        texts = [files.read_text(path, options.encoding, "--encoding") for path in paths]
+        texts = [files.read_text(path, options.encoding, "encoding") for path in paths]
         data = pl.DataFrame({"id": [name.decode() for name in ids], "text": texts})
         options = replace(options, text=("text",))
     elif isinstance(data, list):
@@ -141,11 +141,11 @@ def _interpret(table: Table, options: ReadOptions) -> Catalogue:
     def choose(meaning: str, *taken: int | None) -> int | None:
         given = getattr(options, meaning)
         if given is not None:
-            return table.find(given, f"`{meaning}`")
+            return table.find(given, meaning)
         return table.usual(meaning, [at for at in taken if at is not None])
 
-    texts = {table.find(column, "`text`"): False for column in options.text}
-    texts |= {table.find(column, "`tags`"): True for column in options.tags}
+    texts = {table.find(column, "text"): False for column in options.text}
+    texts |= {table.find(column, "tags"): True for column in options.tags}
     if options.format == "text" and not texts:
         usual = table.usual("text")
         texts = {len(table.headings) - 1 if usual is None else usual: False}
@@ -183,7 +183,7 @@ def _with_packages(catalogue: Catalogue, options: ReadOptions) -> Catalogue:
 def _id_column(table: Table, options: ReadOptions, texts: set[int]) -> int | None:
     """The first column, unless that is plainly something else. None means that rows are numbered."""
     if options.id is not None:
-        return table.find(options.id, "`id`")
+        return table.find(options.id, "id")
     is_modelled = 0 in texts or (options.time is not None and table.position(options.time) == 0)
     if is_modelled or table.has_index or is_usual(table.headings[0], "name"):
         usual = table.usual("id", texts)

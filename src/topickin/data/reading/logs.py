@@ -124,7 +124,7 @@ def _gather(tables: Iterable[Table], given: dict[str, Any], needs_time: bool) ->
         wanted = {name: column for name, column in given.items() if column is not None}
         if not needs_time and table.position(given["time"]) is None:
             wanted.pop("time", None)
-        chosen = {name: table.find(column, f"`{name}`") for name, column in wanted.items()}
+        chosen = {name: table.find(column, name) for name, column in wanted.items()}
         columns: dict[str, Any] = pair_columns(table, chosen, ("user", "item"))
         recipe = TableRecipe(headings=table.headings, **columns)
         rows.add(table, columns, weigh)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from topickin.data.corpus import Corpus, Filters, ItemTable, Modality, TimeFormat, with_filters, with_recipe
+from topickin.data.corpus import Corpus, ItemTable, Modality, TimeFormat, with_recipe
 from topickin.data.id_map import IdMap
 from topickin.data.reading import assembly, bags, words
 from topickin.data.reading.bags import Bags
@@ -46,17 +46,8 @@ def read_corpus(data: Any, options: ReadOptions, host: Host | None = None) -> Co
             f"Found {counted(len(empty), 'empty document')}, such as {corpus.documents[empty[0]]!r}. "
             "An empty document keeps its row but is nobody's neighbour."
         )
-    corpus = with_recipe(corpus, weighting=corpus.weighting)
-    return with_filters(corpus, Filters(options.where, options.min_users or None, options.min_docs))
-
-
-def read_like(
-    data: Any, modalities: tuple[Modality, ...], time_format: TimeFormat | None, options: ReadOptions
-) -> Corpus:
-    from topickin.data.reading import new_data
-
-    like = Corpus(IdMap(), modalities, np.zeros(1, np.int64), np.zeros(0, np.uint32), time_format=time_format)
-    return new_data.read_like(data, like, options)
+    filters = {"where": options.where, "min_users": options.min_users or None, "min_docs": options.min_docs}
+    return with_recipe(corpus, weighting=corpus.weighting, **filters)
 
 
 def read_item_table(options: ReadOptions, item_ids: IdMap) -> ItemTable:
