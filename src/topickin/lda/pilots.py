@@ -20,7 +20,7 @@ from topickin.lda.inference import fold_in, pad_topics
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Estimate, item_probabilities, mixtures, word_probabilities
 from topickin.lda.run import Run, first_state
-from topickin.progress import Watch
+from topickin.progress import Monitor
 
 _CANDIDATE_TOPICS = (2, 3, 5, 8, 12, 25, 50, 100, 200)
 _DOCUMENTS_PER_TOPIC, _TOKENS_PER_TOPIC = 4, 2_000
@@ -47,7 +47,7 @@ class HeldOut:
 class Pilots:
     """Short runs on one held-out split. Each number of topics is trained once."""
 
-    def __init__(self, corpus: Corpus, options: TrainOptions, threads: int, monitor: Watch) -> None:
+    def __init__(self, corpus: Corpus, options: TrainOptions, threads: int, monitor: Monitor) -> None:
         self.split = _hold_out(corpus, options.seed)
         self._has_times = corpus.topic_times is not None
         self._options, self._threads, self._monitor = options, threads, monitor
@@ -129,7 +129,7 @@ def short_chains(
     topics: int,
     options: TrainOptions,
     threads: int,
-    monitor: Watch,
+    monitor: Monitor,
     stage: str,
     sweeps: int = _SWEEPS,
     chains: int = _CHAINS,

@@ -13,7 +13,7 @@ from topickin.lda.gibbs.plan import choose_plan
 from topickin.lda.options import TrainOptions
 from topickin.lda.run import Run, first_state
 from topickin.lda.warm_start import complete
-from topickin.progress import Watch
+from topickin.progress import Monitor
 from topickin.storage.schema import Trained
 from topickin.training.trainer import Trainer
 
@@ -28,7 +28,12 @@ class Snapshot(NamedTuple):
 
 
 def snapshots(
-    corpus: Corpus, options: TrainOptions, every: int, start: np.ndarray | None, threads: int, monitor: Watch
+    corpus: Corpus,
+    options: TrainOptions,
+    every: int,
+    start: np.ndarray | None,
+    threads: int,
+    monitor: Monitor,
 ) -> Iterator[Snapshot]:
     """Yield the starting state, the state after each `every` sweeps, and the last, each once.
 
@@ -58,7 +63,7 @@ def snapshots(
 
 
 def adopt(
-    corpus: Corpus, assignments: np.ndarray, options: TrainOptions, threads: int, monitor: Watch
+    corpus: Corpus, assignments: np.ndarray, options: TrainOptions, threads: int, monitor: Monitor
 ) -> Trained:
     """A model whose only sample is `assignments`, with priors fitted to it unless they are given."""
     assert options.topics is not None

@@ -21,7 +21,7 @@ from topickin.lda.pilots import Pilots
 from topickin.lda.posterior import Estimate
 from topickin.lda.run import MOST_SWEEPS, Run, State, first_state
 from topickin.parallel import release_memory
-from topickin.progress import Watch
+from topickin.progress import Monitor
 from topickin.storage.schema import Record, Trained
 from topickin.training.checkpoints import Checkpoint, Checkpoints
 from topickin.training.recommender import fit_recommender
@@ -37,7 +37,7 @@ class Trainer:
     corpus: Corpus
     options: TrainOptions
     threads: int
-    monitor: Watch = field(default_factory=Watch)
+    monitor: Monitor = field(default_factory=Monitor)
     create_backend: CreateBackend = thread_backend
     """Builds the sampler from the corpus, its weights, the plan, the seed and the number of threads."""
     check_memory: Callable[[Corpus, Plan, int], None] = budget.check_memory

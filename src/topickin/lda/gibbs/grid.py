@@ -107,9 +107,6 @@ def build_grid(
     return grid, row_groups, lambda group: select(corpus, row_groups[group], weights, bins)
 
 
-lay_out = build_grid
-
-
 @by_pieces()
 def _tokens_of_documents(corpus: Corpus, ids: np.ndarray, *others: np.ndarray | None) -> ShardTokens:
     first_document, first_token = offsets_of(corpus)
