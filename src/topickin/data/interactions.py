@@ -93,6 +93,11 @@ class Interactions:
             return self._rows(np.arange(firsts[0], firsts[0] + sizes[0]), np.array([0, sizes[0]]))
         return self._rows(spans(firsts, sizes), starts_of(sizes))
 
+    def renumbered(self, positions: np.ndarray, item_count: int) -> Interactions:
+        """The same rows with each item at its new position. An item at -1 loses its rows."""
+        log = self.keep(positions[self.items] >= 0)
+        return replace(log, items=positions[log.items].astype(np.uint32), item_count=item_count)
+
     def oldest_first(self) -> Interactions:
         """The same rows, each user's sorted by time."""
         if self.times is None:
@@ -126,4 +131,4 @@ def _one_time_for_each_item(items: np.ndarray, times: np.ndarray, item_count: in
     """Whether items repeat, and always with the same time."""
     of_item = np.full(item_count, np.nan)
     of_item[items] = times
-    return np.count_nonzero(~np.isnan(of_item)) < len(items) and np.array_equal(of_item[items], times)
+    return int(np.count_nonzero(~np.isnan(of_item))) < len(items) and np.array_equal(of_item[items], times)

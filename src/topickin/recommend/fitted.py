@@ -1,4 +1,4 @@
-"""What training stores for the recommender."""
+"""What training stores for the recommender. Only arrays, so that a model loads without the signals' code."""
 
 from dataclasses import dataclass
 
@@ -7,43 +7,47 @@ import numpy as np
 from topickin.data.sparse_rows import SparseRows
 from topickin.stored import stored
 
+Table = np.ndarray | SparseRows | float
 
-@stored("evidence")
+
+@stored("signal")
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What the log says directly about pairs of items. Each row lists an item's strongest partners."""
+class FittedSignal:
+    """The tables that `Signal.fit` gave, by name."""
 
-    walk: SparseRows
-    """The chance of a step from the item to one of its users, and on to the partner."""
-    share: np.ndarray
-    """Beside each entry of `walk`: the share of the item's users who have the partner."""
-    ridge: SparseRows
-    """Weights that predict each common item from all others (EASE)."""
+    name: str
+    tables: tuple[tuple[str, Table], ...] = ()
 
 
 @stored("reranker")
 @dataclass(frozen=True, eq=False)
 class Reranker:
-    """A network with one small hidden layer. It corrects a shortlist's order; see `ranking.ranker`."""
+    """A network with one hidden layer that corrects the order of candidates; see `recommend.reranker`."""
 
+    features: tuple[str, ...]
+    """The names of its inputs."""
     centre: np.ndarray
+    """Each feature's mean."""
     spread: np.ndarray
+    """Each feature's standard deviation."""
     parameters: np.ndarray
+    """(features + 2) x hidden units: the input weights, then the biases, then the output weights."""
 
 
 @stored("recommender")
 @dataclass(frozen=True, eq=False)
 class FittedRecommender:
-    """The direct evidence, and the rerankers that were fitted on held-out rows."""
+    """The signals, and a reranker for each kind of query. One is None where too few rows could teach it."""
 
-    evidence: Evidence
-    ridge_penalty: float
+    signals: tuple[FittedSignal, ...]
     for_users: Reranker | None = None
     for_also: Reranker | None = None
 
     def facts(self) -> dict[str, object]:
         """What `info` shows."""
+        tables = {f"{signal.name}_{name}": table for signal in self.signals for name, table in signal.tables}
         return {
-            "ridge_penalty": self.ridge_penalty,
+            "signals": ", ".join(signal.name for signal in self.signals),
+            **{name: table for name, table in tables.items() if isinstance(table, float)},
             "ranker": "default" if self.for_users is None else "fitted",
         }

@@ -1,149 +1,156 @@
-"""The ranker: a small network that reorders a shortlist, fitted to put held-out items first.
+"""The second stage of a list: a small network reorders the candidates, fitted to put held-out items first.
 
-Its output is added to the log of the shortlist's rough score, so with little data it changes little.
+Its output is added to the log of the retrieval score, so with little data it changes little.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from topickin.compiling import inlined, kernel
+from topickin.compiling import kernel
 from topickin.parallel import run_all
-from topickin.recommend.descent import minimise
+from topickin.recommend.candidates import Candidates
 from topickin.recommend.fitted import Reranker
-from topickin.simd import LANES, at, largest, load, multiply_add, splat, store, total, where
+from topickin.simd import LANES, at, largest, load, multiply_add, splat, store
 
-_HIDDEN = 2 * LANES
+_HIDDEN = 16
 _LEAST_HITS = 100
 _PENALTY = 3.0  # in hits: the pull of the parameters towards zero
 _STEPS = 60
+_PLACES = 32
+_CASES_AT_ONCE = 4 * LANES
 
 
-class Candidates(NamedTuple):
-    items: np.ndarray
-    """Queries x places."""
-    retrieval_score: np.ndarray
-    """Queries x places: the score that chose the items. 0 in an unfilled place."""
-    features: np.ndarray
-    """Features x queries x places."""
+class Examples(NamedTuple):
+    """Lists to learn from, each with a held-out item among its candidates."""
+
+    names: tuple[str, ...]
+    inputs: np.ndarray
+    """Features x (lists * places)."""
+    weights: np.ndarray
+    """Lists x places: the retrieval score, raised where a place stands for others that were left out."""
+    gains: np.ndarray
+    """Lists x places: above 0 at a held-out item."""
 
 
-def probabilities(lists: Candidates, reranker: Reranker | None) -> np.ndarray:
-    """Queries x places: each item's share of the chance to be the one that is taken next."""
-    if reranker is None:
-        weights = lists.retrieval_score
-    else:
-        weights = _softmax_weights(
-            _corrections(_standardised(lists, reranker), reranker.parameters), lists.retrieval_score
+class Network:
+    """A reranker, ready to answer."""
+
+    def __init__(self, reranker: Reranker) -> None:
+        self._names = reranker.features
+        weights = reranker.parameters[:-2] / reranker.spread[:, None].astype(float)
+        biases = reranker.parameters[-2] - (reranker.centre[:, None] * weights).sum(axis=0)
+        self._units = np.ascontiguousarray(
+            np.vstack([weights, biases, reranker.parameters[-1]]).T, np.float32
         )
-    return weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+
+    def corrections(self, candidates: Candidates) -> np.ndarray:
+        """Queries x places: what to add to the log of each retrieval score."""
+        cases = candidates.items.size
+        inputs = candidates.stacked(self._names, -cases % _CASES_AT_ONCE)
+        outputs = np.empty(inputs.shape[1], np.float32)
+        _forward(inputs, self._units, outputs)
+        return outputs[:cases].reshape(candidates.items.shape)
 
 
-def fit_reranker(batches: list[tuple[Candidates, np.ndarray]], threads: int) -> Reranker | None:
-    """Minimise the cross-entropy of the held-out items. None if they are few.
+def examples_of(candidates: Candidates, gains: np.ndarray, generator: np.random.Generator) -> Examples:
+    """The lists that have a gain, each cut to its hits and a sample of its other places.
 
-    A lesson is some shortlists, and what each of their places gains. The list is emptied.
+    Priority sampling (Duffield, Lund and Thorup, 2007) favours strong rivals and keeps sums unbiased.
     """
-    hits, gained = (sum(measure(gains) for _, gains in batches) for measure in (np.count_nonzero, np.sum))
+    lists, names = np.flatnonzero(gains.any(axis=1)), tuple(candidates.features)
+    weights, gains, width = candidates.retrieval_score[lists], gains[lists], gains.shape[1]
+    places = np.tile(np.arange(width), (len(lists), 1))
+    if width > _PLACES:
+        sizes = np.sqrt(weights)
+        is_kept = (gains > 0) & ((gains > 0).cumsum(axis=1) <= _PLACES // 2)
+        priorities = np.where(is_kept, np.inf, sizes / (1 - generator.random(weights.shape)))
+        order = np.argsort(-priorities, axis=1, kind="stable")
+        places, threshold = (
+            order[:, :_PLACES],
+            np.take_along_axis(priorities, order[:, _PLACES, None], axis=1),
+        )
+        raised = np.where(is_kept, weights, np.maximum(weights, sizes * threshold))
+        weights, gains = (np.take_along_axis(each, places, axis=1) for each in (raised, gains * is_kept))
+    inputs = candidates.stacked(names).take((lists[:, None] * width + places).ravel(), axis=1)
+    return Examples(names, inputs, weights.astype(np.float32), gains)
+
+
+def fit_reranker(batches: Sequence[Examples], threads: int) -> Reranker | None:
+    """Minimise the cross-entropy of the held-out items. None if they are few. The inputs are overwritten."""
+    from scipy.optimize import minimize
+
+    hits = sum(np.count_nonzero(batch.gains) for batch in batches)
     if hits < _LEAST_HITS:
         return None
-    centre, spread = _moments([lists for lists, _ in batches])
+    centre, spread = _standardise(batches)
+    scale = hits / sum(batch.gains.sum(dtype=float) for batch in batches)
     start = np.random.default_rng(0).normal(0, 0.3, (len(centre) + 2, _HIDDEN))
     start[-1] /= 10
-    reranker, cases = Reranker(centre, spread + np.float32(1e-2), start), []
-    while batches:
-        lists, gains = batches.pop()
-        cases.append(
-            (
-                _standardised(lists, reranker),
-                lists.retrieval_score,
-                (gains * (hits / gained)).astype(np.float32),
-            )
-        )
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         parameters = flat.reshape(start.shape).astype(np.float32)
-        entropy, gradient = map(
-            sum, zip(*run_all(lambda case: _errors(parameters, *case), cases, threads), strict=True)
-        )
-        return (entropy + _PENALTY * (flat**2).sum() / 2) / hits, (gradient + _PENALTY * flat) / hits
+        parts = run_all(lambda batch: cross_entropy(parameters, batch), batches, threads)
+        entropy, gradient = (scale * np.sum(each, axis=0) for each in zip(*parts, strict=True))
+        return (entropy + _PENALTY * (flat**2).sum() / 2) / hits, (gradient.ravel() + _PENALTY * flat) / hits
 
-    fitted = minimise(loss, start.ravel(), _STEPS)
-    return Reranker(reranker.centre, reranker.spread, fitted.reshape(start.shape).astype(np.float32))
-
-
-def _moments(parts: list[Candidates]) -> np.ndarray:
-    """Each feature's mean and standard deviation, over the filled places."""
-    features = range(len(parts[0].features))
-    values = (
-        np.concatenate([lists.features[f][lists.retrieval_score > 0] for lists in parts]) for f in features
-    )
-    return np.array([(each.mean(), each.std()) for each in values]).T.copy()
+    fitted = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
+    return Reranker(batches[0].names, centre, spread, fitted.x.reshape(start.shape).astype(np.float32))
 
 
-def _errors(
-    parameters: np.ndarray, inputs: np.ndarray, retrieval_score: np.ndarray, gains: np.ndarray
-) -> tuple[Any, Any]:
-    """The cross-entropy, and its gradient."""
-    shares = _softmax_weights(_corrections(inputs, parameters), retrieval_score)
+def cross_entropy(parameters: np.ndarray, batch: Examples) -> tuple[float, np.ndarray]:
+    """The loss of a batch, and its gradient."""
+    hidden = parameters[:-2].T @ batch.inputs
+    hidden += parameters[-2][:, None]
+    np.maximum(hidden, 0, out=hidden)
+    outputs = (parameters[-1] @ hidden).reshape(batch.gains.shape)
+    shares = batch.weights * np.exp(np.maximum(outputs - outputs.max(axis=1, keepdims=True), -40))
     shares /= shares.sum(axis=1, keepdims=True)
-    gradient, wanted = np.zeros_like(parameters), gains > 0
-    _backward(inputs, parameters, (shares * gains.sum(axis=1, keepdims=True) - gains).ravel(), gradient)
-    return -(gains[wanted] * np.log(shares[wanted])).sum(dtype=float), gradient.ravel()
+    errors, is_hit = (shares * batch.gains.sum(axis=1, keepdims=True) - batch.gains).ravel(), batch.gains > 0
+    by_output = hidden @ errors
+    back = np.multiply(hidden > 0, errors, out=hidden)
+    by_input = np.vstack([batch.inputs @ back.T, back.sum(axis=1)]) * parameters[-1]
+    entropy = -(batch.gains[is_hit] * np.log(shares[is_hit])).sum(dtype=float)
+    return entropy, np.vstack([by_input, by_output], dtype=float)
 
 
-def _standardised(lists: Candidates, reranker: Reranker) -> np.ndarray:
-    inputs = lists.features.reshape(len(lists.features), -1) - reranker.centre[:, None]
-    inputs /= reranker.spread[:, None]
-    return np.ascontiguousarray(inputs)
-
-
-def _corrections(inputs: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-    outputs = np.empty(inputs.shape[1], np.float32)
-    _forward(inputs, parameters, outputs)
-    return outputs
-
-
-def _softmax_weights(corrections: np.ndarray, retrieval_score: np.ndarray) -> np.ndarray:
-    corrections = corrections.reshape(retrieval_score.shape)
-    return retrieval_score * np.exp(np.maximum(corrections - corrections.max(axis=1, keepdims=True), -40))
-
-
-# Parameters are rows of `_HIDDEN`: one for each feature, then the biases, then the output weights.
-# The kernels add in a fixed order, so a score is the same in any batch; BLAS would not promise that.
-
-
-@inlined
-def _hidden(inputs: np.ndarray, parameters: np.ndarray, case: int) -> tuple[Any, Any]:
-    features, cases = inputs.shape
-    low, high = load(parameters, features * _HIDDEN), load(parameters, features * _HIDDEN + LANES)
-    for feature in range(features):
-        value = splat(at(inputs, feature * cases + case)[0])
-        low = multiply_add(value, load(parameters, feature * _HIDDEN), low)
-        high = multiply_add(value, load(parameters, feature * _HIDDEN + LANES), high)
-    return largest(low, splat(np.float32(0))), largest(high, splat(np.float32(0)))
+def _standardise(batches: Sequence[Examples]) -> tuple[np.ndarray, np.ndarray]:
+    """Scale the inputs in place. Returns each feature's mean and spread, over the filled places."""
+    count, sums, squares = 0, 0, 0
+    for batch in batches:
+        filled = batch.inputs[:, batch.weights.ravel() > 0].astype(float)
+        count, sums, squares = (
+            count + filled.shape[1],
+            sums + filled.sum(axis=1),
+            squares + (filled**2).sum(axis=1),
+        )
+    centre = np.asarray(sums / count, np.float32)
+    spread = (np.sqrt(np.maximum(squares / count - (sums / count) ** 2, 0)) + 1e-2).astype(np.float32)
+    for batch in batches:
+        batch.inputs[...] = (batch.inputs - centre[:, None]) / spread[:, None]
+    return centre, spread
 
 
 @kernel
-def _forward(inputs: np.ndarray, parameters: np.ndarray, outputs: np.ndarray) -> None:
-    last = at(parameters, (len(inputs) + 1) * _HIDDEN)
-    for case in range(len(outputs)):
-        low, high = _hidden(inputs, parameters, case)
-        outputs[case] = total(multiply_add(low, load(last, 0), high * load(last, LANES)))
+def _forward(inputs: np.ndarray, units: np.ndarray, outputs: np.ndarray) -> None:
+    """`units` has a row for each hidden unit: its input weights, its bias and its output weight.
 
-
-@kernel
-def _backward(inputs: np.ndarray, parameters: np.ndarray, errors: np.ndarray, gradient: np.ndarray) -> None:
+    The sums have a fixed order, so a score is the same in any batch. BLAS would not promise that.
+    """
     features, cases = inputs.shape
     zero = splat(np.float32(0))
-    for case in range(cases):
-        error, half = splat(errors[case]), 0
-        for active in _hidden(inputs, parameters, case):
-            bias, last = features * _HIDDEN + half, (features + 1) * _HIDDEN + half
-            back = where(zero < active, error * load(parameters, last), zero)
-            store(gradient, last, multiply_add(error, active, load(gradient, last)))
-            store(gradient, bias, load(gradient, bias) + back)
+    for first in range(0, cases, _CASES_AT_ONCE):
+        sum_a = sum_b = sum_c = sum_d = zero
+        for unit in range(len(units)):
+            a = b = c = d = splat(units[unit, features])
             for feature in range(features):
-                value, cell = splat(at(inputs, feature * cases + case)[0]), feature * _HIDDEN + half
-                store(gradient, cell, multiply_add(value, back, load(gradient, cell)))
-            half += LANES
+                weight, row = splat(units[unit, feature]), at(inputs, feature * cases + first)
+                a, b = multiply_add(weight, load(row, 0), a), multiply_add(weight, load(row, LANES), b)
+                c = multiply_add(weight, load(row, 2 * LANES), c)
+                d = multiply_add(weight, load(row, 3 * LANES), d)
+            weight = splat(units[unit, features + 1])
+            sum_a, sum_b = sum_a + weight * largest(a, zero), sum_b + weight * largest(b, zero)
+            sum_c, sum_d = sum_c + weight * largest(c, zero), sum_d + weight * largest(d, zero)
+        for number, sums in enumerate((sum_a, sum_b, sum_c, sum_d)):
+            store(outputs, first + number * LANES, sums)

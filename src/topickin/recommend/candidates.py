@@ -1,0 +1,90 @@
+"""The first stage of a list: the signals propose candidates, and then describe them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from topickin.data.interactions import Interactions
+from topickin.data.sparse_rows import SparseRows
+from topickin.errors import ModelFileError
+from topickin.parallel import run_all
+from topickin.recommend.fitted import FittedSignal
+from topickin.recommend.histories import Histories
+from topickin.recommend.products import Product, top_of_sum
+from topickin.recommend.signals import SIGNALS
+from topickin.recommend.signals.base import FitOptions, TopicModel
+
+POOL = 100
+"""How many candidates the reranker chooses the top of a list from."""
+
+_FILLER = 1e-20  # far below any proposal
+
+
+class Candidates(NamedTuple):
+    items: np.ndarray
+    """Queries x places."""
+    retrieval_score: np.ndarray
+    """Queries x places: the sum of the signals' parts. 0 in an empty place, and only there."""
+    features: dict[str, np.ndarray]
+    """Each broadcasts to queries x places."""
+
+    def stacked(self, names: Sequence[str], spare: int = 0) -> np.ndarray:
+        """Features x all places of all queries, and then `spare` columns of zeros."""
+        stack = np.empty((len(names), self.items.size + spare), np.float32)
+        stack[:, self.items.size :] = 0
+        for row, name in zip(stack[:, : self.items.size].reshape(-1, *self.items.shape), names, strict=True):
+            row[...] = self.features[name]
+        return stack
+
+
+def fit_signals(log: Interactions, options: FitOptions) -> tuple[FittedSignal, ...]:
+    """Every signal that applies to this log."""
+    fits = run_all(lambda signal: signal.fit(log, options), SIGNALS, options.threads)
+    return tuple(
+        FittedSignal(signal.name, tuple(tables.items()))
+        for signal, tables in zip(SIGNALS, fits, strict=True)
+        if tables is not None
+    )
+
+
+class Retriever:
+    """A model's signals, ready to answer."""
+
+    def __init__(self, fitted: Sequence[FittedSignal], model: TopicModel) -> None:
+        classes = {signal.name: signal for signal in SIGNALS}
+        if unknown := [signal.name for signal in fitted if signal.name not in classes]:
+            raise ModelFileError(f"This model uses the signal {unknown[0]!r}, which this topickin lacks.")
+        self.signals = {signal.name: classes[signal.name](dict(signal.tables), model) for signal in fitted}
+        self.item_count = count = len(model.item_users)
+        by_users = np.argsort(-model.item_users, kind="stable").astype(np.uint32)
+        falling = (_FILLER / np.arange(1, count + 1)).astype(np.float32)
+        self._fillers = SparseRows(np.array([0, count]), by_users, falling, count)
+
+    def candidates(
+        self, histories: Histories, size: int, excluded: SparseRows, allowed: np.ndarray | None = None
+    ) -> Candidates:
+        """The `size` items that the signals propose most strongly, in that order, and then popular ones."""
+        size = min(size, self.item_count)
+        proposals = [product for signal in self.signals.values() for product in signal.proposals(histories)]
+        everyone = SparseRows.singles(np.zeros(len(histories)), 1)
+        proposals.append(Product(everyone, self._fillers, size + int(excluded.sizes.max(initial=0))))
+        items, sums = top_of_sum(proposals, size, excluded, allowed)
+        return self.describe(histories, items, sums > 0)
+
+    def describe(
+        self, histories: Histories, items: np.ndarray, filled: np.ndarray | bool = True
+    ) -> Candidates:
+        """Ask every signal about `items`, which is queries x places."""
+        features: dict[str, np.ndarray] = {}
+        smooth, direct = np.full(items.shape, _FILLER, np.float32), np.zeros(items.shape, np.float32)
+        for signal in self.signals.values():
+            scores = signal.scores(histories, items)
+            features |= scores.features
+            if scores.smooth is not None:
+                smooth += scores.smooth
+            if scores.direct is not None:
+                direct += scores.direct
+        smooth += np.maximum(direct, 0)
+        features["retrieval"] = np.log(smooth + 1e-9)
+        return Candidates(items, smooth * filled, features)

@@ -1,0 +1,40 @@
+"""Counting the users whom two items share, for the signals that keep a table of items x items."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from topickin.data.arrays import pieces, starts_of
+from topickin.data.interactions import Interactions
+from topickin.data.sparse_rows import SparseRows
+from topickin.parallel import run_all
+
+_MOST_PAIRS_KEPT = 20_000_000
+_NEIGHBOURS = (20, 200)
+_LONGEST_HISTORY = 2_000  # a history costs its length squared
+_ENTRIES_AT_ONCE, _ROWS_AT_ONCE = 100_000, 500
+
+
+def neighbours_kept(item_count: int) -> int:
+    """How many other items each item may list, so that a table's size is bounded."""
+    return min(int(np.clip(_MOST_PAIRS_KEPT // max(item_count, 1), *_NEIGHBOURS)), max(item_count, 1))
+
+
+def user_items(log: Interactions) -> SparseRows:
+    """Users x items, with a 1 for each pair. Very long histories are thinned evenly."""
+    pairs = log.matrix()
+    if pairs.sizes.max(initial=0) > _LONGEST_HISTORY:
+        strides = 1 + pairs.sizes // _LONGEST_HISTORY
+        pairs = pairs.keep(pairs.ranks() % strides.repeat(pairs.sizes) == 0)
+    pairs.values[:] = 1
+    return pairs
+
+
+def in_blocks(work: Callable[[slice], object], table: SparseRows, threads: int) -> list:
+    """`work(rows)` for blocks of a table's rows, side by side."""
+    return run_all(work, pieces(table.indptr, _ENTRIES_AT_ONCE, _ROWS_AT_ONCE), threads)
+
+
+def as_rows(items: np.ndarray, values: np.ndarray, kept: np.ndarray, width: int) -> SparseRows:
+    """From arrays of rows x places, the places at which `kept` is true."""
+    return SparseRows(starts_of(kept.sum(axis=1)), items[kept], values[kept], width)

@@ -1,0 +1,49 @@
+"""A random walk from an item to one of its users, and on to another of that user's items."""
+
+import numpy as np
+
+from topickin.data.interactions import Interactions
+from topickin.data.sparse_rows import SparseRows
+from topickin.recommend.cooccurrence import as_rows, in_blocks, neighbours_kept, user_items
+from topickin.recommend.histories import Histories
+from topickin.recommend.products import Product, product_at, top_of_sum
+from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables, TopicModel
+
+_UNSEEN_USERS = 5  # added below a share, so that one user in common is no certainty
+
+
+class RandomWalk(Signal):
+    """`walk` holds each item's likeliest ends. `share` has, for each of its entries, the share of the first
+    item's users who have the second."""
+
+    name = "random_walk"
+
+    @classmethod
+    def fit(cls, log: Interactions, options: FitOptions) -> Tables:
+        by_user = user_items(log)
+        by_item, count = by_user.transposed(), log.item_count
+        steps = (1 / np.maximum(by_user.sizes, 1)).astype(np.float32)
+
+        def walk_from(rows: slice) -> tuple[SparseRows, np.ndarray]:
+            users, itself = by_item.take(rows), SparseRows.singles(np.arange(rows.start, rows.stop), count)
+            onward = Product(users.with_values(steps[users.columns]), by_user)
+            ends, chances = top_of_sum([onward], neighbours_kept(count), itself)
+            together = product_at(users, by_user, ends)
+            kept = (chances > 0) & (together >= options.min_users)
+            shares = together / (users.sizes[:, None] + _UNSEEN_USERS).astype(np.float32)
+            return as_rows(ends, chances, kept, count).scaled(1 / np.maximum(users.sizes, 1)), shares[kept]
+
+        walks, shares = zip(*in_blocks(walk_from, by_item, options.threads), strict=True)
+        return {"walk": SparseRows.stacked(walks), "share": np.concatenate(shares)}
+
+    def __init__(self, tables: Tables, model: TopicModel) -> None:
+        self._walk: SparseRows = tables["walk"]
+        self._share = self._walk.with_values(tables["share"])
+
+    def proposals(self, histories: Histories) -> list[Product]:
+        return [Product(histories.whole, self._walk)]
+
+    def scores(self, histories: Histories, items: np.ndarray) -> Scores:
+        walk = product_at(histories.whole, self._walk, items)
+        share = product_at(histories.whole, self._share, items)
+        return Scores({"walk": np.log(walk + 1e-4), "shared_users": np.log(share + 1e-2)}, direct=walk)
