@@ -108,11 +108,11 @@ def test_ids_may_hold_any_character(connect, tmp_path):
 def test_a_slow_query_blocks_neither_health_nor_similar(client, monkeypatch):
     started, released, search = threading.Event(), threading.Event(), routes.answer
 
-    def stuck(model, asked):
+    def stuck(model, asked, gone=None):
         if asked.query == "search":
             started.set()
             assert released.wait(20)
-        return search(model, asked)
+        return search(model, asked, gone)
 
     monkeypatch.setattr(routes, "answer", stuck)
     with ThreadPoolExecutor(1) as pool:

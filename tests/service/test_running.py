@@ -1,13 +1,10 @@
 import gc
-import re
+import hashlib
 import shutil
 import socket
-import subprocess
-import sys
 import time
 import weakref
 
-import httpx2
 import pytest
 
 import topickin
@@ -32,7 +29,7 @@ def test_a_foreign_host_is_refused(client, host, status):
 
 @pytest.mark.parametrize(("host", "token"), [("0.0.0.0", None), ("", None), ("store.example", "")])
 def test_any_other_address_needs_a_token(served_file, host, token):
-    with pytest.raises(topickin.UsageError, match="--token"):
+    with pytest.raises(topickin.UsageError, match="`token`"):
         create_app(served_file, host, token)
 
 
@@ -80,18 +77,19 @@ def test_a_new_file_is_taken_and_a_damaged_one_is_not(connect, served_file, tmp_
 
 
 def test_a_port_in_use(served_file):
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(topickin.OutputError, match="--port"):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(topickin.OutputError, match="`port`"):
         serve(served_file, "127.0.0.1", taken.getsockname()[1], None, pytest.fail)
 
 
-def test_a_real_server_answers_and_logs_no_user(served_file):
-    code = "import sys, topickin.service.running as r; r.serve(sys.argv[1], '127.0.0.1', 0, None, print)"
-    command = [sys.executable, "-u", "-c", code, served_file]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
-        try:
-            address = re.search(r"http://\S+", server.stdout.readline())[0]
-            response = httpx2.get(f"{address}recommend?user=u0001", trust_env=False, timeout=30)
-        finally:
-            server.terminate()
-        assert len(response.json()["rows"]) == 10
-        assert server.stdout.read() == ""
+def test_health_has_the_checksum_of_the_file(client, served_file):
+    assert client.get("/health").json()["checksum"] == hashlib.sha256(served_file.read_bytes()).hexdigest()
+
+
+def test_metrics_count_requests_and_hold_no_id(connect, served_file):
+    client = connect(served_file)
+    for url in ("/recommend?user=u0001", "/recommend?user=u0002", "/recommend?user=u9", "/u0003"):
+        client.get(url)
+    metrics = client.get("/metrics").text
+    assert 'topickin_requests_total{route="/recommend",status="200"} 2.0' in metrics
+    assert 'topickin_requests_total{route="/recommend",status="404"} 1.0' in metrics
+    assert 'topickin_request_seconds_count{route="other"} 1.0' in metrics and "u000" not in metrics

@@ -7,6 +7,7 @@ from typer import Option
 import topickin
 from topickin.cli.guard import tell
 from topickin.cli.options import ModelFile, Threads, options_of
+from topickin.errors import UsageError
 from topickin.io.outputs import check_writable
 from topickin.model import Model
 
@@ -55,6 +56,7 @@ def serve(
         str | None,
         Option("--token", metavar="SECRET", envvar="TOPICKIN_TOKEN", help="What each request must bear."),
     ] = None,
+    workers: Annotated[int, Option(metavar="N", min=1, max=256, help="Processes, each with the model.")] = 1,
 ) -> None:
     """Answer queries over HTTP.
 
@@ -64,6 +66,10 @@ def serve(
     Example:
       topickin serve games.tk --port 8000
     """
-    from topickin.service.running import serve
-
-    serve(model_file, host, port, token, tell)
+    try:
+        from topickin.service.running import serve
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f'serve needs {error.name}. Install topickin with its extra: pip install ".[serve]"'
+        ) from error
+    serve(model_file, host, port, token, tell, workers)

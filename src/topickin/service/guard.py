@@ -27,11 +27,11 @@ def is_loopback(host: str) -> bool:
 def check_access(host: str, token: str | None) -> None:
     """Refuse settings that would show users' lists to the network."""
     if token is not None and not re.fullmatch(r"[!-~]+", token):
-        raise UsageError("--token needs one or more ASCII letters, digits or signs, and no space.")
+        raise UsageError("`token` needs one or more ASCII letters, digits or signs, and no space.")
     if token is None and not is_loopback(host):
         raise UsageError(
-            f"--host {host} can be reached from other machines, and users' lists are private.\n"
-            "Give --token, which clients then send as 'Authorization: Bearer TOKEN'."
+            f"`host={host!r}` can be reached from other machines, and users' lists are private.\n"
+            "Give `token`, which clients then send as 'Authorization: Bearer TOKEN'."
         )
 
 

@@ -1,5 +1,6 @@
 """The model in use, and the switch to a new one when its file is replaced."""
 
+import hashlib
 import logging
 import threading
 from collections.abc import Iterator
@@ -23,7 +24,9 @@ class Loaded:
 
     def __init__(self, path: PathLike) -> None:
         self.model = load(path, threads=1)
-        self.time = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self.time = datetime.now(UTC)
+        with Path(path).open("rb") as file:
+            self.checksum = hashlib.file_digest(file, "sha256").hexdigest()
         self._report: str | None = None
         self._rendering = threading.Lock()
         self._warm()

@@ -1,15 +1,18 @@
 """The routes that ask the model: a request becomes a question, and its answer becomes JSON."""
 
+import asyncio
 import logging
+import threading
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
 
 from topickin import notes
 from topickin.model import Model
@@ -33,16 +36,17 @@ _request_notes: ContextVar[list[str] | None] = ContextVar("request_notes", defau
 
 def add_queries(app: FastAPI) -> None:
     """The app's `state.model_file` holds the model to ask."""
-    threads = CapacityLimiter(_QUERIES_AT_ONCE)
+    threads = ThreadPoolExecutor(_QUERIES_AT_ONCE, "topickin-query")
 
     def add(path: str, question: type[Question], method: str) -> None:
         # FastAPI's own parsing of parameters would take longer than most queries do.
         async def respond(request: Request) -> Response:
             asked, model = await _read(request, question), app.state.model_file.current.model
-            if asked.is_quick(model):
-                body = answer(model, asked)
-            else:
-                body = await to_thread.run_sync(answer, model, asked, limiter=threads)
+            body = (
+                answer(model, asked)
+                if asked.is_quick(model)
+                else await _in_thread(threads, request, model, asked)
+            )
             return Response(body, media_type="application/json")
 
         app.add_api_route(
@@ -60,7 +64,8 @@ def add_queries(app: FastAPI) -> None:
             add(path, question, method)
 
 
-def answer(model: Model, asked: Question) -> bytes:
+def answer(model: Model, asked: Question, gone: threading.Event | None = None) -> bytes:
+    """The JSON of the rows and notes. Once the client is `gone`, no further piece is worked out."""
     remarks: list[str] = []
     rows: list[dict[str, Any]] = []
     outside = _request_notes.set(remarks)
@@ -68,9 +73,34 @@ def answer(model: Model, asked: Question) -> bytes:
         for piece in model.stream(asked.query, **asked.arguments(model)):
             piece.columns.pop("query", None)  # a long text or history would be repeated in every row
             rows += piece.records()
+            if gone is not None and gone.is_set():
+                break
     finally:
         _request_notes.reset(outside)
     return to_json({"rows": rows, "notes": remarks})
+
+
+async def _in_thread(threads: ThreadPoolExecutor, request: Request, model: Model, asked: Question) -> bytes:
+    """Answer beside the event loop. If the client leaves first, the question leaves the queue."""
+
+    async def departure() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    gone = threading.Event()
+    work, leaving = (
+        asyncio.wrap_future(threads.submit(answer, model, asked, gone)),
+        asyncio.create_task(departure()),
+    )
+    try:
+        await asyncio.wait((work, leaving), return_when=asyncio.FIRST_COMPLETED)
+        if not work.done():
+            raise ClientDisconnect
+        return work.result()
+    finally:
+        gone.set()
+        work.cancel()
+        leaving.cancel()
 
 
 async def _read(request: Request, question: type[Question]) -> Question:

@@ -6,7 +6,7 @@ A question declares only what differs over HTTP. Its other options are those of 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, create_model
 
 from topickin.api.parameters import Parameter, parameters_of
 from topickin.errors import UsageError
@@ -19,7 +19,9 @@ MAX_TOPIC_ROWS = 100_000
 MAX_IDS = 1_000
 MAX_DOCUMENTS = 100
 
-Id = Annotated[str, Field(max_length=1_000)]
+Name = Annotated[str, Field(max_length=1_000)]
+Id = Name | StrictInt
+"""A whole number stands for its digits."""
 Ids = Annotated[list[Id], Field(min_length=1, max_length=MAX_IDS)]
 Text = Annotated[str, Field(max_length=20_000)]
 
@@ -71,7 +73,7 @@ def _field(parameter: Parameter) -> tuple[Any, Any]:
     elif Iterable in parameter.types:  # always a list here: a request must never name a file
         cls = Ids
     else:
-        cls = Id if parameter.types[0] is str else parameter.types[0]
+        cls = Name if parameter.types[0] is str else parameter.types[0]
     return cls | None if parameter.default is None else cls, Field(
         parameter.default, description=parameter.help
     )
@@ -161,6 +163,7 @@ class Rows(BaseModel):
 class Health(BaseModel):
     status: Literal["ok"]
     loaded: str = Field(description="When the model in use was loaded.")
+    checksum: str = Field(description="The SHA-256 of its file.")
     stale: bool = Field(description="Whether the file was replaced by one that cannot be used.")
     items: int
     topics: int
