@@ -211,6 +211,6 @@ def test_removed_ids_leave_no_trace(name, model, tmp_path):
     assert not any(word.encode() in stored for word in [item, *users])
     assert items_of(smaller) == [other for other in items_of(model) if other != item]
     assert all(len(answer) for answer in public_answers(name, smaller))
-    if evidence := (fitted := smaller.view.trained.recommender) and fitted.evidence:
-        for pairs in (evidence.walk, evidence.ridge):
-            assert len(pairs) == pairs.width == len(items_of(smaller))
+    if fitted := smaller.view.trained.recommender:
+        tables = [table for signal in fitted.signals for _, table in signal.tables if hasattr(table, "width")]
+        assert {table.width for table in tables} == {len(items_of(smaller))}

@@ -3,13 +3,30 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 logger = logging.getLogger("topickin")
+
+_collected: ContextVar[list[str] | None] = ContextVar("collected_notes", default=None)
 
 
 def note(message: str) -> None:
     """Tell the user something that changes how a result is read. Shown unless logging is silenced."""
-    logger.warning(message)
+    if (collected := _collected.get()) is None:
+        logger.warning(message)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collected_notes() -> Iterator[list[str]]:
+    """Gather the notes that this thread makes inside the block, instead of logging them."""
+    notes: list[str] = []
+    outside = _collected.set(notes)
+    try:
+        yield notes
+    finally:
+        _collected.reset(outside)
 
 
 @contextmanager

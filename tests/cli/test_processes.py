@@ -67,7 +67,8 @@ def test_a_closed_pipe_is_no_error(start, store_model):
 
 
 def test_the_demo_keeps_its_files_when_the_pipe_closes(start, store, tmp_path):
-    trained = f"import topickin.cli.app\ntopickin.train = lambda *_, **__: topickin.load({str(store / 'demo.tk')!r})"
+    demo = str(store / "demo.tk")
+    trained = f"import topickin.cli.app\ntopickin.train = lambda *_, **__: topickin.load({demo!r})"
     process = start("demo", "-o", tmp_path, setup=trained)
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 0)

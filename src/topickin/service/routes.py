@@ -1,11 +1,9 @@
 """The routes that ask the model: a request becomes a question, and its answer becomes JSON."""
 
 import asyncio
-import logging
 import threading
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl
@@ -14,8 +12,8 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 
-from topickin import notes
 from topickin.model import Model
+from topickin.notes import collected_notes
 from topickin.service import schemas
 from topickin.service.schemas import Question
 
@@ -30,8 +28,6 @@ ROUTES: dict[str, tuple[type[Question], tuple[str, ...]]] = {
 }
 
 _QUERIES_AT_ONCE = 4  # more threads would only take turns away from the quick requests
-
-_request_notes: ContextVar[list[str] | None] = ContextVar("request_notes", default=None)
 
 
 def add_queries(app: FastAPI) -> None:
@@ -66,17 +62,13 @@ def add_queries(app: FastAPI) -> None:
 
 def answer(model: Model, asked: Question, gone: threading.Event | None = None) -> bytes:
     """The JSON of the rows and notes. Once the client is `gone`, no further piece is worked out."""
-    remarks: list[str] = []
     rows: list[dict[str, Any]] = []
-    outside = _request_notes.set(remarks)
-    try:
+    with collected_notes() as remarks:  # in the log they would be a flood, and private
         for piece in model.stream(asked.query, **asked.arguments(model)):
             piece.columns.pop("query", None)  # a long text or history would be repeated in every row
             rows += piece.records()
             if gone is not None and gone.is_set():
                 break
-    finally:
-        _request_notes.reset(outside)
     return to_json({"rows": rows, "notes": remarks})
 
 
@@ -137,13 +129,3 @@ def _described(question: type[Question], method: str) -> dict[str, Any]:
             for name, field in schema["properties"].items()
         ]
     }
-
-
-def _divert_note(record: logging.LogRecord) -> bool:
-    """A note about a request belongs in its answer. In the log it would be a flood, and private."""
-    if (remarks := _request_notes.get()) is not None:
-        remarks.append(record.getMessage())
-    return remarks is None
-
-
-notes.logger.addFilter(_divert_note)
