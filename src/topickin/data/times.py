@@ -12,6 +12,8 @@ from topickin.errors import DataError, UsageError
 from topickin.io.cells import Locate
 from topickin.notes import note
 
+MAX_TIME = 1e19  # past Unix nanoseconds, and small enough that the square of a span fits a float64
+
 _FORMAT_NAMES = {
     "order": "places in a sequence",
     "number": "plain numbers",
@@ -22,6 +24,7 @@ _FORMAT_NAMES = {
     "compact_date": "dates",
     "datetime": "dates",
 }
+_ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M")
 _MISSING = ["", "\\n", "null", "nan", "na", "n/a", "none", "nat"]
 _FIRST_SECONDS, _FIRST_MILLISECONDS, _PAST_MILLISECONDS = 1e8, 1e11, 1e14
 _EXCEL_1970, _EXCEL_2070 = 25_569, 62_094  # a spreadsheet counts days from 1900
@@ -38,6 +41,8 @@ def parse_times(
     """
     if values.is_empty():
         return np.empty(0), time_format or "number"
+    if pattern is None and values.dtype == pl.String:
+        values = _typed_if_standard(values)
     _refuse_missing(values, locate)
     if pattern is not None and values.dtype not in (pl.Date, pl.Datetime):
         values = _by_pattern(values, pattern, locate)
@@ -68,8 +73,6 @@ def convert_times(times: np.ndarray, source: TimeFormat, target: TimeFormat) -> 
 
 
 def _read(values: pl.Series, locate: Locate, expected: TimeFormat | None) -> tuple[np.ndarray, TimeFormat]:
-    if values.dtype == pl.String:
-        values = _typed_if_standard(values)
     if values.dtype in (pl.Date, pl.Datetime):
         return _with_date_format(values.dt.epoch("ms").to_numpy() / 1000)
     if not values.dtype.is_numeric():
@@ -80,6 +83,8 @@ def _read(values: pl.Series, locate: Locate, expected: TimeFormat | None) -> tup
     times = numbers.to_numpy(writable=True)
     if not (finite := np.isfinite(times)).all():
         _refuse(values, ~finite, locate, "is not a number, as the other times are", "Write all times alike")
+    if (huge := np.abs(times) > MAX_TIME).any():
+        _refuse(values, huge, locate, f"is beyond ±{MAX_TIME:g}, the limit", "Correct it, or remove the row")
     if expected == "number":
         return times, "number"
     if times.min() >= _EXCEL_1970 and times.max() < _EXCEL_2070:
@@ -97,7 +102,7 @@ def _by_pattern(values: pl.Series, pattern: str, locate: Locate) -> pl.Series:
     text = _as_text(values, locate).str.strip_chars()
     try:  # Python writes a fraction of a second as `.%f`, and Polars as `%.f`
         dates = text.str.to_datetime(pattern.replace(".%f", "%.f"), time_unit="ms", strict=False)
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"`time_format` is a strftime pattern, such as %d/%m/%Y %H:%M. {cause}") from None
     if dates.has_nulls():
@@ -107,11 +112,16 @@ def _by_pattern(values: pl.Series, pattern: str, locate: Locate) -> pl.Series:
 
 
 def _typed_if_standard(values: pl.Series) -> pl.Series:
-    """Hive's timestamps are nearly all distinct, and Polars reads them fastest in one step."""
-    if values.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:.]+$").all():
-        typed = values.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False)
-        if not typed.has_nulls():
-            return typed
+    """Numbers and ISO timestamps, which programs write by the million, are read in one step."""
+    if not values.head(1).cast(pl.Int64, strict=False).has_nulls():
+        numbers = values.cast(pl.Int64, strict=False)
+        return values if numbers.has_nulls() else numbers
+    if values.str.contains(r"^[0-9]{4}-[0-9]{2}-").fill_null(False).all():
+        for form in _ISO_FORMATS:
+            form = form.replace(" ", "T") if "T" in values[0] else form
+            if not values.head(1).str.to_datetime(form, time_unit="ms", strict=False).has_nulls():
+                dates = values.str.to_datetime(form, time_unit="ms", strict=False)
+                return values if dates.has_nulls() else dates
     return values
 
 

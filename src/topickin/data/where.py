@@ -1,4 +1,4 @@
-"""`where`: choose items by an SQL expression over the columns of their table."""
+"""Conditions in SQL, such as `where` on the item table and `rows` on a log. Polars works them out."""
 
 from __future__ import annotations
 
@@ -9,21 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from topickin.data.corpus import ItemTable
+from topickin.data.where_limits import check_condition
 from topickin.errors import UsageError
 
 if TYPE_CHECKING:
     import polars as pl
-
-_MOST_CHARACTERS = 100_000
-_MOST_OPERATORS = 200  # Polars recurses over an expression, so a very deep one would overflow the stack
-# None of these reads a file or makes a value much larger than its input.
-_FUNCTIONS = (
-    "abs|avg|cast|ceil|coalesce|date|ends_with|extract|floor|greatest|least|left|length|ln|log10|lower|"
-    "max|median|min|nullif|regexp_like|right|round|starts_with|strpos|substr|trim|upper"
-)
-_KEYWORDS = "and|between|case|else|ilike|in|like|not|or|then|when|xor"
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
-_OPERATOR = re.compile(rf"[-+*/%|&^(\[<>=!~:]|\b(?:is|{_KEYWORDS})\b")
 
 
 class MissingColumnError(UsageError):
@@ -32,67 +22,62 @@ class MissingColumnError(UsageError):
     column = ""
 
 
-def matching(items: ItemTable, expression: str, answer: bool = True) -> np.ndarray:
+def matching(items: ItemTable, expression: str, answer: bool = True, option: str = "where") -> np.ndarray:
     """Whether the condition has this answer for each item. It has none where a needed value is missing."""
     import polars as pl
 
     if items.columns is None:
-        raise UsageError("`where` needs the columns of an item table. Give one with `items` when training.")
-    return matching_rows(pl.read_parquet(items.columns), expression, answer)
+        raise UsageError(f"`{option}` needs the columns of an item table. Give one as `items` when training.")
+    return matching_rows(pl.read_parquet(items.columns), expression, answer, option)
 
 
-def matching_rows(table: pl.DataFrame, expression: str, answer: bool = True) -> np.ndarray:
-    """`matching` for the rows of a frame."""
+def matching_rows(
+    table: pl.DataFrame, expression: str, answer: bool = True, option: str = "where"
+) -> np.ndarray:
+    """`matching` for the rows of a frame. `option` is the parameter that gave the condition, for messages."""
     import polars as pl
 
-    from topickin.data.where_dates import standard_dates, standard_literals
+    from topickin.data.where_dates import with_standard_dates
 
-    condition = _parse(expression)
-    used = {name: _column(table, name) for name in condition.meta.root_names()}
-    for name, column in used.items():
-        if (dates := standard_dates(expression, name, column)) is not None:
-            used[name], condition = dates, _parse(standard_literals(expression))
+    used = {name: _column(table, name, option) for name in columns_of(expression, option)}
+    rewritten, dates = with_standard_dates(expression, used, option)
     try:
-        found = table.with_columns(**used).with_columns(condition.alias("\0"))["\0"]
+        found = table.with_columns(**used, **dates).with_columns(pl.sql_expr(rewritten).alias("\0"))["\0"]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         suspects = (name for name in used if not re.search(rf"{re.escape(name)}[\s<>=!]+'", expression))
         hints = "".join(_text_hint(name, used[name]) for name in suspects)
-        raise UsageError(f"`where` cannot be worked out: {_first_line(error)}{hints}") from None
+        raise UsageError(f"`{option}` cannot be worked out: {_first_line(error)}{hints}") from None
     if found.dtype != pl.Boolean:
-        raise UsageError(f'`where` needs a condition, such as "stars > 3", not {expression!r}.')
+        raise UsageError(f'`{option}` needs a condition, such as "stars > 3", not {expression!r}.')
     return (found == answer).fill_null(False).to_numpy(writable=True)
 
 
-def _parse(expression: str) -> pl.Expr:
+def columns_of(expression: str, option: str = "where") -> list[str]:
+    """The columns that a condition uses, as it spells them. Raises if it is no condition."""
     import polars as pl
 
-    code = _QUOTED.sub(" quoted ", expression).lower()
-    if len(expression) > _MOST_CHARACTERS or len(_OPERATOR.findall(code)) > _MOST_OPERATORS:
-        raise UsageError("`where` is too long. For many values, write: column in ('a', 'b', ...).")
-    # Comments and other ways of quoting could hide a call from the check below.
-    if re.search(r"\bselect\b|\(\s*from\b|--|/\*|[;$]", code) or "\\'" in expression:
-        raise UsageError("`where` takes one condition on the item table: no subquery, file or comment.")
-    for name in re.findall(r"\b(\w+)\s*\(", code):
-        if not re.fullmatch(f"{_FUNCTIONS}|{_KEYWORDS}", name):
-            raise UsageError(f"`where` has no function {name}. It has {_FUNCTIONS.replace('|', ', ')}.")
+    check_condition(expression, option)
     try:
-        return pl.sql_expr(expression)
-    except (pl.exceptions.PolarsError, UnicodeError) as error:
+        pl.sql_expr(expression)
+        condition = pl.sql_expr(f"({expression})")  # alone, Polars would take a last stray word for an alias
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeError) as error:
         raise UsageError(
-            f"`where` is not an SQL condition: {_first_line(error)}\n"
+            f"`{option}` is not an SQL condition: {_first_line(error)}\n"
             "Write it like: stars > 3 and category = 'games'"
         ) from None
+    return list(dict.fromkeys(condition.meta.root_names()))
 
 
-def _column(table: pl.DataFrame, name: str) -> pl.Series:
+def _column(table: pl.DataFrame, name: str, option: str) -> pl.Series:
     """As in SQL, neither case nor a table's prefix matters."""
     plain = {heading.rpartition(".")[2].casefold(): heading for heading in table.columns}
     heading = name if name in table.columns else plain.get(name.casefold())
     if heading is None:
         close = difflib.get_close_matches(name, table.columns, 1)
         advice = f"Did you mean {close[0]!r}?" if close else "Put text values in single quotes."
+        source = "the log" if option == "rows" else "the item table"
         error = MissingColumnError(
-            f"`where` names the column {name!r}, which the item table lacks. {advice}\n"
+            f"`{option}` names the column {name!r}, which {source} lacks. {advice}\n"
             f"Its columns: {', '.join(table.columns)}."
         )
         error.column = name
