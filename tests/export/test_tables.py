@@ -72,7 +72,7 @@ def test_a_path_stays_text_in_the_script(tmp_path):
 def test_users_are_written_only_when_asked_for(models, shape, tmp_path, caplog):
     models[shape].export("csv", tmp_path)
     assert not any(b"private-" in content for content in contents(tmp_path).values())
-    assert ("Add --users" in caplog.text) == (shape == "log") != (tmp_path / "doc_topic.csv").exists()
+    assert ("Add `users=True`" in caplog.text) == (shape == "log") != (tmp_path / "doc_topic.csv").exists()
 
 
 def test_other_files_are_kept(models, tmp_path, caplog):

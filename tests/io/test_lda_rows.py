@@ -14,14 +14,15 @@ def test_a_topic_column_is_the_start(saved, caplog):
     assert read_lda_rows(path, 1, 3, 1).start_topics is None
 
 
-@pytest.mark.parametrize("value", ["0.25", "0", "4", ""])
+@pytest.mark.parametrize("value", ["0.25", "0", "4"])
 def test_another_column_is_ignored(saved, caplog, value):
     assert read_lda_rows(saved(f"d\ta\t2\ne\tb\t{value}\n"), 1, 3, None).start_topics is None
     assert "ignored" in caplog.text
 
 
-def test_rows_may_lack_a_topic_when_resuming(saved):
-    rows = read_lda_rows(saved("d\ta\n" * 200 + "d\tb\t2\n"), 1, 3, 2)
+@pytest.mark.parametrize("resume", [None, 2])
+def test_rows_may_lack_a_topic(saved, resume):
+    rows = read_lda_rows(saved("d\ta\n" * 200 + "d\tb\t2\n"), 1, 3, resume)
     assert rows.start_topics.tolist() == [-1] * 200 + [1]
 
 
@@ -60,3 +61,9 @@ def test_times_are_also_kept_as_written(saved):
 def test_a_document_on_each_line_is_pointed_out(inputs, caplog):
     read_lda_rows(inputs / "toy-corpus.tsv", 1, 2, 1)
     assert "one token a line: doc, word. For a document on each line" in caplog.text
+
+
+def test_a_partition_is_never_the_topic(saved, tmp_path):
+    for hour in "12":
+        saved("d\ta\n", f"log/hour={hour}/000000_0")
+    assert read_lda_rows(tmp_path / "log", 1, 3, None).start_topics is None

@@ -17,4 +17,4 @@ def test_stop_words_drop_tags_too(saved):
 
 def test_an_item_table_given_as_a_log_is_pointed_out(saved, caplog):
     read(saved("item_id\tusers\ttext\n1\t50\ttank\n2\t50\tdoll\n"))
-    assert "add --text COLUMN" in caplog.text
+    assert "add `text=COLUMN`" in caplog.text

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -104,3 +106,25 @@ def test_missing_files_and_wrong_options(out):
     (out / "f_word_topic").unlink()
     with pytest.raises(DataError, match="has no f_word_topic"):
         imported(out)
+
+
+def test_the_c_programs_null_markers_are_ids(inputs, lda):
+    folder = inputs / "c-output-null"
+    corpus = imported(folder).view.corpus
+    assert len(corpus.words) == 2402 and "NULL" in list(corpus.documents) and "\\N" in list(corpus.item_ids)
+    again = lda(folder / "f_token_topic", "-k", 4, "-n", 0)
+    assert (again / "f_token_topic").read_bytes() == (folder / "f_token_topic").read_bytes()
+
+
+def test_ids_are_read_as_they_stand(lda):
+    ids = ["a", '"a"', '"a', 'a"', "a ", " a", "a\u3000", "\u3000", "1e+10", "7.0", "7", "N/A", 'x\\"y']
+    out = lda([[document, word] for document in ids for word in ids], "-k", 2)
+    corpus = imported(out).view.corpus
+    assert list(corpus.documents) == list(corpus.item_ids) == ids
+
+
+def test_the_c_program_may_have_kept_a_carriage_return(out):
+    expected = imported(out).topics()
+    for name in ("f_token_topic", "f_word_topic"):
+        rewrite(out / name, lambda text: re.sub(r"(?m)(^|\t)([12]0[1-4])\t", "\\1\\2\r\t", text))
+    assert imported(out).topics().equals(expected)

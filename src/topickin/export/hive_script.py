@@ -5,7 +5,19 @@ from pathlib import Path
 
 import polars as pl
 
+from topickin.errors import OutputError
+
 _TYPES = {pl.String: "STRING", pl.Float32: "FLOAT", pl.Float64: "DOUBLE", pl.Int64: "BIGINT"}
+
+
+def check_loadable(folder: Path) -> None:
+    """Hadoop reads the path in LOAD DATA as a pattern, and a colon as the end of a URI's scheme."""
+    absolute = folder.absolute()
+    if found := re.search(r"[][{}*?:\\]", absolute.relative_to(absolute.anchor).as_posix()):
+        raise OutputError(
+            f"Cannot export to {absolute}: Hive and Spark cannot load from a path with {found[0]} in it.\n"
+            "Give a folder without any of : * ? [ ] { } \\"
+        )
 
 
 def load_statements(name: str, schema: pl.Schema, path: Path) -> str:

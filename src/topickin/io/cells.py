@@ -6,7 +6,11 @@ import numpy as np
 import polars as pl
 
 from topickin.errors import DataError
+from topickin.io import ids
+from topickin.io.arrays import ELEMENTS, PAIRS, as_lists, flattened
 from topickin.limits import MAX_WEIGHT
+
+__all__ = ["as_lists"]
 
 Locate = Callable[[int], str]
 """Gives the file and line of a row, for messages."""
@@ -17,26 +21,49 @@ MISSING = (*NULLS, "null", "NaN", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#
 _DECIMAL_COMMA = r"^-?(0,\d+|\d{4,},\d+|\d+,(\d\d?|\d{4,}))$"
 
 
-def as_text(column: pl.Series) -> pl.Series:
-    """Any column as a file would hold it, with "" for a missing value. Lists are joined by `|`."""
+def as_text(column: pl.Series, *, trim: bool = True) -> pl.Series:
+    """Any column as Hive's text files would hold it, with "" for a missing value."""
     if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_nested():
-        column = column.cast(pl.List(pl.String), strict=False).list.join("|")
+        elements = as_text(column.explode(empty_as_null=True), trim=trim)
+        sizes = column.cast(pl.List(column.dtype.inner)).list.len().fill_null(0).clip(1).to_numpy()
+        rows = pl.DataFrame({"row": np.arange(len(column)).repeat(sizes), "text": elements})
+        column = rows.group_by("row", maintain_order=True).agg(pl.col("text").str.join(ELEMENTS))["text"]
     elif column.dtype == pl.Binary:
         column = pl.Series(
             [(cell or b"").decode(errors="backslashreplace") for cell in column], dtype=pl.String
         )
     elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
-        column = pl.Series(
-            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
-        )
+        column = pl.Series(column.name, [flattened(cell) for cell in column.to_list()], pl.String)
+    elif column.dtype.is_decimal():
+        column = column.cast(pl.String).str.replace(r"\.0+$", "")
     elif column.dtype.is_float():
         # pandas turns whole numbers into floats as soon as one is missing. Those too large to be exact
         # go to scientific notation, which is refused as an id.
         column = column.fill_nan(None)
         text = column.cast(pl.String).str.strip_suffix(".0")
-        inexact = (column.abs() > 2.0 ** (53 if column.dtype == pl.Float64 else 24)).arg_true()
-        column = text.scatter(inexact, [f"{number:.16E}" for number in column.gather(inexact)])
-    return column.cast(pl.String).fill_null("").str.strip_chars()
+        inexact = (column.abs() >= 2.0 ** (53 if column.dtype == pl.Float64 else 24)).arg_true()
+        digits = 16 if column.dtype == pl.Float64 else 6
+        column = text.scatter(inexact, [f"{number:.{digits}E}" for number in column.gather(inexact)])
+    text = column.cast(pl.String).fill_null("")
+    return text.str.strip_chars() if trim else text
+
+
+def as_ids(text: pl.Series) -> pl.Series:
+    """The rule of `ids.as_id` for a column of text. Numbers that have lost digits stay as they are."""
+    if not text.str.contains_any([".", "+"]).any():
+        return text
+    text = text.str.replace(ids.WHOLE_DECIMAL, "$1")  # most cases, at Polars' speed
+    others = text.filter(text.str.contains(ids.NUMBER)).unique()
+    return text.replace(others, [ids.digits_of(cell) or cell for cell in others]) if len(others) else text
+
+
+def checked_ids(text: pl.Series, locate: Locate) -> pl.Series:
+    """`as_ids`, but a number that has lost digits is an error."""
+    if (whole := as_ids(text)) is not text:
+        for row in whole.str.contains(ids.NUMBER).arg_true():
+            if ids.digits_of(whole[row]) is None:
+                raise DataError(f"{locate(row)}: {ids.lost_digits(whole[row])}")
+    return whole
 
 
 def as_numbers(text: pl.Series) -> pl.Series:
@@ -91,7 +118,7 @@ def typed(text: pl.Series) -> pl.Series:
         numbers = whole if whole.null_count() == given.null_count() else as_numbers(given)
         if numbers.null_count() == given.null_count():
             return numbers.fill_nan(None) if numbers.dtype.is_float() else numbers
-    return text
+    return text.str.replace_many({ELEMENTS: "|", PAIRS: ":"})
 
 
 def holds_packages(text: pl.Series) -> bool:

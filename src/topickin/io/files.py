@@ -1,24 +1,28 @@
-"""Files, folders of parts and standard input, as blocks of whole lines."""
+"""Files, folders of parts, zips and standard input, as streams of bytes and as blocks of whole lines."""
 
 import codecs
-import gzip
 import io
 import os
 import re
 import sys
-import zlib
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from topickin.errors import DataError, UsageError
-from topickin.io.outputs import PathLike
+from topickin.io import compression, unsupported
 from topickin.limits import MAX_LINE_BYTES
 
 BLOCK_BYTES = 2**20
-Stream = io.BufferedReader | gzip.GzipFile
+PathLike = str | os.PathLike[str]
+Stream = io.BufferedReader
+
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_WORKBOOK = "xl/workbook.xml"
+_MOST_LAYERS = 3
 
 
 class TextBlock(NamedTuple):
@@ -42,6 +46,17 @@ class Piped(os.PathLike[str]):
         return self.name
 
 
+@dataclass(frozen=True, eq=False)
+class Member(os.PathLike[str]):
+    """A file in a zip. Its path is that of the zip, as if that were a folder, then its own."""
+
+    archive: zipfile.ZipFile
+    name: str
+
+    def __fspath__(self) -> str:
+        return f"{self.archive.filename}/{self.name}"
+
+
 def is_path(data: object) -> bool:
     return isinstance(data, str | os.PathLike)
 
@@ -49,15 +64,34 @@ def is_path(data: object) -> bool:
 def can_reread(path: PathLike) -> bool:
     """Whether the input is on disk, unlike standard input or a pipe."""
     file = Path(file_and_sheet(path)[0])
-    return isinstance(path, Piped) or (path != "-" and (file.is_file() or file.is_dir()))
+    return isinstance(path, Piped | Member) or (path != "-" and (file.is_file() or file.is_dir()))
 
 
 def rereadable(data: Any) -> Any:
     """An input that can be read more than once: a pipe is read into memory, anything else is unchanged."""
     if not is_path(data) or parts_of(data) != [data] or can_reread(data):
         return data
-    with opened(data) as stream, explaining(data):
-        return Piped(name_of(data), stream.read())
+    with ExitStack() as stack, explaining(data):  # compressed bytes are kept as they came
+        return Piped(name_of(data), read_whole(_raw(data, stack), data))
+
+
+def read_whole(stream: IO[bytes], path: PathLike) -> bytes:
+    """All of a stream, up to the limits. Even binary files have a line feed every few hundred bytes."""
+    content, line_start = io.BytesIO(), 0
+    while piece := stream.read(BLOCK_BYTES):
+        if (end := piece.rfind(b"\n")) >= 0:
+            line_start = content.tell() + end
+        content.write(piece)
+        if content.tell() - line_start > MAX_LINE_BYTES + BLOCK_BYTES:
+            raise _too_long(path, content.getvalue().count(b"\n") + 1)
+        if content.tell() > compression.MAX_HELD_BYTES:
+            raise compression.too_large(name_of(path))
+    return content.getvalue()
+
+
+def seekable(stream: Stream, path: PathLike) -> IO[bytes]:
+    """For formats whose index is at the end."""
+    return stream if stream.seekable() else io.BytesIO(read_whole(stream, path))
 
 
 def file_and_sheet(path: PathLike) -> tuple[PathLike, str | None]:
@@ -74,20 +108,53 @@ def name_of(data: Any) -> str:
 
 
 def parts_of(path: PathLike) -> list[PathLike]:
-    """The file itself, or a folder's files in order, without Hive's markers and checksums."""
-    folder = Path(path)
+    """The file itself, or the files of a folder or a zip in order, without Hive's markers and checksums."""
+    file = Path(path)
     if not os.fspath(path) or "\0" in os.fspath(path):
         raise UsageError(
             f"{os.fspath(path)!r} is not a path. Name a file, a folder, or - for standard input."
         )
     with explaining(path):
-        if path == "-" or not folder.is_dir():
+        if path == "-" or isinstance(path, Piped | Member):
             return [path]
-        return [
-            part
-            for part in sorted(folder.rglob("*"))
-            if part.is_file() and not any(name[0] in "._" for name in part.relative_to(folder).parts)
-        ]
+        if file.is_dir():
+            below = {part.relative_to(file).as_posix(): part for part in sorted(file.rglob("*"))}
+            unsupported.check_is_plain_folder([*below, *_table_markers(file)], name_of(path))
+            return [part for name, part in below.items() if _is_shown(name) and part.is_file()]
+        if file.is_file() and zipfile.is_zipfile(file) and _starts_as_zip(file):
+            archive = zipfile.ZipFile(file)
+            if len(members := _members(archive, path)) > 1:
+                return [Member(archive, name) for name in members]
+            archive.close()
+        return [path]
+
+
+def _is_shown(relative_path: str) -> bool:
+    return not re.search(r"(^|/)[._]", relative_path)
+
+
+def _table_markers(folder: Path) -> list[str]:
+    """What lies at the root of the table, if the folder is one of its partitions or Iceberg's `data`."""
+    root = folder = folder.resolve()
+    while "=" in root.name or root.name == "data":
+        root = root.parent
+    patterns = () if root == folder else ("_delta_log", ".hoodie", "metadata/*.metadata.json")
+    return [found.relative_to(root).as_posix() for pattern in patterns for found in root.glob(pattern)]
+
+
+def _starts_as_zip(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(4) in _ZIP_STARTS
+
+
+def _members(archive: zipfile.ZipFile, path: PathLike) -> list[str]:
+    """The files of data in a zip. A workbook is a zip too, and counts as one file."""
+    names = archive.namelist()
+    if _WORKBOOK in names:
+        return [_WORKBOOK]
+    unsupported.check_holds_data(names, name_of(path))
+    unsupported.check_is_plain_folder(names, name_of(path))
+    return sorted((name for name in names if _is_shown(name) and not name.endswith("/")), key=Path)
 
 
 @contextmanager
@@ -97,57 +164,94 @@ def explaining(path: PathLike) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise DataError(f"{name_of(path)}: there is no such file. Check the path.") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise DataError(f"{name_of(path)}: the gzip data is cut short or damaged. Copy it again.") from None
+    except zipfile.BadZipFile:
+        raise DataError(
+            f"{name_of(path)}: the zip or Excel workbook is cut short or damaged. Copy it again."
+        ) from None
     except OSError as error:
         raise DataError(f"{name_of(path)}: cannot be read: {error.strerror or error}.") from None
 
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[Stream]:
-    """The bytes of a file or of standard input, unpacked if they are gzip."""
+    """The bytes of a file or of standard input, unpacked if they are compressed."""
     with ExitStack() as stack:
         with explaining(path):
-            stream: Any = io.BytesIO(path.content) if isinstance(path, Piped) else None
-            if path == "-":
-                stream = sys.stdin.buffer
-            stream = stream or stack.enter_context(Path(file_and_sheet(path)[0]).open("rb"))
-            if not hasattr(stream, "peek"):
-                stream = io.BufferedReader(io.BytesIO(stream.read()))
-            if stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
+            stream = _raw(path, stack)
+            for _ in range(_MOST_LAYERS):
+                if stream.peek(4).startswith(_ZIP_STARTS):
+                    stream = _only_member(seekable(stream, path), path, stack)
+                elif codec := compression.codec_of(stream.peek(512)):
+                    stream = _unpacked(stream, codec, path, stack)
         yield stream
 
 
+def _raw(path: PathLike, stack: ExitStack) -> Stream:
+    if isinstance(path, Member):
+        return _member(path.archive, path.name, path, stack)
+    if isinstance(path, Piped):
+        return io.BufferedReader(io.BytesIO(path.content))
+    if path == "-":
+        stream: Any = sys.stdin.buffer
+        return stream if hasattr(stream, "peek") else io.BufferedReader(io.BytesIO(stream.read()))
+    return stack.enter_context(Path(file_and_sheet(path)[0]).open("rb"))
+
+
+def _only_member(file: IO[bytes], path: PathLike, stack: ExitStack) -> Stream:
+    archive = stack.enter_context(zipfile.ZipFile(file))
+    members = _members(archive, path)
+    if members == [_WORKBOOK]:
+        file.seek(0)
+        return file if isinstance(file, Stream) else io.BufferedReader(io.BytesIO(file.read()))
+    if len(members) != 1:
+        raise DataError(
+            f"{name_of(path)}: the zip holds {len(members)} files, where one is needed. Unpack it."
+        )
+    return _member(archive, members[0], path, stack)
+
+
+def _member(archive: zipfile.ZipFile, name: str, path: PathLike, stack: ExitStack) -> Stream:
+    try:
+        member = stack.enter_context(archive.open(name))
+    except RuntimeError:
+        raise DataError(
+            f"{name_of(path)}: the zip has a password, or an unusual compression. Unpack it first."
+        ) from None
+    return _unpacked(member, compression.ZIP_MEMBER, path, stack)
+
+
+def _unpacked(stream: IO[bytes], codec: compression.Codec, path: PathLike, stack: ExitStack) -> Stream:
+    return stack.enter_context(io.BufferedReader(compression.Unpacked(stream, codec, name_of(path))))
+
+
 def blocks_of(
-    stream: Stream, path: PathLike, encoding: str | None, option: str | None
+    stream: Stream, path: PathLike, encoding: str | None, option: str | None, earlier: str | None = None
 ) -> Iterator[TextBlock]:
-    """Decode a stream. `option` is the parameter that sets its encoding, for messages."""
-    remedy = "Save it as UTF-8 text"
-    if option:
-        option = option.lstrip("-").replace("-", "_")
-        remedy += f""", or name its encoding: `{option}="gbk"` for Excel's Chinese CSV, """
-        remedy += f'`{option}="utf-16"` for Unicode text'
-    decoder = io.IncrementalNewlineDecoder(
-        codecs.getincrementaldecoder(encoding or "utf-8")(), translate=True
-    )
+    """Decode a stream. `option` is the parameter that sets its encoding, for messages.
+
+    `earlier` is the encoding that a model was trained with. It applies if the text is not UTF-8.
+    """
+    with explaining(path):
+        unsupported.check_is_text(stream.peek(512), name_of(path))
+    decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
+    whole_line_ends = io.IncrementalNewlineDecoder(None, translate=False)
     line, rest, more = 1, "", True
     while more:
         with explaining(path):
             raw = stream.read(max(BLOCK_BYTES, len(rest)))
         more = bool(raw)
+        if earlier and not encoding and (not raw.isascii() or b"\0" in raw):
+            encoding = "UTF-8" if _is_utf8(raw) else earlier
+            decoder = codecs.getincrementaldecoder(encoding)()
         try:
-            text = rest + decoder.decode(raw, final=not more).replace("\ufeff", "")
+            text = whole_line_ends.decode(decoder.decode(raw, final=not more), final=not more)
         except UnicodeError as error:
             line += raw.count(b"\n", 0, getattr(error, "start", 0))
-            raise DataError(
-                f"{name_of(path)}, line {line}: this is not {encoding or 'UTF-8'} text.\n{remedy}."
-            ) from None
+            raise _not_text(path, line, f"this is not {encoding or 'UTF-8'} text", option) from None
+        text = rest + _with_line_feeds(text).replace("\ufeff", "")
         if "\0" in text:
             line += text.count("\n", 0, text.index("\0"))
-            raise DataError(
-                f"{name_of(path)}, line {line}: a NUL byte, so the file is binary or damaged.\n{remedy}."
-            )
+            raise _not_text(path, line, "a NUL byte, so the file is binary or damaged", option)
         if text and not more:
             text += "\n"
         if rest:
@@ -158,17 +262,49 @@ def blocks_of(
         line, rest = line + text.count("\n"), text[end:]
 
 
+def _is_utf8(raw: bytes) -> bool:
+    try:
+        return "\0" not in codecs.getincrementaldecoder("utf-8")().decode(raw)
+    except UnicodeError:
+        return False
+
+
+def _with_line_feeds(text: str) -> str:
+    if "\r" not in text:
+        return text
+    if "\n" in text:  # a program that was given CRLF lines takes the CR for part of a field
+        text = text.replace("\r\t", "\t")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _not_text(path: PathLike, line: int, cause: str, option: str | None) -> DataError:
+    remedy = "Save it as UTF-8 text"
+    if option:
+        option = option.lstrip("-").replace("-", "_")
+        remedy += (
+            f""", or name its encoding: `{option}="gbk"` for Excel's Chinese CSV, """
+            f'`{option}="latin-1"` for Western European text, `{option}="utf-16"` for Unicode text'
+        )
+    return DataError(f"{name_of(path)}, line {line}: {cause}.\n{remedy}.")
+
+
 def check_line_length(text: str, path: PathLike, line: int) -> None:
     if len(text) > MAX_LINE_BYTES // 4 and len(text.encode()) > MAX_LINE_BYTES:
-        raise DataError(
-            f"{name_of(path)}, line {line}: the row is longer than {MAX_LINE_BYTES >> 20} MB, the limit.\n"
-            "Check that each row ends in a line break and closes its quotes."
-        )
+        raise _too_long(path, line)
 
 
-def read_text(path: PathLike, encoding: str | None = None, option: str | None = None) -> str:
+def _too_long(path: PathLike, line: int) -> DataError:
+    return DataError(
+        f"{name_of(path)}, line {line}: the row is longer than {MAX_LINE_BYTES >> 20} MB, the limit.\n"
+        "Check that each row ends in a line break and closes its quotes."
+    )
+
+
+def read_text(
+    path: PathLike, encoding: str | None = None, option: str | None = None, earlier: str | None = None
+) -> str:
     with opened(path) as stream:
-        return "".join(block.text for block in blocks_of(stream, path, encoding, option))
+        return "".join(block.text for block in blocks_of(stream, path, encoding, option, earlier))
 
 
 def read_lines(source: PathLike | Sequence[str] | None) -> list[str]:

@@ -10,7 +10,6 @@ from topickin.io.headings import header_row, stands_out
 from topickin.io.layout import Layout
 from topickin.notes import counted, note
 
-SAMPLE_ROWS = 100
 MAX_COLUMNS = 20_000
 
 
@@ -24,6 +23,9 @@ def read_header(sample: pl.DataFrame, name: str, layout: Layout) -> tuple[tuple[
         )
     rows = short_cells(sample)
     at = None if layout.header is False else header_row(rows, layout.headings, is_log=layout.is_log)
+    if layout.folder_headings is not None and at is None:  # parts cut by `split` have no header of their own
+        shared = {*rows[0]} & {*layout.folder_headings} - {""}
+        return (tuple(rows[0]), lines[0] + 1) if shared else (("",) * len(layout.folder_headings), 0)
     if at is None and layout.header:
         at = 0
     if at is None:

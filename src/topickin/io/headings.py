@@ -20,7 +20,9 @@ USUAL = {
     "text": re.compile("text|description|desc|content|body|abstract|描述|简介|介绍|内容|正文|文本"),
     "word": re.compile("word|term|token|tags?|词|词语|标签"),
     "count": re.compile("count|n|freq|frequency|tf|weight|次数|词频"),
-    "other": re.compile("preference|rating|score|time|timestamp|date|day|year|category|kind|topic|时间|日期"),
+    "other": re.compile(
+        "preference|rating|score|quantity|event|time|timestamp|ts|dt|date|day|year|category|kind|topic|时间|日期"
+    ),
 }
 _GENERIC = re.compile(r"[^\d]*(?:[_ .](?i:id)|[a-z]I[dD])|_c\d+")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
@@ -77,7 +79,8 @@ def _is_header(row: Row, below: Sequence[Row], wanted: set[str], *, strict: bool
     )
     if known > 1:
         return True
-    return not _has_number(row) and known + stands_out(row, below) >= (2 if strict else 1)
+    is_lone_id = len(row) == 1 and bool(_GENERIC.fullmatch(row[0]))  # the other ids are in a partition
+    return not _has_number(row) and known + (stands_out(row, below) or is_lone_id) >= (2 if strict else 1)
 
 
 def _has_number(row: Row) -> bool:

@@ -2,16 +2,26 @@
 
 import bisect
 import difflib
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
 from topickin.errors import DataError, UsageError
-from topickin.io.cells import as_text
+from topickin.io.cells import as_text, checked_ids
 from topickin.io.headings import Column, is_usual, plain
 
 PIECE_ROWS = 200_000
+SAMPLE_ROWS = 100
+
+Rows = Callable[[Collection[int], int | None], Iterable[pl.DataFrame]]
+"""Reads pieces that have each row's `line` and, as "0", "1", ..., at least these columns, of any type.
+
+A column that a piece lacks is empty. With a number of rows as the second argument, only so many are needed,
+and the table can still be read from its start.
+"""
 
 
 @dataclass(frozen=True)
@@ -21,23 +31,49 @@ class Table:
     name: str
     headings: tuple[str, ...]
     """Empty strings where the table has no header."""
-    rows: Iterable[pl.DataFrame] | pl.LazyFrame
-    """The columns "0", "1", ... and, unless this is a lazy frame, each row's `line`."""
+    rows: Rows
     unit: str = "line"
+    """What messages call a row."""
+    partitions: tuple[int, ...] = ()
+    """The positions of the columns whose values are in the names of folders. They come last."""
+    stored_index: int | None = None
+    """The position of a pandas index, if the source says which column that is."""
+    is_literal: bool = False
+    """Whether cells keep their spaces, and ids their spelling."""
+    by_name: bool = False
+    """Whether each file lists its own columns, so that the parts of a folder may differ in them."""
 
-    def pieces(self, columns: dict[str, int]) -> Iterator[pl.DataFrame]:
-        """Each row's `line` and the chosen columns, under new names, as trimmed text."""
-        if not isinstance(self.rows, pl.LazyFrame):
-            yield from (_as_text(piece, columns) for piece in self.rows)
-            return
-        chosen = self.rows.select(
-            *{str(at) for at in columns.values() if at < len(self.headings)}
-        ).with_row_index("line", 1)
-        try:
-            for piece in chosen.collect_batches(chunk_size=PIECE_ROWS):
-                yield self._without_nul(_as_text(piece, columns))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise unreadable(self.name, "a table", error) from None
+    def pieces(self, columns: dict[str, int], ids: Collection[str] = ()) -> Iterator[pl.DataFrame]:
+        """Each row's `line` and the chosen columns, under new names, as trimmed text.
+
+        The columns named in `ids` follow the rule for ids: `17850.0` is `17850`, and lost digits are refused.
+        """
+        for piece in self.rows(set(columns.values()), None):
+            yield self._as_text(piece, columns, () if self.is_literal else ids)
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """The first rows, as the text columns "0", "1", ..."""
+        columns = {str(at): at for at in range(len(self.headings))}
+        empty = pl.DataFrame(schema={"line": pl.UInt32})
+        piece = next(iter(self.rows(columns.values(), SAMPLE_ROWS)), empty).head(SAMPLE_ROWS)
+        return self._as_text(piece, columns, ()).drop("line")
+
+    def without_rows(self) -> "Table":
+        """A copy that holds no open file, and so can be sent to another process."""
+        return replace(self, rows=_no_rows)
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the files name their columns. Hive's `_col0` and Spark's `_c0` are no names."""
+        own = self.headings[: len(self.headings) - len(self.partitions)]
+        return not all(re.fullmatch(r"(_c(ol)?\d+)?", heading) for heading in own)
+
+    @property
+    def index(self) -> int | None:
+        """The position of a saved frame's index. In CSV it is an unnamed first column."""
+        is_unnamed = self.has_header and self.headings[0] in ("", "Unnamed: 0")
+        return 0 if is_unnamed else self.stored_index
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"
@@ -58,33 +94,57 @@ class Table:
         at = self.position(column)
         if at is not None:
             return at
-        if any(self.headings):
+        if self.has_header:
             close = difflib.get_close_matches(str(column), self.headings, 1)
             advice = f"Did you mean {close[0]!r}? " if close else ""
             advice += f"Its columns: {', '.join(heading[:40] for heading in self.headings[:50])}."
         else:
             advice = f"No header was found, so give a number from 1 to {len(self.headings)}."
+            advice += "".join(
+                f" The partition {self.headings[at]} is a column too." for at in self.partitions
+            )
         raise UsageError(f"{self.name} has no column {column!r} for `{option.strip('-`')}`.\n{advice}")
 
     def usual(self, meaning: str, taken: Collection[int] = ()) -> int | None:
-        """The first free column with a usual heading for this meaning."""
-        found = (at for at, heading in enumerate(self.headings) if is_usual(heading, meaning))
-        return next((at for at in found if at not in taken), None)
+        """The first free column with a usual heading for this meaning.
+
+        A partition `item_id=101` holds ids, but `device=ios` does not.
+        """
+        for at, heading in enumerate(self.headings):
+            is_doubtful = at in self.partitions and meaning in ("user", "item", "id")
+            if (
+                at not in taken
+                and is_usual(heading, meaning)
+                and not (is_doubtful and plain(heading)[-2:] != "id")
+            ):
+                return at
+        return None
 
     def free(self, taken: Collection[int]) -> list[int]:
-        """The columns not taken; last of all an unnamed first one, which is a saved frame's index."""
-        free = [at for at in range(len(self.headings)) if at not in taken]
-        return sorted(free, key=lambda at: at == 0 and self.has_index)
+        """The files' own columns that are not taken, with a saved frame's index last."""
+        free = [at for at in range(len(self.headings)) if at not in taken and at not in self.partitions]
+        return sorted(free, key=lambda at: at == self.index)
 
     @property
     def has_index(self) -> bool:
-        return any(self.headings) and self.headings[0] in ("", "Unnamed: 0")
+        return self.index == 0
 
-    def _without_nul(self, piece: pl.DataFrame) -> pl.DataFrame:
-        lines = piece.filter(pl.any_horizontal(pl.col(pl.String).str.contains("\0", literal=True)))["line"]
-        if len(lines):
-            raise DataError(f"{self.place(lines[0])}: a cell holds a NUL character. Remove it.")
-        return piece
+    def _as_text(self, piece: pl.DataFrame, columns: dict[str, int], ids: Collection[str]) -> pl.DataFrame:
+        lines, cells = piece["line"], {}
+        blank = pl.repeat("", len(piece), eager=True)
+        for name, at in columns.items():
+            text = as_text(piece.get_column(str(at), default=blank), trim=not self.is_literal)
+            if self.by_name:
+                text = text.str.replace_all("\x02", "|", literal=True)
+            if self.unit != "line":  # text files have been checked as they were decoded
+                for line in lines.filter(text.str.contains("\0", literal=True)).head(1):
+                    raise DataError(f"{self.place(line)}: a cell holds a NUL character. Remove it.")
+            cells[name] = checked_ids(text, lambda row: self.place(lines[row])) if name in ids else text
+        return pl.DataFrame({"line": lines} | cells)
+
+
+def _no_rows(columns: Collection[int], limit: int | None) -> Iterable[pl.DataFrame]:
+    return ()
 
 
 class Places:
@@ -122,11 +182,3 @@ class Places:
 def unreadable(name: str, form: str, error: BaseException) -> DataError:
     cause = str(error).partition("\n")[0][:200]
     return DataError(f"{name}: cannot be read as {form}: {cause}\nExport it again, or save it as TSV.")
-
-
-def _as_text(piece: pl.DataFrame, columns: dict[str, int]) -> pl.DataFrame:
-    blank = pl.repeat("", len(piece), eager=True)  # for a column that these rows leave out
-    return pl.DataFrame(
-        {"line": piece["line"]}
-        | {name: as_text(piece.get_column(str(at), default=blank)) for name, at in columns.items()}
-    )

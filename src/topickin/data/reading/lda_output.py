@@ -81,8 +81,9 @@ def _mode_and_topics(tokens: Path, words: Path, encoding: str | None) -> tuple[i
 def _first_row(path: Path, encoding: str | None) -> list[str]:
     with files.opened(path) as stream:
         for block in files.blocks_of(stream, path, encoding, "encoding"):
-            if block.text.strip():
-                return block.text.lstrip().partition("\n")[0].rstrip().split("\t")
+            for line in block.text.split("\n"):
+                if line.strip():
+                    return line.rstrip().split("\t")
     raise files.no_rows(str(path))
 
 
@@ -114,12 +115,11 @@ class _Recount:
         """The `line`, `id` and `sum` of each row."""
         ids, counts = ["id", "kind"][:id_columns], [str(topic) for topic in range(len(self._marks))]
         schema = dict.fromkeys(ids, pl.String()) | dict.fromkeys(counts, pl.UInt32())
-        # The other reader drops the quotes around a field too.
-        label = pl.concat_str(pl.col(ids).str.strip_chars().str.replace('^"([^"]*)"$', "$1"), separator="\t")
+        label = pl.concat_str(ids, separator="\t")
         parts = [pl.DataFrame(schema={"line": pl.UInt32, "id": pl.String, "sum": pl.UInt32})]
         with files.opened(path) as stream:
             for line, text in files.blocks_of(stream, path, self._encoding, "encoding"):
-                lines = pl.Series("text", text.split("\n")).str.strip_chars().to_frame()
+                lines = pl.Series("text", text.split("\n")).str.strip_chars_end().to_frame()
                 lines = lines.with_row_index("line", line).filter(pl.col("text") != "")
                 tabs = pl.col("text").str.count_matches("\t", literal=True)
                 for wrong in lines.filter(tabs != len(schema) - 1)["line"].head(1):

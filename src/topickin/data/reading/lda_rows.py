@@ -1,4 +1,8 @@
-"""The input of the `lda` command: one token a line, `doc, word[, kind or time][, topic]`."""
+"""The input of the `lda` command: one token a line, `doc, word[, kind or time][, topic]`.
+
+Tab-separated ids are taken as they stand, as the C program takes them: its output is joined to other tables
+by them, and may be the input of the next run.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -43,7 +47,8 @@ def read_lda_rows(
 ) -> LdaRows:
     """`mode` is `-t` and `resume` is `-r`."""
     rows = _gather(path, layout, _COLUMNS[mode], wants_topics=resume != 1)
-    documents, words = rows.ids("doc"), rows.ids("word")
+    documents, words = rows.coded("doc"), rows.coded("word")
+    _point_out_nulls(rows, documents, words)
     starts, order = group_by_document(documents.numbers, len(documents.labels))
     check_lengths(np.diff(starts), documents.labels)
     modalities: tuple[Modality, ...] = (Modality("items", "items", words.labels),)
@@ -63,33 +68,47 @@ def read_lda_rows(
 
 
 def _gather(path: PathLike, layout: Layout, needed: tuple[str, ...], *, wants_topics: bool) -> Gatherer:
-    rows = Gatherer(("doc", "word"), NULLS)
+    rows = None
 
     def check(table: Table, piece: pl.DataFrame) -> pl.DataFrame:
         for column in needed[2:]:
-            for line in piece.filter(pl.col(column).is_in(NULLS))["line"].head(1):
+            for line in piece.filter(pl.col(column).is_in([""] if table.is_literal else NULLS))["line"].head(
+                1
+            ):
                 raise DataError(f"{table.place(line)}: the row has no {column}. Give it {', '.join(needed)}.")
         return piece
 
     names = (*needed, "topic") if wants_topics else needed
-    for table in open_tables(path, replace(layout, is_log=True)):
-        if len(table.headings) < len(needed):
+    for table in open_tables(path, replace(layout, is_log=True, literal=True)):
+        rows = rows or Gatherer(("doc", "word"), ("",) if table.is_literal else NULLS)
+        width = len(table.headings) - len(table.partitions)
+        if width < len(needed):
             raise DataError(f"{table.name}: each row needs {', '.join(needed)}, separated by tabs.")
-        if len(table.headings) > len(needed) + 2 and not any(table.headings) and not len(rows.places):
+        if width > len(needed) + 2 and not table.has_header and not len(rows.places):
             note(
-                f"{table.name} has {len(table.headings)} columns, but lda reads one token a line: "
+                f"{table.name} has {width} columns, but lda reads one token a line: "
                 f"{', '.join(needed)}. For a document on each line, see topickin train --format tokens."
             )
-        rows.add(table, {name: at for at, name in enumerate(names)}, check)
-    rows.report_skipped()
-    if not len(rows.places):
+        past_partitions = len(table.headings)  # an empty column: a partition is never the topic
+        columns = {name: past_partitions if at in table.partitions else at for at, name in enumerate(names)}
+        rows.add(table, columns, check)
+    if rows is None or not len(rows.places):
         raise files.no_rows(files.name_of(path))
+    rows.report_skipped()
     return rows
+
+
+def _point_out_nulls(rows: Gatherer, *columns: Coded) -> None:
+    for column in columns:
+        for marker in NULLS:
+            if (at := column.labels.find(marker)) >= 0:
+                place = column.first_place(rows.places)(at)
+                note(f"{place}: {marker} is taken as an id, as the C program takes it.")
 
 
 def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> np.ndarray | None:
     written = rows.coded("topic")
-    text = written.labels.to_series()
+    text = written.labels.to_series().str.strip_chars()
     absent = text.is_in(NULLS).to_numpy()
     numbers = text.cast(pl.Float64, strict=False).to_numpy()
     wrong = ~absent & ~np.isin(numbers, np.arange(1, topics + 1))
@@ -107,10 +126,8 @@ def _start_topics(rows: Gatherer, name: str, topics: int, *, required: bool) -> 
     if absent.all():
         return None
     if not required:
-        if wrong.any() or absent.any():
-            note(
-                f"{name}: the extra column is ignored, as it is not a topic from 1 to {topics} in every row."
-            )
+        if wrong.any():
+            note(f"{name}: the extra column is ignored, as not all its values are topics from 1 to {topics}.")
             return None
         note(f"{name}: the extra column has topics from 1 to {topics} and is the starting state (see -r).")
     return np.where(absent, _NO_TOPIC, numbers - 1).astype(np.int32)[written.numbers]

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from topickin.io import files
+from topickin.io.compression import CONTROL_BYTE
+from topickin.io.files import PathLike
 from topickin.io.formats.delimited import read_delimited
-from topickin.io.formats.frames import read_parquet
-from topickin.io.formats.json_records import read_json_array, read_json_lines
+from topickin.io.formats.frames import read_arrow, read_orc, read_parquet
+from topickin.io.formats.json_records import read_json
 from topickin.io.formats.sheets import read_workbook
 from topickin.io.layout import Layout
-from topickin.io.outputs import PathLike
 from topickin.io.tables import Table
 
 
@@ -28,17 +29,18 @@ class Format(NamedTuple):
 _GAP = rb"[\s\0\xef\xbb\xbf\xfe\xff]*"  # white space and byte-order marks, in UTF-8 or UTF-16
 FORMATS = (
     Format(rb"PAR1\x15", read_parquet),
+    Format(rb"ORC" + CONTROL_BYTE, read_orc),
+    Format(rb"ARROW1\0", read_arrow),
     Format(rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
-    Format(_GAP + rb"\{" + _GAP + b'"', read_json_lines, is_text=True),
-    Format(_GAP + rb"\[" + _GAP + rb"\{" + _GAP + b'"', read_json_array, is_text=True),
+    Format(_GAP + rb"(\[" + _GAP + rb")?\{" + _GAP + rb'["}]', read_json, is_text=True),
 )
 
 
 def read_table(stream: files.Stream, path: PathLike, layout: Layout) -> Table | None:
     """The table in one file. A file that has no format's signature is delimited text."""
     with files.explaining(path):
-        start = stream.peek(64)
+        start = stream.peek(512)
         for form in FORMATS:
-            if re.match(form.signature, start) and not (form.is_text and layout.sep):
+            if re.match(form.signature, start, re.DOTALL) and not (form.is_text and layout.sep):
                 return form.read(stream, path, layout)
         return read_delimited(stream, path, layout)

@@ -1,28 +1,33 @@
 """Delimited text: TSV, CSV, Hive's text files and the like."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from itertools import chain
 
 import polars as pl
 
 from topickin.errors import DataError
 from topickin.io import files
-from topickin.io.files import TextBlock
+from topickin.io.files import PathLike, TextBlock
 from topickin.io.formats.fields import UNAMBIGUOUS_SEPARATORS, Records, guess_separator, records_of
-from topickin.io.grid import SAMPLE_ROWS, as_columns, read_header, without_blank_rows
+from topickin.io.grid import as_columns, read_header, without_blank_rows
 from topickin.io.headings import is_usual
 from topickin.io.layout import Layout
-from topickin.io.outputs import PathLike
-from topickin.io.tables import Table
+from topickin.io.tables import SAMPLE_ROWS, Table
 from topickin.notes import counted, note
 
+_BEELINE = rb'(?:[^\n"\t\x01]*\n){0,40}?\+-[-+]*\+\r?\n\|'  # its log may come first
 _SPELLED_SEPARATORS = {"\\t": "\t", "tab": "\t", "\\x01": "\x01", "\\001": "\x01", "\\u0001": "\x01"}
 
 
 def read_delimited(stream: files.Stream, path: PathLike, layout: Layout) -> Table | None:
-    blocks = files.blocks_of(stream, path, layout.encoding, layout.option("encoding"))
     name = files.name_of(path)
-    return _delimited_table(split_text(blocks, name, layout), name, layout)
+    if re.match(_BEELINE, stream.peek(4096)):
+        raise DataError(
+            f"{name}: this is a table drawn for the screen, as by beeline or Spark's show().\n"
+            "Export it again with beeline --outputformat=tsv2."
+        )
+    return _delimited_table(split_text(layout.blocks(stream, path), name, layout), name, layout)
 
 
 def split_text(blocks: Iterator[TextBlock], name: str, layout: Layout) -> Iterator[Records]:
@@ -30,11 +35,15 @@ def split_text(blocks: Iterator[TextBlock], name: str, layout: Layout) -> Iterat
     first = next((block for block in blocks if not block.text.isspace()), None)
     if first is None:
         return iter(())
-    separator = _SPELLED_SEPARATORS.get(layout.sep or "", layout.sep)
+    top = first.text.lstrip().partition("\n")[0].strip('" ')
+    separator, earlier = (_SPELLED_SEPARATORS.get(sep or "", sep) for sep in (layout.sep, layout.earlier_sep))
+    if separator is None and earlier and earlier in top:
+        separator = earlier
     if separator is None:
-        top = first.text.lstrip().partition("\n")[0].strip('" ')
         one_column = not layout.is_log and (is_usual(top, "text") or top in layout.named)
         separator = "\t" if one_column else guess_separator(first.text, spaces=layout.is_log)
+    if layout.literal and separator == "\t":
+        return (Records(line, text.replace("\t", "\0"), "\t") for line, text in chain([first], blocks))
     return records_of(chain([first], blocks), separator, name)
 
 
@@ -50,7 +59,10 @@ def _delimited_table(records: Iterator[Records], name: str, layout: Layout) -> T
     # A comma too many may shift the columns of a log. A tab too many only adds one.
     longer = layout.is_log and read[0].separator in UNAMBIGUOUS_SEPARATORS
 
-    def pieces() -> Iterator[pl.DataFrame]:
+    def pieces(wanted: Collection[int], limit: int | None) -> Iterator[pl.DataFrame]:
+        if limit is not None:
+            yield as_columns(sample.filter(pl.col("line") >= first_line), len(headings))
+            return
         mind_short_rows = not layout.is_log  # a line break inside an unquoted text leaves two short rows
         for block in chain(read, records):
             columns = block.full_columns(len(headings))
@@ -64,7 +76,7 @@ def _delimited_table(records: Iterator[Records], name: str, layout: Layout) -> T
                 columns = as_columns(rows, len(headings) + longer)
             yield columns if block.line >= first_line else columns.filter(pl.col("line") >= first_line)
 
-    return Table(name, headings, pieces())
+    return Table(name, headings, pieces, is_literal=layout.literal and read[0].separator == "\t")
 
 
 def _check_widths(rows: pl.DataFrame, width: int, name: str, layout: Layout, *, longer: bool) -> None:

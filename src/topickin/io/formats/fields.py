@@ -2,6 +2,7 @@
 
 Hive never quotes and Excel sometimes does, and a file does not say who wrote it. So a field counts as
 quoted only where its quotes close just before a separator or a line's end. Any other quote is text.
+Inside quotes, a quote is doubled or, as Spark writes it, follows a backslash.
 """
 
 import re
@@ -23,6 +24,8 @@ _BARE = r"[^\x00\n]*"
 _CSV_INSIDE = r'(?:[^"]|"")*'
 # To swallow the next row, a stray quote would have to span both a line break and a separator.
 _TSV_INSIDE = r'(?:(?:[^"\n]|"")*|(?:[^"\x00]|"")*)'
+_SPARK_INSIDE = r'(?:[^"\\]|\\["\\])*'
+_SPARK_FIELD = rf'(?:\A|[\x00\n])"{_SPARK_INSIDE}\\"{_SPARK_INSIDE}"[\x00\n]'
 _NEEDLESS_QUOTES = r'\A(?:(?:"[^"\x00\n]*"|[^"\x00\n]*)[\x00\n])*\z'
 
 
@@ -54,16 +57,23 @@ class Records:
     separator: str
     quoted: pl.Series | None = None
     """Each row with its line end, where quotes make rows differ from lines."""
+    backslashes: bool = False
+    """Whether the file has been seen to escape quotes as Spark does."""
 
     def fields(self) -> pl.DataFrame:
         """The `line` and the list of `fields` of each row."""
         if self.quoted is None:
             rows = pl.Series([self.text[:-1]]).str.split("\n").item()
             return rows.str.split("\0").to_frame("fields").with_row_index("line", self.line)
-        quoted = rf' *"{_inside(self.separator)}" *'
+        quoted = rf' *"{_inside(self.separator, self.backslashes)}" *'
         field = pl.element().str.head(-1)
         inner = field.str.strip_chars(" ").str.slice(1).str.head(-1)
         unquoted = inner.str.replace_many(['""', "\0"], ['"', self.separator])
+        if self.backslashes:
+            unescaped = inner.str.replace_many(['\\"', "\\\\", "\0"], ['"', "\\", self.separator])
+            unquoted = (
+                pl.when(inner.str.contains(rf"\A{_SPARK_INSIDE}\z")).then(unescaped).otherwise(unquoted)
+            )
         fields = self.quoted.str.extract_all(rf"(?:{quoted}|{_BARE})[\x00\n]").list.eval(
             pl.when(field.str.contains(rf"\A{quoted}\z")).then(unquoted).otherwise(field)
         )
@@ -86,7 +96,7 @@ class Records:
 
 def records_of(blocks: Iterator[TextBlock], separator: str, name: str) -> Iterator[Records]:
     """Regroup blocks so that no quoted field is cut in two."""
-    held, enough = TextBlock(0, ""), 0
+    held, enough, backslashes = TextBlock(0, ""), 0, False
     for line, text in blocks:
         if separator == " ":
             text = pl.Series([text]).str.replace_all(r"(?m)^ +| +$", "").str.replace_all(" +", " ").item()
@@ -99,18 +109,20 @@ def records_of(blocks: Iterator[TextBlock], separator: str, name: str) -> Iterat
             held, enough = TextBlock(0, ""), 0
             yield Records(line, text.replace('"', ""), separator)
             continue
-        rows = _quoted_rows(text, separator, more_follows=True)
+        backslashes = backslashes or ('\\"' in text and pl.Series([text]).str.contains(_SPARK_FIELD).item())
+        rows = _quoted_rows(text, _inside(separator, backslashes), more_follows=True)
         held = TextBlock(line + text.count("\n") - rows[-1].count("\n"), rows[-1])  # it may go on
         enough = min(2 * len(held.text), MAX_LINE_BYTES + 1)
         check_line_length(held.text, name, held.line)
         if len(rows) > 1:
-            yield Records(line, "", separator, rows.head(-1))
+            yield Records(line, "", separator, rows.head(-1), backslashes)
     if held.text:
-        yield Records(held.line, "", separator, _quoted_rows(held.text, separator, more_follows=False))
+        rows = _quoted_rows(held.text, _inside(separator, backslashes), more_follows=False)
+        yield Records(held.line, "", separator, rows, backslashes)
 
 
-def _quoted_rows(text: str, separator: str, *, more_follows: bool) -> pl.Series:
-    opening = rf' *"{_inside(separator)}'
+def _quoted_rows(text: str, inside: str, *, more_follows: bool) -> pl.Series:
+    opening = rf' *"{inside}'
     field = rf'(?:{opening}" *|{_BARE})'
     if more_follows:
         field = rf"(?:{opening}\z|{field})"
@@ -118,5 +130,7 @@ def _quoted_rows(text: str, separator: str, *, more_follows: bool) -> pl.Series:
     return pl.Series([text]).str.extract_all(row).item()
 
 
-def _inside(separator: str) -> str:
-    return _CSV_INSIDE if separator in (",", ";") else _TSV_INSIDE
+def _inside(separator: str, backslashes: bool) -> str:
+    """The pattern for what lies between a field's quotes."""
+    doubled = _CSV_INSIDE if separator in (",", ";") else _TSV_INSIDE
+    return f"(?:{_SPARK_INSIDE}|{doubled})" if backslashes else doubled
