@@ -14,7 +14,7 @@ from topickin.stored import stored
 from topickin.text.settings import TextSettings
 
 Role = Literal["items", "users", "words"]
-TimeFormat = Literal["number", "year", "seconds", "milliseconds", "date", "compact_date", "datetime"]
+TimeFormat = Literal["number", "year", "seconds", "milliseconds", "date", "compact_date", "datetime", "order"]
 
 
 @stored("modality")
@@ -48,7 +48,18 @@ class ItemTable:
     names: IdMap | None = None
     packages: IdMap | None = None
     columns: bytes | None = None
-    """The user's table as Parquet, for `where` and `labels`; without the modelled text."""
+    """The user's table as Parquet, for `where` and `labels`; without the modelled prose."""
+    texts: IdMap | None = None
+    """The opening of each item's raw text, for snippets."""
+
+
+@stored("spare_items")
+@dataclass(frozen=True)
+class SpareItems:
+    """The rows of a log's item table for items that the corpus lacks. An update may bring them in."""
+
+    ids: IdMap
+    table: ItemTable
 
 
 @stored("corpus")
@@ -82,6 +93,11 @@ class Corpus:
     """Whether the topics are fitted over `times`. If not, only the recommender and the queries use them."""
     recipe: Recipe = field(default_factory=Recipe)
     waiting: Waiting | None = None
+    ignored: Corpus | None = None
+    """The rows of a log that are no likes, as a log with ids of its own; see `topickin.data.ignored`."""
+    left_out: Corpus | None = None
+    """The tokens of the words that the topics leave out, with vocabularies of their own. Search uses them."""
+    spare_items: SpareItems | None = None
 
     @property
     def weighting(self) -> Weighting:

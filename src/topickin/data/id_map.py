@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from topickin.io.ids import as_id
+
 if TYPE_CHECKING:
     import polars as pl
 
 _MOST_IN_A_DICT = 1_000_000
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(\.0+)?")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -52,28 +55,38 @@ class IdMap:
         spans = zip(self._starts[positions].tolist(), self._starts[1:][positions].tolist(), strict=True)
         return [self.packed[start : end - 1].decode() for start, end in spans]
 
-    def find(self, label: str) -> int:
-        """The position of `label`, or -1."""
-        self._lookups += 1
-        if self._lookups > 10 and len(self) <= _MOST_IN_A_DICT:  # a few scans cost less than an index
-            return self._index.get(label, -1)
-        if "\0" in label:
-            return -1
-        wanted = label.encode(errors="surrogatepass") + b"\0"
-        if self.packed.startswith(wanted):
-            return 0
-        at = self.packed.find(b"\0" + wanted)
-        return -1 if at < 0 else int(np.searchsorted(self._starts, at + 1))
+    def find(self, label: str | int, exact: bool = False) -> int:
+        """The position of `label`, or -1.
 
-    def positions(self, labels: IdMap | Sequence[str]) -> np.ndarray:
-        """The position of each of `labels`, or -1. The labels of `self` must be distinct."""
+        Unless `exact`, a whole number is found however it is written: `17850`, `17850.0` or as an int.
+        Models of format 1 hold such ids with their `.0`. Look words up with `exact`.
+        """
+        label = label if isinstance(label, str) else as_id(label)
+        at = self._find(label)
+        if at >= 0 or exact or not (whole := _WHOLE_NUMBER.fullmatch(label)):
+            return at
+        at = self._find(whole[1]) if whole[2] else -1
+        return self._find(f"{whole[1]}.0") if at < 0 and self._has_floats else at
+
+    def positions(self, labels: IdMap | Sequence[str], exact: bool = False) -> np.ndarray:
+        """`find` for each of `labels`. The labels of `self` must be distinct."""
         is_few = len(labels) <= (1_000 if len(self) <= _MOST_IN_A_DICT else 10)
         if is_few or max(len(self), len(labels)) <= _MOST_IN_A_DICT // 10:
-            return np.array([self.find(label) for label in labels], np.int64)
+            return np.array([self.find(label, exact) for label in labels], np.int64)
         wanted = labels if isinstance(labels, IdMap) else IdMap.of(map(_storable, labels))
-        known = self.to_series().to_frame("label").with_row_index()
-        found = wanted.to_series().to_frame("label").join(known, "label", "left", maintain_order="left")
-        return found["index"].cast(int).fill_null(-1).to_numpy(writable=True)
+        known, asked = self.to_series(), wanted.to_series()
+        found = _joined(known, asked)
+        if not exact and (self._has_floats or wanted._has_floats):
+            known, asked = (ids.str.replace(f"^{_WHOLE_NUMBER.pattern}$", "$1") for ids in (known, asked))
+            found = np.where(found < 0, _joined(known.set(~known.is_first_distinct(), None), asked), found)
+        return found
+
+    def extended(self, others: IdMap, exact: bool = False) -> tuple[IdMap, np.ndarray]:
+        """These labels followed by the new ones of `others`, and the position there of each of `others`."""
+        places = self.positions(others, exact)
+        unseen = places < 0
+        places[unseen] = len(self) + np.arange(unseen.sum())
+        return IdMap(self.packed + others.keep(unseen).packed), places
 
     def take_series(self, positions: np.ndarray) -> pl.Series:
         """`take` for Polars. Of a long list, only the stretch that is needed is decoded."""
@@ -94,6 +107,22 @@ class IdMap:
         if not self.packed:
             return pl.Series(name, [], pl.String)
         return pl.Series(name, [self.packed.decode()]).str.split("\0").item().head(-1).alias(name)
+
+    def _find(self, label: str) -> int:
+        self._lookups += 1
+        if self._lookups > 10 and len(self) <= _MOST_IN_A_DICT:  # a few scans cost less than an index
+            return self._index.get(label, -1)
+        if "\0" in label:
+            return -1
+        wanted = label.encode(errors="surrogatepass") + b"\0"
+        if self.packed.startswith(wanted):
+            return 0
+        at = self.packed.find(b"\0" + wanted)
+        return -1 if at < 0 else int(np.searchsorted(self._starts, at + 1))
+
+    @cached_property
+    def _has_floats(self) -> bool:
+        return b".0\0" in self.packed or b".00\0" in self.packed
 
     @cached_property
     def _length(self) -> int:
@@ -124,6 +153,12 @@ class IdCount(IdMap):
         self._length = count
 
 
-def _storable(label: str) -> str:
+def _joined(known: pl.Series, asked: pl.Series) -> np.ndarray:
+    table = known.to_frame("label").with_row_index()
+    found = asked.to_frame("label").join(table, "label", "left", maintain_order="left")
+    return found["index"].cast(int).fill_null(-1).to_numpy(writable=True)
+
+
+def _storable(label: str | int) -> str:
     """A NUL would split the label in two, and half a surrogate pair is no UTF-8."""
-    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", label)
+    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", label) if isinstance(label, str) else as_id(label)

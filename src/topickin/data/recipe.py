@@ -6,9 +6,9 @@ so that `update`, `infer` and `evaluate` treat later data as training treated th
 
 import codecs
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal, NoReturn, get_args
 
 import numpy as np
@@ -18,7 +18,7 @@ from topickin.io.headings import Column
 from topickin.io.outputs import PathLike
 from topickin.stored import stored
 
-Format = Literal["pairs", "tokens", "text", "ldac"]
+Format = Literal["pairs", "sequences", "tokens", "text", "ldac"]
 Weighting = Literal["none", "binary", "log", "tfidf"]
 FORMATS = get_args(Format)
 ROLES = ("user", "item", "id", "name", "package", "time", "weight")
@@ -34,6 +34,8 @@ class TableRecipe:
     encoding: str | None = None
     headings: tuple[str, ...] = ()
     """One for each column; empty strings if the table had no header."""
+    partitions: int = 0
+    """How many of the last columns came from the names of folders."""
     user: int | None = None
     item: int | None = None
     id: int | None = None
@@ -43,6 +45,24 @@ class TableRecipe:
     weight: int | None = None
     text: tuple[int, ...] = ()
     tags: tuple[int, ...] = ()
+    strings: tuple[str, ...] = ()
+    """The columns that `rows` compared as text. They stay text on a day when all their cells are numbers."""
+
+    @property
+    def width(self) -> int:
+        """The number of columns in the files themselves."""
+        return len(self.headings) - self.partitions
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        """The columns that have a role."""
+        single = (getattr(self, role) for role in ROLES)
+        return (*(at for at in single if at is not None), *self.text, *self.tags)
+
+    def has_columns_of(self, other: "TableRecipe | None") -> bool:
+        """Whether both tables have the same columns in the same roles."""
+        fields = ("headings", "text", "tags", *ROLES)
+        return other is not None and all(getattr(self, name) == getattr(other, name) for name in fields)
 
 
 @stored("recipe")
@@ -54,11 +74,17 @@ class Recipe:
     """None if the corpus came from Python's lists or matrices, from an import, or from a format 1 model."""
     data: TableRecipe | None = None
     items: TableRecipe | None = None
+    time_pattern: str | None = None
+    """The option `time_format`."""
+    last_number: int = 0
+    """The number of the last document that came without an id. An update numbers on from it."""
     weighting: Weighting | None = None
+    rows: str | None = None
     where: str | None = None
     min_users: int | None = None
     min_docs: int | None = None
     """None stands for the default rule, which depends on the size of the corpus."""
+    max_docs: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +104,8 @@ class ReadOptions:
     package: Column | None = None
     text: tuple[Column, ...] = ()
     time: Column | None = None
+    """The word `none` keeps a log's times from being used."""
+    time_format: str | None = None
     weight: Column | None = None
 
     items: Any = None
@@ -91,16 +119,22 @@ class ReadOptions:
     words: Any = None
     """A path or a frame of `item_id, word[, count]` rows: a further modality."""
 
+    rows: str | None = None
     where: str | None = None
     min_users: int | None = None
     min_docs: int | None = None
+    max_docs: float | None = None
+    stem: bool = True
     stop_words: PathLike | Sequence[str] | None = None
     dictionary: PathLike | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
+        if self.vocab is None and isinstance(self.dictionary, Mapping) and 0 in self.dictionary:  # gensim's
+            object.__setattr__(self, "vocab", self.dictionary)
+            object.__setattr__(self, "dictionary", None)
         for name, check in _CHECKS.items():
             given = getattr(self, name)
-            if given is not None or name in ("text", "tags", "tag_sep"):
+            if given is not None or name in ("text", "tags", "tag_sep", "stem"):
                 object.__setattr__(self, name, check(name, given))
         self._check_combinations()
 
@@ -109,24 +143,33 @@ class ReadOptions:
         """Whether columns of a table become words."""
         return bool(self.text or self.tags) or self.format == "text"
 
+    @property
+    def named_time(self) -> Column | None:
+        """The column that `time` names, if it names one."""
+        return None if str(self.time).lower() == "none" else self.time
+
     def refuse(self, names: tuple[str, ...], reason: str) -> None:
         """Raise if any of these options is given."""
         for name in names:
-            given = getattr(self, name)
-            if given is not None and not (isinstance(given, tuple) and not given):
+            given, default = getattr(self, name), getattr(ReadOptions, name)
+            if given is not default and not (isinstance(given, tuple) and not given):
                 raise UsageError(f"`{name}` {reason}.")
 
     def _check_combinations(self) -> None:
         if self.items is None:
             self.refuse(("items_sep", "items_encoding", "items_header"), "needs `items`")
         if self.format in ("tokens", "ldac"):
-            columns = ("user", "item", "text", "tags", "weight", "words", "min_users")
+            columns = ("user", "item", "text", "tags", "weight", "words", "rows", "min_users")
             self.refuse(columns, f'has no meaning with `format="{self.format}"`')
         if self.format not in (None, "ldac"):
             self.refuse(("vocab",), 'goes with `format="ldac"` or a matrix')
         if self.format == "text":
-            self.refuse(("user", "item", "min_users"), 'is about a log, but `format="text"` reads texts')
-        if self.format == "pairs" and self.items is None:
+            self.refuse(
+                ("user", "item", "rows", "min_users"), 'is about a log, but `format="text"` reads texts'
+            )
+        if self.format == "sequences":
+            self.refuse(("user", "item", "weight", "rows"), 'needs columns, which `format="sequences"` lacks')
+        if self.format in ("pairs", "sequences") and self.items is None:
             self.refuse(("text", "tags"), "needs `items` when the data is a log")
         if self.user is not None and self.user == self.item:
             raise UsageError("`user` and `item` name the same column.")
@@ -156,6 +199,12 @@ def _count(name: str, given: Any) -> int:
     if isinstance(given, bool) or not isinstance(given, Integral) or given < 0:
         _wrong(name, "a whole number, 0 or more", given)
     return int(given)
+
+
+def _share(name: str, given: Any) -> float:
+    if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) <= 1:
+        _wrong(name, "a share above 0 and up to 1, such as 0.9", given)
+    return float(given)
 
 
 def _column(name: str, given: Any) -> Column:
@@ -193,15 +242,27 @@ def _word_list(name: str, given: Any) -> Any:
     return list(given)
 
 
+def _vocabulary(name: str, given: Any) -> Any:
+    """gensim maps each number to its word, and scikit-learn each word to its number."""
+    if not isinstance(given, Mapping):
+        return _word_list(name, given)
+    words = dict(given.items()) if 0 in given else {number: word for word, number in given.items()}
+    if words.keys() != set(range(len(words))):
+        _wrong(name, "a mapping between words and the numbers from 0, with none left out", given)
+    return [str(words[number]) for number in range(len(words))]
+
+
 _CHECKS = {
     "format": _format,
     **dict.fromkeys(("sep", "items_sep", "tag_sep"), _separator),
     **dict.fromkeys(("encoding", "items_encoding"), _encoding),
-    **dict.fromkeys(("header", "items_header"), _switch),
+    **dict.fromkeys(("header", "items_header", "stem"), _switch),
     **dict.fromkeys(ROLES, _column),
     **dict.fromkeys(("text", "tags"), _columns),
     **dict.fromkeys(("min_users", "min_docs"), _count),
-    **dict.fromkeys(("vocab", "stop_words", "dictionary"), _word_list),
-    "where": _text,
+    **dict.fromkeys(("stop_words", "dictionary"), _word_list),
+    **dict.fromkeys(("where", "rows", "time_format"), _text),
+    "vocab": _vocabulary,
+    "max_docs": _share,
 }
 """For each option, a function of its name and value that gives the value in its plain type, or raises."""

@@ -74,6 +74,7 @@ def _keep_items(table: ItemTable, mask: np.ndarray) -> ItemTable:
         names=None if table.names is None else table.names.keep(mask),
         packages=None if table.packages is None else table.packages.keep(mask),
         columns=columns,
+        texts=None if table.texts is None else table.texts.keep(mask),
     )
 
 
