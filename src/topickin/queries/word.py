@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from topickin.data.corpus import word_rows
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError, UsageError
 from topickin.lda.options import checked
 from topickin.queries.answer import Answer
+from topickin.queries.query_text import lexicons
 from topickin.queries.topics import items_by_word
 from topickin.queries.view import View
 
@@ -26,21 +26,10 @@ def word(view: View, words: Sequence[str], n: int = 10) -> Answer:
 
 
 def _rows_of_word(view: View, given: str) -> np.ndarray:
-    """The word's row of phi in each modality that has it, as typed or as training would spell it."""
-    rows = []
-    for number, span in word_rows(view.corpus).items():
-        modality = view.corpus.modalities[number]
-        spellings = [given] if modality.text is None else [given, _normalised(given)]
-        found = max(modality.vocabulary.find(spelling) for spelling in spellings)
-        rows += [span.start + found] * (found >= 0)
+    """The word's row of phi in each modality that has it."""
+    rows = [first + at for first, lexicon in lexicons(view) if (at := lexicon.find(given)) >= 0]
     if not rows:
         raise UnknownIdError(
-            f"The model has no word {given!r}. It may be rare, a stop word or several words: try search."
+            f"The topics have no word {given!r}. It may be rare, a stop word or several words: try search."
         )
     return np.array(rows)
-
-
-def _normalised(word: str) -> str:
-    from topickin.text.cleaning import normalise_phrase
-
-    return normalise_phrase(word)

@@ -7,12 +7,17 @@ that the counts bear out join the dictionary, and all cutting is done by diction
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
-from functools import lru_cache
+from collections.abc import Iterator, Set
+from functools import cache, lru_cache
 from typing import Any
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 HAN_RUN = re.compile(f"([{HAN}][{HAN}]{{0,1999}})")  # bounded, since rjieba holds a graph of the whole run
+
+MIXED_WORDS = frozenset(
+    "a股 b股 h股 b站 b超 c位 c盘 k歌 k线 p图 q币 q版 t台 t恤 u盘 x光 sim卡 sd卡 ic卡 卡拉ok".split()  # noqa: SIM905
+)
+"""Everyday words with a Latin letter, which segmentation would cut off."""
 
 _ADDED_WORD_FREQUENCY = 5_000  # that of an everyday word, so that 微信号 is 微信 and 号, not 微 and 信号
 _LONGEST_NAME = 4
@@ -20,6 +25,20 @@ _COHESION, _COHESION_IF_FREQUENT, _FREQUENT = 0.15, 0.03, 8
 """A name's least share of the uses of its rarer part. Many uses make up for a smaller share."""
 _FRAGMENT_SHARE = 0.7
 """奇艺 is a fragment if this share of its uses lies inside one longer name, such as 爱奇艺."""
+
+
+def simplified(text: str) -> str:
+    """Traditional characters as simplified ones. Regional words, such as 軟體, are not translated."""
+    if text.isascii():
+        return text
+    return _converter().convert(text.encode(errors="replace").decode().replace("\0", " "))
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
 
 
 def mark_words(text: str, added_words: tuple[str, ...]) -> str:
@@ -43,21 +62,21 @@ def _segmenter(added_words: tuple[str, ...]) -> Any:
     return jieba
 
 
-def find_names(texts: Iterable[str], stop_words: Set[str]) -> list[str]:
-    """The names in cleaned `texts` that the dictionary would split into single characters."""
-    clauses = {clause for text in texts for clause in HAN_RUN.findall(text)}  # boilerplate counts once
-    if not clauses:
+def find_names(loose: str, clauses: int) -> list[str]:
+    """The names that the dictionary split into single characters, in a text of so many distinct clauses.
+
+    `loose` is that text with a space in place of every other word, and of every stop word.
+    """
+    if not loose.strip():
         return []
-    cut = _segmenter(()).cut
-    loose = "".join(
-        [" " if word[1:] or word in stop_words else word for c in clauses for word in cut(f"{c} ", False)]
-    )
     runs = Counter(run for run in loose.split() if len(run) > 1)
     uses = Counter(loose)
-    uses.update(piece for run in runs.elements() for _, piece in _pieces(run))
-    least_uses = 1 if len(clauses) < 500 else 2 if len(clauses) < 5_000 else 3
+    for run, count in runs.items():
+        for _, piece in _pieces(run):
+            uses[piece] += count
+    least_uses = 1 if clauses < 500 else 2 if clauses < 5_000 else 3
 
-    proposed = {word for run in runs for word in cut(run, True)}
+    proposed = set(_segmenter(()).cut(" ".join(runs), True))
     proposed |= {run for run, count in runs.items() if count > least_uses}
     names = {name for name in proposed if len(name) > 1 and uses[name] >= least_uses and _coheres(name, uses)}
     names -= {

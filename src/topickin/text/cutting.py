@@ -1,120 +1,102 @@
-"""Tokenisation. Training and queries share one routine, and a query does not load Polars."""
+"""Learning how to cut a column of text, and seeing how a text is cut."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
-from topickin.text.chinese import HAN, HAN_RUN, find_names, mark_words
-from topickin.text.cleaning import MARKS, clean, normalise_phrase
-from topickin.text.settings import TextSettings
+import numpy as np
+
+from topickin.text.boilerplate import find_boilerplate
+from topickin.text.chinese import HAN_RUN, MIXED_WORDS, find_names, simplified
+from topickin.text.inflections import inflection_keys
+from topickin.text.phrases import PhraseJoiner, find_phrases
+from topickin.text.settings import CURRENT_RULES, TextSettings
+from topickin.text.tokeniser import LETTER, Tokeniser, tokeniser_for
+from topickin.text.tokens import BREAK, TokenStream, numbered
 from topickin.text.word_lists import built_in_stop_words, listed_words
 
 if TYPE_CHECKING:
     import polars as pl
 
-_LETTER = rf"[^\W_{HAN}]"
-_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
-_ASCII_SIGNS_TO_NUL = bytes.maketrans(_ASCII_SIGNS, bytes(len(_ASCII_SIGNS)))
-_OTHER_SIGN = re.compile(rf"[^\x00-\x7f\u4e00-\u9fff\w{MARKS}]")
-_FIRST_IDEOGRAPH = "\u3400"  # a lone letter from any script before this one is no word
-_LONGEST_WORD = 50
-_BATCH_BYTES = 2**22
-
 
 def learn_settings(
-    texts: pl.Series, stop_words: Iterable[str] = (), dictionary: Iterable[str] = ()
+    texts: pl.Series, stop_words: Iterable[str] = (), dictionary: Iterable[str] = (), stem: bool = True
 ) -> TextSettings:
-    """The built-in stop words, the user's own lists, and the names found in `texts`."""
-    unwanted, wanted = listed_words(stop_words), listed_words(dictionary)
+    """The built-in lists, the user's own, and the names, phrases and boilerplate found in `texts`."""
+    unwanted, wanted = _listed(stop_words), _listed(dictionary)
     dropped = (built_in_stop_words() - wanted) | unwanted
-    names = find_names(map(clean, filter(HAN_RUN.search, texts.drop_nulls())), dropped)
     # A stop word can be dropped only if it is first cut out whole.
-    unwanted_phrases = {word for word in unwanted if len(word) > 1 and not re.fullmatch(f"{_LETTER}+", word)}
-    return TextSettings(tuple(sorted(dropped)), tuple(sorted(wanted.union(names, unwanted_phrases))))
+    whole = {word for word in unwanted if len(word) > 1 and not re.fullmatch(f"{LETTER}+", word)}
+    whole |= wanted | MIXED_WORDS
+    settings = TextSettings(dictionary=tuple(sorted(whole)), rules=CURRENT_RULES, stem=stem)
+    tokeniser = Tokeniser(settings)
+    stream = tokeniser.split(texts.drop_nulls().to_list())
+    if stem and unwanted:
+        dropped |= _inflections(unwanted, stream.words) - wanted
+
+    def is_content(words: Sequence[str]) -> np.ndarray:
+        return np.array([word not in dropped and tokeniser.is_topical(word) for word in words])
+
+    distinct = stream.keep(stream.clauses()[1])  # a repeated clause counts once towards a name or a phrase
+    names = _names(distinct, dropped)
+    spelled_out = [tuple(name) for name in names]
+    distinct = PhraseJoiner(spelled_out).join(distinct)
+    phrases = find_phrases(distinct, _lemmas(distinct.words, stem), is_content(distinct.words))
+    stream = PhraseJoiner(spelled_out + phrases).join(stream)
+    boilerplate = set(compress(stream.words, find_boilerplate(stream, is_content(stream.words))))
+    if stem and boilerplate:
+        boilerplate = _inflections(boilerplate, stream.words)
+    return replace(
+        settings,
+        stop_words=tuple(sorted(dropped)),
+        dictionary=tuple(sorted(whole.union(names))),
+        phrases=tuple(phrases),
+        boilerplate=tuple(sorted(boilerplate - wanted)),
+    )
+
+
+def tag_settings(separator: str, stop_words: Iterable[str] = ()) -> TextSettings:
+    """For a column of tags, each of which stays whole."""
+    return TextSettings(tuple(sorted(_listed(stop_words))), separator=separator, rules=CURRENT_RULES)
 
 
 def cut(texts: pl.Series, settings: TextSettings) -> pl.Series:
-    """A list of words for each text. A missing text has none."""
+    """`cut_text` for each of a column's texts. A missing text has no words."""
     import polars as pl
 
-    cutter = _cutter(settings)
-    lists = pl.Series(texts.name, [], pl.List(pl.String))
-    for batch in _batches(texts.cast(pl.String).fill_null("")):
-        pieces = pl.Series([cutter.mark(text) for text in batch]).str.split("\0")
-        # Python sees each text and each distinct piece; only Polars sees each token.
-        words = pl.Series(filter(cutter.is_word, pieces.explode().unique().to_list()), dtype=pl.String)
-        lists.append(pieces.list.filter(pl.element().is_in(words.implode())))
-    return lists
+    return pl.Series(texts.name, [cut_text(text or "", settings) for text in texts], pl.List(pl.String))
 
 
 def cut_text(text: str, settings: TextSettings) -> list[str]:
-    """The words of one text, exactly as `cut` gives them."""
-    cutter = _cutter(settings)
-    return list(filter(cutter.is_word, cutter.mark(text).split("\0")))
+    """The words of a text that may be in a topic, before inflections are folded and words are counted."""
+    tokeniser = tokeniser_for(settings)
+    return list(filter(tokeniser.is_topical, tokeniser.words([text])[0]))
 
 
-@lru_cache(maxsize=16)
-def _cutter(settings: TextSettings) -> _TagCutter | _ProseCutter:
-    if settings.separator:
-        return _TagCutter(settings.separator, settings.stop_words)
-    return _ProseCutter(settings)
+def _listed(lines: Iterable[str]) -> set[str]:
+    return set(map(simplified, listed_words(lines)))
 
 
-class _TagCutter:
-    def __init__(self, separator: str, stop_words: Iterable[str]) -> None:
-        self._separator = separator
-        self._dropped = {"", *stop_words}
-
-    def mark(self, text: str) -> str:
-        return "\0".join(map(normalise_phrase, text.split(self._separator)))
-
-    def is_word(self, piece: str) -> bool:
-        return piece not in self._dropped
+def _inflections(listed: Set[str], words: Sequence[str]) -> set[str]:
+    keys = set(inflection_keys(list(listed)))
+    return {word for word, key in zip(words, inflection_keys(words), strict=True) if key in keys}
 
 
-class _ProseCutter:
-    def __init__(self, settings: TextSettings) -> None:
-        self._dropped = {"", *settings.stop_words}
-        self._chinese_words = tuple(word for word in settings.dictionary if HAN_RUN.fullmatch(word))
-        self._phrases = set(settings.dictionary).difference(self._chinese_words)
-        self._phrase_pattern = _phrase_pattern(self._phrases)
-
-    def mark(self, text: str) -> str:
-        """The cleaned text, with NUL between the pieces that may be words."""
-        text = clean(text)
-        if self._phrase_pattern is None:
-            return self._mark_plain(text)
-        parts = self._phrase_pattern.split(" ".join(text.split()))
-        parts[::2] = map(self._mark_plain, parts[::2])
-        return "\0".join(parts)
-
-    def is_word(self, piece: str) -> bool:
-        if piece in self._dropped:
-            return False
-        long_enough = len(piece) > 1 or piece >= _FIRST_IDEOGRAPH
-        has_letter = piece.isalpha() or any(map(str.isalpha, piece))
-        return (long_enough and has_letter and len(piece) <= _LONGEST_WORD) or piece in self._phrases
-
-    def _mark_plain(self, text: str) -> str:
-        text = text.encode(errors="replace").translate(_ASCII_SIGNS_TO_NUL).decode()
-        return text if text.isascii() else mark_words(_OTHER_SIGN.sub("\0", text), self._chinese_words)
+def _lemmas(words: Sequence[str], stem: bool) -> np.ndarray:
+    return numbered(inflection_keys(words))[1] if stem else np.arange(len(words))
 
 
-def _phrase_pattern(phrases: set[str]) -> re.Pattern[str] | None:
-    """Matches dictionary words such as `c++`, `b站` and `tower defense`, longest first, never mid-word."""
-    if not phrases:
-        return None
-    choices = "|".join(map(re.escape, sorted(phrases, key=lambda phrase: (-len(phrase), phrase))))
-    edge = f"(?:(?<!{_LETTER})|(?!{_LETTER}))"
-    return re.compile(f"{edge}({choices}){edge}")
-
-
-def _batches(texts: pl.Series) -> Iterator[list[str]]:
-    batch_numbers = (texts.str.len_bytes().cast(int) + 64).cum_sum() // _BATCH_BYTES
-    start = 0
-    for size in batch_numbers.rle().struct.field("len"):
-        yield texts.slice(start, size).to_list()
-        start += size
+def _names(stream: TokenStream, stop_words: Set[str]) -> list[str]:
+    """The Chinese names that segmentation left as runs of single characters."""
+    is_chinese = np.array([HAN_RUN.match(word) is not None for word in stream.words])
+    codes = [
+        ord(word if chinese and len(word) == 1 and word not in stop_words else " ")
+        for word, chinese in zip(stream.words, is_chinese.tolist(), strict=True)
+    ]
+    loose = np.array(codes, "<u4")[stream.numbers].tobytes().decode("utf-32-le")
+    clauses = np.count_nonzero(is_chinese[stream.numbers[:-1]] & (stream.numbers[1:] == BREAK))
+    return find_names(loose, int(clauses))

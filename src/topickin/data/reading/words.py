@@ -1,12 +1,15 @@
 """Turn the text columns of an item table into tokens."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from topickin.data.arrays import count_ids, pieces, starts_of
 from topickin.data.building import Tokens
 from topickin.data.corpus import Modality
+from topickin.data.id_map import IdMap
 from topickin.data.numbering import Numbering
 from topickin.data.reading.bags import flatten
 from topickin.data.reading.catalogue import Catalogue
@@ -16,12 +19,13 @@ from topickin.data.recipe import ReadOptions
 from topickin.data.scattered import by_pieces, first_positions, joined, take, within
 from topickin.errors import UsageError
 from topickin.io.files import read_lines
-from topickin.text.chinese import HAN
-from topickin.text.cutting import cut, learn_settings
+from topickin.text.cutting import learn_settings, tag_settings
+from topickin.text.inflections import shown_forms
 from topickin.text.settings import TextSettings
-from topickin.text.word_lists import listed_words
+from topickin.text.tokeniser import tokeniser_for
+from topickin.text.tokens import TokenStream
 
-_PIECE_BYTES = 8 * 2**20
+_BATCH_BYTES, _BYTES_PER_ROW = 2**23, 64
 _SAMPLE_BYTES = 2**22
 _SAMPLE_CHARACTERS = _SAMPLE_BYTES // 3
 
@@ -35,10 +39,10 @@ def cut_columns(catalogue: Catalogue, options: ReadOptions) -> list[Tokens]:
     for column, is_tags in catalogue.texts.items():
         texts = catalogue.text(column)
         if is_tags:
-            settings = TextSettings(tuple(sorted(listed_words(stop_words))), separator=options.tag_sep)
+            settings = tag_settings(options.tag_sep, stop_words)
         else:
-            settings = learn_settings(_chinese_sample(texts), stop_words, dictionary)
-        modalities.append(_cut(column, texts, settings))
+            settings = learn_settings(_sample(texts), stop_words, dictionary, getattr(options, "stem", True))
+        modalities.append(_cut(Modality(column, "words", IdMap(), settings), texts))
     return modalities
 
 
@@ -60,7 +64,7 @@ def cut_columns_like(catalogue: Catalogue, modalities: Sequence[Modality]) -> li
                 free, key=lambda modality: (modality.text is None, _holds_tags(modality) != is_tags)
             )
             free.remove(modality)
-        tokens.append(_cut(modality.name, catalogue.text(column), modality.text))
+        tokens.append(_cut(modality, catalogue.text(column)))
     return tokens
 
 
@@ -68,38 +72,53 @@ def _holds_tags(modality: Modality) -> bool:
     return modality.text is not None and modality.text.separator is not None
 
 
-def _cut(name: str, texts: pl.Series, settings: TextSettings | None) -> Tokens:
+def _cut(modality: Modality, texts: pl.Series) -> Tokens:
+    """The texts' tokens, in a vocabulary of their own. Inflections take the form that `modality` holds."""
+    settings = modality.text
     runs = _cut_piece(texts, first_positions(texts), settings)
     words = united(take(runs, 1))
-    return Tokens(Modality(name, "words", words.labels, settings), take(runs, 0), words.numbers)
+    if settings is not None and settings.stem:
+        counts = count_ids(words.numbers, len(words.labels))
+        forms = shown_forms(list(words.labels), counts, modality.vocabulary, set(settings.dictionary))
+        vocabulary = Numbering()
+        numbers = take(vocabulary.number(pl.Series(forms, dtype=pl.String)), words.numbers)
+        words = Coded(vocabulary.labels(), numbers)
+    return Tokens(replace(modality, vocabulary=words.labels), take(runs, 0), words.numbers)
 
 
 @by_pieces()
 def _cut_piece(texts: pl.Series, first_row: int, settings: TextSettings | None) -> tuple[np.ndarray, Coded]:
-    """Without settings the model's words came already cut, so the text is split at white space."""
     vocabulary, documents, words = Numbering(), [], []
-    pieces = texts.str.len_bytes().to_numpy().cumsum() // _PIECE_BYTES
-    starts = [0, *(np.flatnonzero(np.diff(pieces)) + 1).tolist()]
-    for start, end in zip(starts, [*starts[1:], len(texts)], strict=True):
-        piece = texts[start:end]
-        rows, numbers = flatten(
-            cut(piece, settings) if settings else piece.str.extract_all(r"\S+"), vocabulary
-        )
-        documents.append(rows + (first_row + start))
+    sizes = texts.str.len_bytes().to_numpy() + np.int64(_BYTES_PER_ROW)
+    for batch in pieces(starts_of(sizes), _BATCH_BYTES) or [slice(0, 0)]:
+        if settings is None:  # the model's words came already cut
+            rows, numbers = flatten(texts[batch].str.extract_all(r"\S+"), vocabulary)
+        else:
+            stream = tokeniser_for(settings).tokenise(texts[batch].to_list())
+            rows, numbers = stream.rows.astype(np.uint32), _numbers(stream, vocabulary)
+        documents.append(rows + (first_row + batch.start))
         words.append(numbers)
     return np.concatenate(documents), Coded(vocabulary.labels(), np.concatenate(words))
 
 
-def _chinese_sample(texts: pl.Series) -> pl.Series:
-    """Enough text to learn names from, spread evenly over the documents."""
-    sizes = _chinese_bytes(texts)
+def _numbers(stream: TokenStream, vocabulary: Numbering) -> np.ndarray:
+    """New words are numbered by their first tokens, so that the numbers do not depend on the batches."""
+    used = pl.Series(stream.numbers).unique(maintain_order=True)
+    table = np.zeros(len(stream.words), np.uint32)
+    table[used.to_numpy()] = vocabulary.number(pl.Series(stream.words, dtype=pl.String).gather(used))
+    return table[stream.numbers]
+
+
+def _sample(texts: pl.Series) -> pl.Series:
+    """Enough text to learn names, phrases and boilerplate from, spread evenly over the documents."""
+    sizes = _opening_bytes(texts)
     chosen = np.flatnonzero(sizes)[:: 1 + int(sizes.sum()) // _SAMPLE_BYTES]
     return _openings(texts, first_positions(texts), chosen)
 
 
 @by_pieces(joined)
-def _chinese_bytes(texts: pl.Series) -> np.ndarray:
-    return (texts.str.head(_SAMPLE_CHARACTERS).str.len_bytes() * texts.str.contains(f"[{HAN}]")).to_numpy()
+def _opening_bytes(texts: pl.Series) -> np.ndarray:
+    return texts.str.head(_SAMPLE_CHARACTERS).str.len_bytes().to_numpy()
 
 
 @by_pieces(pl.concat)
