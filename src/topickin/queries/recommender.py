@@ -1,4 +1,7 @@
-"""A model's recommender and its users' histories, each built when a query first needs it."""
+"""A model's recommender and its users' histories, each built when a query first needs it.
+
+A batch of queries is an `Interactions`. Rows without times count as taken in that order, just now.
+"""
 
 from __future__ import annotations
 
@@ -9,23 +12,72 @@ import numpy as np
 from topickin.data.interactions import Interactions, histories
 from topickin.data.sparse_rows import SparseRows
 from topickin.queries.view import View, derived
+from topickin.recommend.fitted import popular_shares
 
 if TYPE_CHECKING:
-    from topickin.recommend.recommender import Recommender
+    from topickin.recommend.recommender import Reasons, Recommender
 
 
 def user_lists(
-    view: View, asked: SparseRows, n: int, allowed: np.ndarray | None, blend: bool = True
+    view: View,
+    asked: Interactions,
+    n: int,
+    allowed: np.ndarray | None,
+    blend: bool = True,
+    owned: SparseRows | None = None,
+    include_owned: bool = False,
 ) -> SparseRows:
-    """The best `n` new items for each history."""
-    return recommender_of(view, blend).recommend(Interactions.from_matrix(asked), n, "users", allowed)
+    """Queries x items: the best `n` for each history, best first. An empty history gets the popular items.
+
+    `allowed` is a mask of items. `owned` has further items to leave out, even with `include_owned`.
+    """
+    task = "repeats" if include_owned else "users"
+    return recommender_of(view, blend).recommend(asked, n, task, allowed, owned)
+
+
+def user_scores(
+    view: View,
+    asked: Interactions,
+    candidates: np.ndarray,
+    blend: bool = True,
+    owned: SparseRows | None = None,
+    include_owned: bool = False,
+) -> np.ndarray:
+    """Queries x candidates: a score above 0 for each, and 0 for those that a list would leave out."""
+    return recommender_of(view, blend).scores(
+        asked, candidates, "repeats" if include_owned else "users", owned
+    )
 
 
 def also_lists(
-    view: View, asked: SparseRows, n: int, allowed: np.ndarray | None, owned: SparseRows | None = None
+    view: View, items: np.ndarray, n: int, allowed: np.ndarray | None, owned: SparseRows | None = None
 ) -> SparseRows:
-    """The same for histories of one item. `owned` are the items to leave out, by default that one."""
-    return recommender_of(view, True).recommend(Interactions.from_matrix(asked), n, "also", allowed, owned)
+    """`user_lists` for someone of whom only one item is known."""
+    return recommender_of(view, True).recommend(_singles(view, items), n, "also", allowed, owned)
+
+
+def also_scores(
+    view: View, items: np.ndarray, candidates: np.ndarray, owned: SparseRows | None = None
+) -> np.ndarray:
+    """`user_scores` for someone of whom only one item is known."""
+    return recommender_of(view, True).scores(_singles(view, items), candidates, "also", owned)
+
+
+@derived()
+def popular_scores(view: View) -> np.ndarray:
+    """Each item's chance to be what someone unknown takes next."""
+    assert view.trained.item_users is not None
+    return popular_shares(view.trained.recommender, view.trained.item_users)
+
+
+def reasons(view: View, asked: Interactions, items: np.ndarray, blend: bool = True) -> Reasons:
+    """Why `items` suit one history."""
+    return recommender_of(view, blend).reasons(asked, items)
+
+
+def history_keys(view: View, asked: Interactions) -> np.ndarray:
+    """A number for each short history, equal where the lists are equal. The others get -1."""
+    return recommender_of(view, True).history_keys(asked)
 
 
 @derived(2)
@@ -40,11 +92,24 @@ def recommender_of(view: View, blend: bool) -> Recommender:
 
 
 @derived()
+def user_log(view: View) -> Interactions:
+    """The model's log, weighted as in training, but for the balancing of modalities."""
+    return Interactions.of(view.corpus, _row_weights(view))
+
+
+@derived()
 def user_histories(view: View) -> SparseRows:
-    """Users x items, weighted as in training, but for the balancing of modalities."""
-    corpus, weighting = view.corpus, view.corpus.weighting
-    if weighting == "none" and corpus.values is None:
-        return histories(corpus)
+    """`user_log` as users x items."""
+    return histories(view.corpus, _row_weights(view))
+
+
+def _row_weights(view: View) -> np.ndarray | None:
+    if view.corpus.weighting == "none" and view.corpus.values is None:
+        return None
     from topickin.data.weighting import pair_weights
 
-    return histories(corpus, pair_weights(corpus, weighting))
+    return pair_weights(view.corpus, view.corpus.weighting)
+
+
+def _singles(view: View, items: np.ndarray) -> Interactions:
+    return Interactions(np.arange(len(items) + 1), items.astype(np.uint32), len(view.corpus.item_ids))

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from topickin.data.arrays import pair_keys
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import ModelFileError
 from topickin.parallel import run_all
-from topickin.recommend.fitted import FittedSignal
+from topickin.recommend.cooccurrence import as_rows
+from topickin.recommend.fitted import FittedRecommender, FittedSignal, popular_shares
 from topickin.recommend.histories import Histories
-from topickin.recommend.products import Product, top_of_sum
+from topickin.recommend.products import Product, for_everyone, top_of_sum
 from topickin.recommend.signals import SIGNALS
 from topickin.recommend.signals.base import FitOptions, TopicModel
 
@@ -51,15 +53,16 @@ def fit_signals(log: Interactions, options: FitOptions) -> tuple[FittedSignal, .
 class Retriever:
     """A model's signals, ready to answer."""
 
-    def __init__(self, fitted: Sequence[FittedSignal], model: TopicModel) -> None:
+    def __init__(self, recommender: FittedRecommender | None, model: TopicModel) -> None:
+        fitted = recommender.signals if recommender else (FittedSignal("topics"),)
         classes = {signal.name: signal for signal in SIGNALS}
         if unknown := [signal.name for signal in fitted if signal.name not in classes]:
             raise ModelFileError(f"This model uses the signal {unknown[0]!r}, which this topickin lacks.")
         self.signals = {signal.name: classes[signal.name](dict(signal.tables), model) for signal in fitted}
         self.item_count = count = len(model.item_users)
-        by_users = np.argsort(-model.item_users, kind="stable").astype(np.uint32)
-        falling = (_FILLER / np.arange(1, count + 1)).astype(np.float32)
-        self._fillers = SparseRows(np.array([0, count]), by_users, falling, count)
+        self.popular = popular_shares(recommender, model.item_users)
+        order = np.argsort(-self.popular, kind="stable").astype(np.uint32)
+        self._by_popularity = SparseRows(np.array([0, count]), order, self.popular[order], count)
 
     def candidates(
         self, histories: Histories, size: int, excluded: SparseRows, allowed: np.ndarray | None = None
@@ -67,10 +70,15 @@ class Retriever:
         """The `size` items that the signals propose most strongly, in that order, and then popular ones."""
         size = min(size, self.item_count)
         proposals = [product for signal in self.signals.values() for product in signal.proposals(histories)]
-        everyone = SparseRows.singles(np.zeros(len(histories)), 1)
-        proposals.append(Product(everyone, self._fillers, size + int(excluded.sizes.max(initial=0))))
-        items, sums = top_of_sum(proposals, size, excluded, allowed)
+        items, sums = top_of_sum(
+            [*proposals, self._popular(size, excluded, _FILLER)], size, excluded, allowed
+        )
         return self.describe(histories, items, sums > 0)
+
+    def popular_lists(self, n: int, excluded: SparseRows, allowed: np.ndarray | None) -> SparseRows:
+        """The best `n` items for people of whom nothing is known."""
+        items, shares = top_of_sum([self._popular(n, excluded, 1)], n, excluded, allowed)
+        return as_rows(items, shares, shares > 0, self.item_count)
 
     def describe(
         self, histories: Histories, items: np.ndarray, filled: np.ndarray | bool = True
@@ -88,3 +96,16 @@ class Retriever:
         smooth += np.maximum(direct, 0)
         features["retrieval"] = np.log(smooth + 1e-9)
         return Candidates(items, smooth * filled, features)
+
+    def _popular(self, size: int, excluded: SparseRows, weight: float) -> Product:
+        """Enough popular items to fill every list."""
+        return Product(
+            for_everyone(len(excluded), weight),
+            self._by_popularity,
+            size + int(excluded.sizes.max(initial=0)),
+        )
+
+
+def among(items: np.ndarray, sets: SparseRows) -> np.ndarray:
+    """Queries x places: whether each of `items` is in its query's row of `sets`."""
+    return np.isin(pair_keys(np.arange(len(sets))[:, None], items), sets.keys())

@@ -1,6 +1,7 @@
 """What training stores for the recommender. Only arrays, so that a model loads without the signals' code."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,16 @@ class FittedRecommender:
     signals: tuple[FittedSignal, ...]
     for_users: Reranker | None = None
     for_also: Reranker | None = None
+    for_repeats: Reranker | None = None
+    """For lists that may hold the user's own items. None where users seldom take an item again."""
+    rows: int = 0
+    """The size of the corpus when the rerankers were fitted."""
+    changed: int = 0
+    """How many of its tokens all updates had added or removed by then."""
+
+    def tables(self, signal: str) -> dict[str, Any]:
+        """Those of one signal. Empty if the model lacks it."""
+        return next((dict(each.tables) for each in self.signals if each.name == signal), {})
 
     def facts(self) -> dict[str, object]:
         """What `info` shows."""
@@ -51,3 +62,11 @@ class FittedRecommender:
             **{name: table for name, table in tables.items() if isinstance(table, float)},
             "ranker": "default" if self.for_users is None else "fitted",
         }
+
+
+def popular_shares(fitted: FittedRecommender | None, item_users: np.ndarray) -> np.ndarray:
+    """Each item's chance to be what someone unknown takes next: a forecast, or its share of users."""
+    if fitted is not None and (trend := fitted.tables("trend")):
+        return trend["forecast"]
+    users = item_users + 0.01  # an item that nobody has yet comes last
+    return (users / users.sum()).astype(np.float32)

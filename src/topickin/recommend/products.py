@@ -34,6 +34,13 @@ class Product(NamedTuple):
     """How many allowed items to read from a row. Longer rows must be in falling order."""
 
 
+def for_everyone(queries: int, weight: float) -> SparseRows:
+    """The same weight for each query, on a table of one row."""
+    return SparseRows(
+        np.arange(queries + 1), np.zeros(queries, np.uint32), np.full(queries, weight, np.float32), 1
+    )
+
+
 def top_of_sum(
     products: Sequence[Product], count: int, excluded: SparseRows, allowed: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:

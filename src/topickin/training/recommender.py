@@ -44,7 +44,7 @@ def fit_recommender(
             fitted = FittedRecommender(())
             if len(split.known):
                 signals = fit_signals(Interactions.of(split.corpus), options)
-                retriever = Retriever(signals, TopicModel(split.corpus, chains, users))
+                retriever = Retriever(FittedRecommender(signals), TopicModel(split.corpus, chains, users))
                 known, seed = split.known, model.options.seed
                 picks = known.indptr[:-1] + np.random.default_rng([seed, 4]).integers(known.sizes)
                 single = SparseRows.singles(known.columns[picks], known.width)
@@ -97,3 +97,12 @@ def _gains(candidates: Candidates, hidden: SparseRows) -> np.ndarray:
         candidates.retrieval_score > 0
     )
     return hits / np.minimum(hidden.sizes, _TOP)[:, None].astype(np.float32)
+
+
+def public_recommender(model: Trained, min_users: int, threads: int) -> FittedRecommender | None:
+    """The model's recommender, with signals that keep only what rests on `min_users` users or more."""
+    if model.recommender is None:
+        return None
+    with _repeatable_blas():
+        signals = _signals_of(model, FitOptions(threads, min_users, model.corpus.is_collective))
+    return replace(model.recommender, signals=signals)

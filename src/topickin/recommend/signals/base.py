@@ -1,5 +1,6 @@
 """What a signal is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -69,3 +70,15 @@ class Signal:
     def scores(self, histories: Histories, items: np.ndarray) -> Scores:
         """Describe `items`, which is queries x places. No value may depend on the other queries or items."""
         raise NotImplementedError
+
+    def remarks(self, history: Histories, items: np.ndarray) -> Iterable[tuple[int, str, int]]:
+        """What an explanation can say for one history: a place in `items`, a remark, and the item that a `{}`
+        in it stands for, or -1."""
+        return ()
+
+    def kinds(self, histories: Histories) -> tuple[np.ndarray | int, int]:
+        """Histories of one or two rows share a list if they have the same items in the same order.
+
+        A signal that reads their times tells them apart: it gives each a number, and the count of numbers.
+        """
+        return 0, 1
