@@ -96,8 +96,6 @@ def with_all_words(corpus: Corpus) -> tuple[Corpus, np.ndarray]:
 def _set_aside(corpus: Corpus, wanted: np.ndarray) -> Corpus:
     if wanted.all():
         return corpus
-    if not hasattr(corpus, "left_out"):
-        return keep_words(corpus, wanted)
     rest = collected(keep_words(corpus, ~wanted))
     modalities = tuple(replace(modality, text=None) for modality in rest.modalities)
     aside = Corpus(rest.documents, modalities, rest.indptr, rest.words, rest.values, rest.times)

@@ -41,7 +41,7 @@ def cut_columns(catalogue: Catalogue, options: ReadOptions) -> list[Tokens]:
         if is_tags:
             settings = tag_settings(options.tag_sep, stop_words)
         else:
-            settings = learn_settings(_sample(texts), stop_words, dictionary, getattr(options, "stem", True))
+            settings = learn_settings(_sample(texts), stop_words, dictionary, options.stem)
         modalities.append(_cut(Modality(column, "words", IdMap(), settings), texts))
     return modalities
 
