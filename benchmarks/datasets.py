@@ -1,8 +1,11 @@
 """The public data sets, and the options with which topickin reads each."""
 
+import gzip
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from topickin.data.corpus import Corpus
 from topickin.data.reading.read import read_corpus
@@ -41,3 +44,22 @@ DATASETS = {
     "sotu": Dataset("sotu/addresses.tsv.gz", {"text": "text"}),
     "sotu-dates": Dataset("sotu/addresses.tsv.gz", {"text": "text", "time": "date"}),
 }
+
+
+def dated_log(folder: Path, name: str) -> pl.DataFrame:
+    """`user, item, time` of movietweetings, retail or beauty. In beauty a time is a place in the history."""
+    if name == "retail":
+        lines = pl.read_csv(folder / "retail/invoices.csv.gz", infer_schema=False).drop_nulls("CustomerID")
+        times = pl.col("InvoiceDate").str.to_datetime().dt.epoch("s")
+        return lines.filter(pl.col("Quantity").cast(float) > 0).select(
+            user="CustomerID", item="StockCode", time=times
+        )
+    if name == "beauty":
+        with gzip.open(folder / "beauty/sequences.txt.gz", "rt") as file:
+            rows = [
+                (user, item, at) for user, *items in map(str.split, file) for at, item in enumerate(items)
+            ]
+    else:
+        with gzip.open(DATASETS[name].path(folder), "rt") as file:
+            rows = [(user, item, int(time)) for user, item, _, time in (line.split("::") for line in file)]
+    return pl.DataFrame(rows, ["user", "item", "time"], orient="row")

@@ -16,7 +16,7 @@ from topickin.data.interactions import Interactions
 from topickin.data.recipe import ReadOptions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best
-from topickin.evaluation import baselines, splits, tasks
+from topickin.evaluation import models, splits, tasks
 from topickin.evaluation.comparison import judge_topics, topic_metrics
 from topickin.evaluation.labels import read_labels
 from topickin.evaluation.tasks import Task
@@ -50,15 +50,15 @@ class Lists:
 
     def ours(self, seed: int) -> dict[str, Scores]:
         view, seconds = _train(self.train, TrainOptions(seed=seed))
-        alone = baselines.topics_alone(view)
+        alone = models.topics_alone(view)
         scores = {
-            "topickin": self._scores(lambda task: baselines.model_lists(view, task)),
-            "topics alone": self._scores(lambda task: baselines.model_lists(alone, task)),
+            "topickin": self._scores(lambda task: models.model_lists(view, task)),
+            "topics alone": self._scores(lambda task: models.model_lists(alone, task)),
             "seconds": {task.name: seconds for task in self.tasks},
         }
         if self.tasks[0].name != "cold":
-            plain = baselines.train_reference(self.train, seed, None, available_cores(), Monitor())
-            scores["reference"] = self._scores(lambda task: baselines.reference_lists(plain, task))
+            plain = models.train_reference(self.train, seed, None, available_cores(), Monitor())
+            scores["reference"] = self._scores(lambda task: models.reference_lists(plain, task))
         return scores
 
     def _scores(self, answer: Callable[[Task], SparseRows]) -> Scores:
@@ -81,7 +81,7 @@ class Topics:
 
     def ours(self, seed: int) -> dict[str, Scores]:
         view, seconds = _train(self.train, TrainOptions(seed=seed, topics=TOPICS))
-        plain = baselines.train_reference(self.train, seed, None, available_cores(), Monitor())
+        plain = models.train_reference(self.train, seed, None, available_cores(), Monitor())
         scores = _values(judge_topics(view, self.known, self.hidden))
         return {
             "topickin": scores,

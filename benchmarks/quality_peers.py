@@ -14,8 +14,9 @@ from topickin.data.bag_of_words import word_bags
 from topickin.data.corpus import Corpus
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
+from topickin.data.top_k import best
 from topickin.evaluation import baselines
-from topickin.evaluation.baselines import by_products, by_scores
+from topickin.evaluation.metrics import TOP
 from topickin.evaluation.tasks import Task
 
 Answer = Callable[[Task], SparseRows]
@@ -82,7 +83,7 @@ def ease(corpus: Corpus, penalty: float) -> Answer:
 
 def tfidf(corpus: Corpus, sublinear: bool) -> Answer:
     rows = _tfidf(corpus, sublinear)
-    return partial(by_products, SparseRows(rows.indptr, rows.indices, rows.data, rows.shape[1]))
+    return partial(by_products, rows)
 
 
 def lsa(corpus: Corpus, components: int) -> Answer:
@@ -105,6 +106,22 @@ def tomotopy(corpus: Corpus, topics: int, eta: float) -> tuple[np.ndarray, np.nd
         [model.get_topic_word_dist(k) for k in range(topics)]
     )
     return fit, np.asarray(model.alpha, float)
+
+
+def by_products(rows: sparse.csr_matrix, task: Task) -> SparseRows:
+    """Every item's dot product with the sum of the query's rows."""
+    return by_scores(lambda some: (some.asked.to_scipy() @ rows @ rows.T).toarray(), task)
+
+
+def by_scores(score: Callable[[Task], np.ndarray], task: Task) -> SparseRows:
+    """Lists from a function that gives queries x items, so that no peer loses by a shortcut."""
+
+    def answer(some: Task) -> SparseRows:
+        scores = np.ascontiguousarray(score(some), np.float32)
+        scores[some.known.entry_rows(), some.known.columns] = 0
+        return best(scores if task.allowed is None else scores * task.allowed, TOP)
+
+    return SparseRows.stacked(answer(task.take(slice(at, at + 500))) for at in range(0, len(task), 500))
 
 
 def _log(corpus: Corpus) -> sparse.csr_matrix:

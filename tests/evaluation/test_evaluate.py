@@ -6,7 +6,8 @@ import topickin
 from topickin.data.interactions import Interactions
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
-from topickin.evaluation import baselines, splits, tasks
+from topickin.data.sparse_rows import SparseRows
+from topickin.evaluation import baselines, models, products, splits, tasks
 from topickin.lda.options import TrainOptions
 from topickin.training.trainer import Trainer
 
@@ -26,9 +27,11 @@ def score(frame, task, method):
 def frames(store):
     log, apps = store
     return {
-        "log": topickin.evaluate(log, items=apps, labels="category", **QUICK),
+        "log": topickin.evaluate(log.drop("day"), items=apps, labels="category", **QUICK),
         "text": topickin.evaluate(apps, text="description", labels="tags", **QUICK),
-        "collective": topickin.evaluate(log, items=apps, text="description", labels="category", **QUICK),
+        "collective": topickin.evaluate(
+            log.drop("day"), items=apps, text="description", labels="category", **QUICK
+        ),
     }
 
 
@@ -70,10 +73,10 @@ def test_planted_genres_are_found(frames):
 
 
 def test_the_lists_that_are_scored_are_those_that_users_get(store):
-    split = splits.hide_rows(read_corpus(store[0], ReadOptions(weight="preference")), 0)
+    split = splits.hide_rows(read_corpus(store[0].drop("day"), ReadOptions(weight="preference")), 0)
     task = tasks.user_task(split, 0, 30)
     model = topickin.Model(Trainer(split.train, TrainOptions(**QUICK), 1).train())
-    listed = split.train.item_ids.take(baselines.model_lists(model.view, task).columns)
+    listed = split.train.item_ids.take(models.model_lists(model.view, task).columns)
     assert len(task) == 30
     assert listed == model.recommend(split.train.user_ids.take(task.queries))["item"].to_list()
 
@@ -104,7 +107,7 @@ def test_one_column_of_times_splits_and_another_is_modelled(store):
 
 
 def test_short_histories_are_still_tested(store, caplog):
-    log = store[0].group_by("user_id", maintain_order=True).head(3)
+    log = store[0].drop("day").group_by("user_id", maintain_order=True).head(3)
     assert score(topickin.evaluate(log, blend=False, **QUICK), "user", "topickin")["cases"] > 100
     assert "2 or more" in caplog.text
 
@@ -127,9 +130,9 @@ def test_data_that_cannot_be_split_is_refused(data):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"split": "latest"}, "random or time"),
+        ({"split": "latest"}, "`split`"),
         ({"split": "time"}, "`split_column`"),
-        ({"split_column": "released"}, "goes with `split="),
+        ({"split": "random", "split_column": "released"}, "goes with `split="),
         ({"labels": "catgory"}, "catgory"),
         ({"labels": "description"}, "only column that is modelled"),
         ({"labels": "stars", "weight": "stars"}, "same column"),
@@ -162,3 +165,48 @@ def test_the_blend_beats_topics_alone_where_items_come_in_pairs():
     )
     frame = topickin.evaluate(log, **QUICK)
     assert score(frame, "user", "topickin")["low"] > 2 * score(frame, "user", "topics alone")["high"]
+
+
+def trending_log():
+    """Each user is active for a few days, and takes what has just come out."""
+    generator = np.random.default_rng(0)
+    days = generator.integers(90, size=500).repeat(8) + generator.integers(25, size=4_000)
+    items = np.maximum(days - generator.geometric(0.03, 4_000), 0) // 2
+    return pl.DataFrame({"user_id": np.arange(500).repeat(8), "item_id": items, "day": days})
+
+
+def test_a_log_with_times_is_tested_on_its_future_beside_recent_baselines():
+    frame = topickin.evaluate(trending_log(), **QUICK)
+    assert frame.equals(topickin.evaluate(trending_log(), split="time", **QUICK))
+    assert methods_by_task(frame)["user"] > {"recent popularity", "decayed ease"}
+    assert methods_by_task(frame)["newcomer"] == OURS | {"popularity", "recent popularity"}
+    for task in ("user", "newcomer"):
+        plain = score(frame, task, "popularity")["high"]
+        assert score(frame, task, "recent popularity")["low"] > plain
+        assert score(frame, task, "topickin")["value"] > plain
+
+
+def test_sequences_are_tested_on_each_last_item(saved):
+    """Each item is followed by the next, which only the order can tell from the one before."""
+    lines = (f"u{user} " + " ".join(str((user + step) % 200) for step in range(6)) for user in range(600))
+    frame = topickin.evaluate(saved("\n".join(lines)), format="sequences", **QUICK)
+    ours = score(frame, "user", "topickin")
+    assert ours["cases"] == 600
+    assert ours["low"] > max(0.9, score(frame, "user", "co-occurrence")["high"])
+
+
+def test_decayed_ease_without_decay_is_ease(store):
+    split = splits.hide_rows(read_corpus(store[0], ReadOptions(time="day")), 0)
+    task, log = tasks.user_task(split, 0), split.known.dense()
+    inverse = np.linalg.inv(log.T @ log + 50 * np.eye(log.shape[1]))
+    scores = task.asked.dense() @ (inverse / -inverse.diagonal()) * (task.known.dense() == 0)
+    found = baselines.decayed_ease(Interactions.of(split.train), task, half_life=1e9, penalty=50)
+    np.testing.assert_allclose(found.values, -np.sort(-scores)[:, :10].ravel(), rtol=1e-3)
+
+
+def test_a_product_past_its_budget_keeps_the_largest_terms(monkeypatch):
+    left = SparseRows.singles(np.arange(3), 3)
+    right = SparseRows.from_dense(np.random.default_rng(0).random((3, 64)))
+    exact = products.top_products(left, right, 10)
+    monkeypatch.setattr(products, "_MAX_TERMS", 3 * 4)
+    assert np.array_equal(products.top_products(left, right, 10).columns, exact.columns[exact.ranks() <= 4])

@@ -61,20 +61,26 @@ def test_a_hidden_pair_leaves_with_all_its_repeats(store, collective):
     assert 0.15 < len(hidden) / len(log) < 0.22
 
 
-@pytest.mark.parametrize("collective", [False, True])
-def test_changing_the_future_changes_no_model(store, models, tmp_path, collective):
+@pytest.mark.parametrize(
+    ("collective", "options"), [(False, {"min_users": 12}), (False, {"time": "day"}), (True, {})]
+)
+def test_changing_the_future_changes_no_model(store, models, tmp_path, collective, options):
+    """The files hold every signal, prior and reranker, so equal bytes show that none has seen a later row."""
     log, apps = store
     # With equal times the cut falls at the same place, whatever the future holds.
     past = log.with_columns(day=pl.int_range(pl.len(), dtype=pl.Int32) % 2)
     future = past.sample(len(past) // 8, seed=0).with_columns(day=2)
     shuffled = future.with_columns(pl.col("item_id").shuffle(1))
     other = future.with_columns(pl.col("item_id").shuffle(2), preference=9.0, day=7)
-    other = pl.concat([other, other.head(5).with_columns(user_id=pl.lit("newcomer"))])
-    options = {"weight": "preference", "weighting": "tfidf", "time": "day", "split": "time"}
+    newcomer = other.head(5).with_columns(user_id=pl.lit("newcomer"))
+    new_item = other.head(50).with_columns(item_id=pl.lit(7, pl.Int64))
+    returns = past.head(50).with_columns(preference=-1.0, day=7)
+    other = pl.concat([other, newcomer, new_item, returns])
+    options = {"weight": "preference", "weighting": "tfidf", **options}
     options |= {"items": apps, "tags": "tags"} if collective else {}
 
     first = topickin.evaluate(pl.concat([past, shuffled]), **options, **QUICK)
-    assert models[0].recommender.for_users is not None
+    assert models[0].recommender.facts()["ranker"] == "fitted"
     before = saved(models, tmp_path)
     second = topickin.evaluate(pl.concat([past, other]), **options, **QUICK)
     assert saved(models, tmp_path) == before
@@ -83,7 +89,19 @@ def test_changing_the_future_changes_no_model(store, models, tmp_path, collectiv
 
 def test_the_column_to_split_by_is_not_modelled(store, models):
     topickin.evaluate(store[0], split="time", split_column="day", blend=False, **QUICK)
-    assert [model.corpus.times for model in models] == [None, None]
+    assert [model.corpus.topic_times for model in models] == [None, None]
+
+
+def test_training_sees_neither_of_the_last_two_items(store):
+    log = store[0].with_columns(day=pl.int_range(pl.len()), item_id=pl.col("item_id").cast(str))
+    corpus = read_corpus(log, ReadOptions(time="day"))
+    split = splits.hide_last_rows(corpus, corpus.times)
+    later, first = pl.int_range(pl.len()).reverse().over("user_id"), pl.col("user_id").is_first_distinct()
+    log = log.select("user_id", "item_id")
+    assert pairs(histories(split.train), split.train) == set(log.filter((later >= 2) | first).rows())
+    seen = pl.col("item_id").is_in(list(split.train.item_ids))
+    assert pairs(split.known, split.train) == set(log.filter(later >= 1, seen).rows())
+    assert split.hidden.sizes.tolist() == [1] * 400
 
 
 def test_a_later_repeat_is_neither_trained_on_nor_asked_for(store):

@@ -89,7 +89,7 @@ def test_pieces_and_threads_do_not_change_a_list(name, monkeypatch):
 
 
 def test_a_history_gets_the_list_of_the_user_who_has_it(caplog):
-    model, history = trained("log"), owned_by(USER)
+    model, history = topickin.train(store()[0].drop("day"), topics=8, sweeps=20, chains=1), owned_by(USER)
     found = model.recommend(history=[*history[::-1], history[0], "unheard-of"])
     assert_frame_equal(found.drop("query"), model.recommend(USER).drop("query"))
     assert "unheard-of" in caplog.text
@@ -118,7 +118,7 @@ def test_where_restricts_every_list():
 def test_explanations_name_the_users_own_items():
     model = trained("log")
     explained = model.recommend(USER, explain=True)
-    assert_frame_equal(explained.drop("topics", "because"), model.recommend(USER))
+    assert_frame_equal(explained.drop("topics", "because", "reason"), model.recommend(USER))
     own = set(store()[2].filter(pl.col("item_id").is_in(owned_by(USER)))["name"])
     assert set() < {name for names in explained["because"] for name in names.split("; ")} <= own
     assert explained["topics"].str.contains(r"^[1-8](, [1-8])*$").all()

@@ -1,90 +1,93 @@
-"""The ways to answer a task: a trained model, and the baselines that it is set beside."""
+"""The simple methods that a model is set beside. None scores the whole catalogue for each query."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.linalg import inv
 
-from topickin.data.arrays import count_ids
+from topickin.data import splits as cuts
+from topickin.data.arrays import count_ids, spans, starts_of
 from topickin.data.bag_of_words import inverse_frequencies, tfidf, word_bags
-from topickin.data.corpus import Corpus, Modality
+from topickin.data.corpus import Corpus
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best
-from topickin.evaluation.metrics import TOP
-from topickin.evaluation.tasks import Task
-from topickin.lda.options import TrainOptions
-from topickin.progress import Monitor
-from topickin.queries.item_vectors import neighbour_index, percent_rows
-from topickin.queries.recommender import also_lists, user_histories, user_lists
-from topickin.queries.view import View
-from topickin.similarity.fitted import FittedSimilarity
-from topickin.training import snapshots
+from topickin.evaluation import metrics
+from topickin.evaluation.metrics import TOP, held_by
+from topickin.evaluation.products import top_products
+from topickin.evaluation.tasks import MAX_QUERIES, Task, history_task
+from topickin.parallel import one_blas_thread
 
-REFERENCE = TrainOptions(topics=50, alpha=0.2, beta=0.01, sweeps=1_000, blend=False)
+Method = Callable[[Task], SparseRows]
+Setting = dict[str, float]
 
-_CELLS_AT_ONCE, _LEAST_BATCH = 2**23, 8
-_MOST_PRODUCTS_KEPT = 2**25
+# A half-life is a share of the log's rows, so none depends on the unit of time. The first is the default.
+RECENT_SETTINGS = [{"half_life": half_life} for half_life in (0.03, 0.001, 0.003, 0.01, 0.1, 0.3)]
+EASE_SETTINGS = [
+    {"half_life": half_life, "penalty": penalty} for half_life in (0.1, 0.02, 0.5) for penalty in (100, 1_000)
+]
 
-
-def model_lists(view: View, task: Task) -> SparseRows:
-    """What `recommend` and `similar` answer."""
-
-    def answer(rows: np.ndarray) -> SparseRows:
-        some = task.take(rows)
-        if task.name == "alike":
-            return neighbour_index(view).of_items(some.queries, TOP, task.allowed)
-        if task.name == "also":
-            return also_lists(view, some.asked, TOP, task.allowed, some.known)
-        return user_lists(view, user_histories(view).take(some.queries), TOP, task.allowed)
-
-    size = _batch_size(task, view.trained.topics)
-    return SparseRows.stacked(list(view.in_pieces(answer, np.arange(len(task)), size)))
+_TUNING_SHARE = 0.1
+_MAX_EASE_ITEMS = 2_048
+_NEIGHBOURS_KEPT, _MIN_NEIGHBOURS = 2**24, 200
+_QUERIES_AT_ONCE = 1_000
 
 
-def topics_alone(view: View) -> View:
-    """The same model without the signals that are blended with its topics."""
-    return View(replace(view.trained, recommender=None, similarity=FittedSimilarity()), view.threads)
-
-
-def train_reference(corpus: Corpus, seed: int, sweeps: int | None, threads: int, monitor: Monitor) -> View:
-    """Plain LDA's last sample, on the log if there is one and else on the text. No weights and no times."""
-    if corpus.is_collective:
-        assert corpus.user_ids is not None
-        log = Interactions.of(corpus).matrix()
-        corpus = Corpus(
-            corpus.user_ids, (Modality("items", "items", corpus.item_ids),), log.indptr, log.columns
-        )
-    corpus = replace(corpus, values=None, times=None, time_format=None)
-    options = replace(REFERENCE, seed=seed, sweeps=sweeps or REFERENCE.sweeps)
-    assert options.sweeps is not None
-    *_, last = snapshots.snapshots(corpus, options, options.sweeps, None, threads, monitor)
-    return View(snapshots.adopt(corpus, last.assignments, options, threads, monitor), threads)
-
-
-def reference_lists(view: View, task: Task) -> SparseRows:
-    """A user's mixture times the topics, or the dot product of two items' topic shares."""
-    return model_lists(view, task) if task.name == "user" else by_products(percent_rows(view)[0], task)
-
-
-def baselines(corpus: Corpus, task: Task) -> dict[str, Callable[[Task], SparseRows]]:
-    """The baselines that have a meaning for the task, by name."""
-    methods: dict[str, Callable[[Task], SparseRows]] = {}
+def baselines(corpus: Corpus, task: Task, by_time: bool = False) -> dict[str, Method]:
+    """The baselines that have a meaning for the task, by name. Some need a test that comes later in time."""
+    methods: dict[str, Method] = {}
     if corpus.user_ids is not None and task.name != "cold":
         log = Interactions.of(corpus)
         if task.name != "alike":
             methods["popularity"] = partial(popularity, log)
-        methods["co-occurrence"] = partial(co_occurrence, log)
-    if not corpus.is_log:
+        if by_time and log.dated and task.name != "alike":
+            methods["recent popularity"] = _tuned(recent_popularity, RECENT_SETTINGS, log)
+        if task.name != "newcomer":
+            methods["co-occurrence"] = partial(co_occurrence, log)
+        if by_time and log.dated and task.name == "user":
+            methods["decayed ease"] = _tuned(decayed_ease, EASE_SETTINGS, log)
+    if not corpus.is_log and task.name != "newcomer":
         methods["tf-idf"] = partial(shared_words, word_bags(corpus))
     return methods
 
 
 def popularity(log: Interactions, task: Task) -> SparseRows:
     """Each item's number of users."""
-    users = count_ids(log.matrix().columns, log.item_count).astype(np.float32)
-    return by_scores(lambda some: np.tile(users, (len(some), 1)), task)
+    return by_ranking(count_ids(log.matrix().columns, log.item_count), task)
+
+
+def recent_popularity(log: Interactions, task: Task, half_life: float) -> SparseRows:
+    """The same, where a user counts half as much for each `half_life` since first taking the item."""
+    log = log.keep(log.is_first())
+    return by_ranking(count_ids(log.items, log.item_count, _decay(log, log, half_life)), task)
+
+
+def decayed_ease(
+    log: Interactions, task: Task, half_life: float, penalty: float, max_items: int = _MAX_EASE_ITEMS
+) -> SparseRows:
+    """EASE (Steck, 2019) among the items taken most of late. Old rows decay in the fit and the query."""
+    log, asked = (each.keep(each.is_first()) for each in (log, task.histories))
+    rows = replace(log, weights=_decay(log, log, half_life).astype(np.float32)).matrix()
+    items = np.sort(np.argsort(-rows.column_sums(), kind="stable")[:max_items]).astype(np.uint32)
+    table = rows.keep(rows.values > 1e-6).to_scipy()[:, items]
+    gram = (table.T @ table).toarray()
+    gram[np.diag_indices_from(gram)] += penalty
+    with one_blas_thread():
+        inverse = inv(gram, overwrite_a=True, check_finite=False)
+    weights = np.ascontiguousarray(inverse / -inverse.diagonal())
+    np.fill_diagonal(weights, 0)
+
+    queries = asked.matrix() if asked.times is None else _decayed_rows(asked, log, half_life)
+    parts = []
+    for first in range(0, len(task), _QUERIES_AT_ONCE):
+        some = slice(first, first + _QUERIES_AT_ONCE)
+        scores = queries.take(some).to_scipy()[:, items] @ weights
+        scores[task.known.take(some).to_scipy()[:, items].nonzero()] = 0
+        parts.append(best(np.ascontiguousarray(scores, np.float32), TOP))
+    lists = SparseRows.stacked(parts)
+    return SparseRows(lists.indptr, items[lists.columns], lists.values, log.item_count)
 
 
 def co_occurrence(log: Interactions, task: Task) -> SparseRows:
@@ -99,32 +102,62 @@ def shared_words(bags: SparseRows, task: Task) -> SparseRows:
     return by_products(tfidf(bags, inverse_frequencies(bags)), task)
 
 
+def by_ranking(scores: np.ndarray, task: Task) -> SparseRows:
+    """One order of the items for everyone. Each query looks only as far down as its known items require."""
+    scores = scores if task.allowed is None else scores * task.allowed
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)].astype(np.uint32)
+    sizes = np.minimum(TOP + task.known.sizes, len(order))
+    items = order[spans(np.zeros(len(task), np.int64), sizes)]
+    return _first_unknown(
+        SparseRows(starts_of(sizes), items, scores[items].astype(np.float32), len(scores)), task
+    )
+
+
 def by_products(rows: SparseRows, task: Task) -> SparseRows:
-    """Rank items by the dot product of their `rows` with the sum of the query's."""
+    """Rank items by the dot product of their `rows` with the sum of the query's.
+
+    On a large catalogue each of the query's items speaks only for its nearest neighbours.
+    """
     offered = rows if task.allowed is None else rows.keep(task.allowed.repeat(rows.sizes))
-    is_asked = task.asked.column_sums() > 0
-    asked = rows.keep(is_asked.repeat(rows.sizes))
-    terms = asked.with_values(count_ids(offered.columns, rows.width)[asked.columns]).row_sums()
-    left, right = asked.to_scipy(), offered.to_scipy()
-    if np.minimum(terms, len(rows)).sum() > _MOST_PRODUCTS_KEPT:
-        return by_scores(
-            lambda some: (right @ (some.asked.to_scipy() @ left).T.toarray()).T, task, rows.width
-        )
-    products = left @ right.T  # once for each item, in place of a pass over all rows for each query
-    return by_scores(lambda some: (some.asked.to_scipy() @ products).toarray(), task)
+    items, numbers = np.unique(task.asked.columns, return_inverse=True)
+    depth = TOP + int(task.known.sizes.max(initial=0))
+    kept = depth if task.asked.sizes.max() == 1 else max(_MIN_NEIGHBOURS, _NEIGHBOURS_KEPT // len(items))
+    neighbours = top_products(rows.take(items), offered.transposed(), kept)
+    asked = SparseRows(task.asked.indptr, numbers.astype(np.uint32), task.asked.values, len(items))
+    return _first_unknown(top_products(asked, neighbours, depth), task)
 
 
-def by_scores(score: Callable[[Task], np.ndarray], task: Task, width: int = 0) -> SparseRows:
-    """Lists from a function that gives queries x items. `width` is that of any wider table that it needs."""
-
-    def answer(some: Task) -> SparseRows:
-        scores = np.ascontiguousarray(score(some), np.float32)
-        scores[some.known.entry_rows(), some.known.columns] = 0
-        return best(scores if task.allowed is None else scores * task.allowed, TOP)
-
-    size = _batch_size(task, width)
-    return SparseRows.stacked([answer(task.take(slice(at, at + size))) for at in range(0, len(task), size)])
+def _first_unknown(ranked: SparseRows, task: Task) -> SparseRows:
+    ranked = ranked.keep(ranked.ranks() <= (TOP + task.known.sizes).repeat(ranked.sizes))
+    ranked = ranked.keep(~held_by(ranked, task.known))
+    return ranked.keep(ranked.ranks() <= TOP)
 
 
-def _batch_size(task: Task, width: int) -> int:
-    return max(_LEAST_BATCH, _CELLS_AT_ONCE // max(width, task.asked.width))
+def _ages(rows: Interactions, log: Interactions) -> np.ndarray:
+    """For each of `rows`, the share of the rows of `log` that are later."""
+    assert rows.times is not None and log.times is not None
+    return 1 - np.searchsorted(np.sort(log.times), rows.times, "right") / len(log.times)
+
+
+def _decay(rows: Interactions, log: Interactions, half_life: float) -> np.ndarray:
+    return 0.5 ** (_ages(rows, log) / half_life)
+
+
+def _decayed_rows(asked: Interactions, log: Interactions, half_life: float) -> SparseRows:
+    """Each user's last row weighs 1, or the rows of someone long idle would all round to 0."""
+    ages = _ages(asked, log)
+    ages -= ages[asked.indptr[1:].repeat(asked.sizes) - 1]
+    return replace(asked, weights=(0.5 ** (ages / half_life)).astype(np.float32)).matrix()
+
+
+def _tuned(method: Callable[..., SparseRows], settings: list[Setting], log: Interactions) -> Method:
+    """With the setting that best predicts the last tenth of the training log from the rest."""
+    late = cuts.by_time(log, _TUNING_SHARE)
+    past, wanted = log.keep(~late), log.keep(late & log.is_first()).matrix()
+    users = np.flatnonzero((past.sizes > 0) & (wanted.sizes > 0))
+    if not len(users):
+        return partial(method, log, **settings[0])
+    users = users[:: -(-len(users) // MAX_QUERIES)]
+    task = history_task("user", users, past.take(users), wanted.take(users))
+    chosen = max(settings, key=lambda each: metrics.ndcg(method(past, task, **each), task.wanted).sum())
+    return partial(method, log, **chosen)

@@ -8,7 +8,7 @@ import numpy as np
 
 from topickin.data.bag_of_words import word_bags
 from topickin.data.sparse_rows import SparseRows
-from topickin.evaluation import baselines, metrics
+from topickin.evaluation import baselines, metrics, models
 from topickin.evaluation.metrics import Measured
 from topickin.evaluation.perplexity import perplexity
 from topickin.evaluation.trials import Trial
@@ -40,7 +40,7 @@ class Comparison:
         for options in self.variants:
             yield from self._of_model(trial, options)
         for task in trial.tasks:
-            for name, method in baselines.baselines(trial.train, task).items():
+            for name, method in baselines.baselines(trial.train, task, trial.by_time).items():
                 self.monitor.report(f"Scoring {name}")
                 yield Result(task.name, name, None, task.measure(method(task)))
         yield from self._of_reference(trial)
@@ -48,25 +48,25 @@ class Comparison:
     def _of_model(self, trial: Trial, options: TrainOptions) -> Iterator[Result]:
         options = options if trial.tasks else replace(options, blend=False)
         view = View(Trainer(trial.train, options, self.threads, self.monitor).train(), self.threads)
-        views = {"topickin": view} | ({"topics alone": baselines.topics_alone(view)} if options.blend else {})
+        views = {"topickin": view} | ({"topics alone": models.topics_alone(view)} if options.blend else {})
         for name, each in views.items():
             for task in trial.tasks:
                 self.monitor.report(f"Scoring {name}")
                 yield Result(
-                    task.name, name, view.trained.topics, task.measure(baselines.model_lists(each, task))
+                    task.name, name, view.trained.topics, task.measure(models.model_lists(each, task))
                 )
         if trial.completion is not None:
             yield Result("topics", "topickin", view.trained.topics, judge_topics(view, *trial.completion))
 
     def _of_reference(self, trial: Trial) -> Iterator[Result]:
-        tasks = [task for task in trial.tasks if task.name != "cold"]  # it knows nothing of a new item
+        tasks = [task for task in trial.tasks if task.name not in ("cold", "newcomer")]
         if not tasks and trial.completion is None:
             return
         seed, sweeps = self.variants[0].seed, self.variants[0].sweeps
-        view = baselines.train_reference(trial.train, seed, sweeps, self.threads, self.monitor)
+        view = models.train_reference(trial.train, seed, sweeps, self.threads, self.monitor)
         for task in tasks:
             self.monitor.report("Scoring the reference method")
-            lists = baselines.reference_lists(view, task)
+            lists = models.reference_lists(view, task)
             yield Result(task.name, "reference", view.trained.topics, task.measure(lists))
         if trial.completion is not None and not trial.train.is_collective:  # there its topics have no words
             yield Result("topics", "reference", view.trained.topics, judge_topics(view, *trial.completion))

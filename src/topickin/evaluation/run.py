@@ -1,25 +1,31 @@
 """A whole evaluation: read the data, split it, train, and tabulate the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
 import polars as pl
 
 from topickin.data.corpus import Corpus
+from topickin.data.interactions import Interactions
+from topickin.data.reading.new_data import read_like
 from topickin.data.reading.python_objects import as_documents
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
 from topickin.errors import UsageError
+from topickin.evaluation import gate
 from topickin.evaluation.comparison import Comparison, Result
 from topickin.evaluation.labels import read_labels, refuse_pipes
-from topickin.evaluation.trials import plan_trials
+from topickin.evaluation.trials import SplitName, plan_trials
 from topickin.io.headings import Column
 from topickin.lda.options import TrainOptions
+from topickin.notes import note
 from topickin.progress import Monitor
+from topickin.queries.view import View
 
-_TASKS = ("user", "also", "cold", "alike", "topics")
+_TASKS = ("user", "newcomer", "also", "cold", "alike", "topics")
+_DECIDING = "ndcg@10"
 
 
 def evaluate(
@@ -28,48 +34,90 @@ def evaluate(
     variants: Sequence[TrainOptions],
     *,
     labels: Column | None,
-    split: str,
+    split: str | None,
     split_column: Column | None,
     threads: int,
     watch: Monitor,
 ) -> pl.DataFrame:
     """The scores of a model for each of `variants`, and of the baselines. See `topickin.evaluate`."""
-    dates = _column_to_split_by(split, split_column, reading)
-    watch.report("Reading")
+    monitor = watch
+    if split not in (None, *get_args(SplitName)):
+        raise UsageError(f"`split` is one of {', '.join(get_args(SplitName))}, not {split!r}.")
+    if split == "random" and split_column is not None:
+        raise UsageError('`split_column` goes with `split="time"` or `split="last"`.')
+    monitor.report("Reading")
     documents = as_documents(data)
     column, unlabelled = (None, reading) if labels is None else read_labels(documents, reading, labels)
-    corpus, times = _read_with_times(documents, unlabelled, dates)
+    corpus, times = _read_with_times(documents, unlabelled, split_column)
     labelled = None if column is None else column.of_items(corpus.item_ids)
-    comparison = Comparison(variants, threads, watch)
-    watch.report("Splitting")
-    trials = plan_trials(corpus, labelled, times, variants[0].seed)
+    split = cast(SplitName, split or ("time" if split_column is not None else _default_split(corpus)))
+    _check_split(split, corpus, times)
+    monitor.report("Splitting")
+    trials = plan_trials(corpus, labelled, split, None if split == "random" else times, variants[0].seed)
+    comparison = Comparison(variants, threads, monitor)
     return _frame([result for trial in trials for result in comparison.results(trial)])
 
 
-def _column_to_split_by(split: str, column: Column | None, reading: ReadOptions) -> Column | None:
-    if split not in ("random", "time"):
-        raise UsageError(f"`split` is random or time, not {split!r}.")
-    if split == "random":
-        if column is not None:
-            raise UsageError('`split_column` goes with `split="time"`.')
-        return None
-    if column is None and reading.time is None:
-        raise UsageError('`split="time"` needs a column of times. Name it with `split_column`.')
-    return reading.time if column is None else column
+def evaluate_models(
+    data: Any, reading: ReadOptions, models: Mapping[str, View], *, seed: int = 0, monitor: Monitor
+) -> pl.DataFrame:
+    """The scores of saved models, by name, on later rows. The data is read as the last model's was.
+
+    With two models the rows of the method `difference` are the second's score minus the first's, and that
+    of nDCG has a `verdict`: better, level or worse.
+    """
+    if not 1 <= len(models) <= 2:
+        raise UsageError("`model` takes one model, or two: the old one, then the new one.")
+    for view in models.values():
+        view.require_users("has no lists to score on later rows")
+    monitor.report("Reading")
+    later = read_like(data, view.corpus, reading)
+    monitor.report("Scoring")
+    results = list(gate.score_models(models, later, seed))
+    verdict = gate.verdict(results[-1].metrics[_DECIDING]) if len(models) == 2 else None
+    decides = (pl.col("method") == gate.DIFFERENCE) & (pl.col("metric") == _DECIDING)
+    return _frame(results).with_columns(verdict=pl.when(decides).then(pl.lit(verdict, pl.String)))
+
+
+def _default_split(corpus: Corpus) -> SplitName:
+    """A log is tested as it will be used: on what comes later."""
+    if corpus.user_ids is None or (log := Interactions.of(corpus)).times is None or not np.ptp(log.times):
+        return "random"
+    if log.dated:
+        note(
+            'The log has times, so its latest fifth is the test. `split="random"` hides random rows instead.'
+        )
+        return "time"
+    note('The log has an order, so the test is each last item. `split="random"` hides random rows instead.')
+    return "last"
+
+
+def _check_split(split: SplitName, corpus: Corpus, times: np.ndarray | None) -> None:
+    if split == "last" and corpus.user_ids is None:
+        raise UsageError('`split="last"` hides the last item of each user, so it needs a log.')
+    if split != "random" and times is None:
+        raise UsageError(f'`split="{split}"` needs a column of times. Name it with `split_column`.')
+    if split == "time" and corpus.time_format == "order":
+        raise UsageError(
+            'Sequences have no common clock, so `split="time"` cannot cut them. Use `split="last"`.'
+        )
 
 
 def _read_with_times(
-    data: Any, reading: ReadOptions, dates: Column | None
+    data: Any, reading: ReadOptions, column: Column | None
 ) -> tuple[Corpus, np.ndarray | None]:
-    """The corpus as `train` would read it, and each token's time in the column `dates`."""
-    if dates is None:
-        return read_corpus(data, reading), None
-    if reading.time not in (None, dates):
+    """The corpus as `train` would read it, and each token's time in `column`, by default its own."""
+    if column is None or column == reading.time:
+        corpus = read_corpus(data, reading)
+        return corpus, corpus.times
+    if reading.time not in (None, "none"):
         refuse_pipes("A `split_column` other than `time`", data, reading.items, reading.words)
-    dated = read_corpus(data, replace(reading, time=dates))
-    if reading.time is None:
+    dated = read_corpus(data, replace(reading, time=column))
+    if reading.time is None and dated.user_ids is not None:
+        return replace(dated, models_time=False), dated.times
+    if reading.time in (None, "none"):
         return replace(dated, times=None, time_format=None), dated.times
-    corpus = dated if reading.time == dates else read_corpus(data, reading)
+    corpus = read_corpus(data, reading)
     if not np.array_equal(corpus.words, dated.words) or corpus.documents != dated.documents:
         raise UsageError(
             "With two columns of times the ids are unclear. Name them: `user` and `item`, or `id`."

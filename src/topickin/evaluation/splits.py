@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from topickin.data import splits as cuts
+from topickin.data.arrays import count_ids
 from topickin.data.bag_of_words import word_bags
 from topickin.data.corpus import Corpus, user_token_count
 from topickin.data.interactions import Interactions
@@ -32,27 +33,48 @@ class Split:
     """The same shape: what is to be predicted."""
 
 
-def hide_rows(corpus: Corpus, seed: int) -> Split:
+@dataclass(frozen=True, eq=False)
+class LogSplit(Split):
+    histories: Interactions
+    """The rows behind `known`, with weights as they were given."""
+    newcomers: SparseRows
+    """Users whom training never saw x their hidden items."""
+
+
+def hide_rows(corpus: Corpus, seed: int) -> LogSplit:
     """From users with five items or more, hide each item with probability 0.2, with all its repeats."""
     log, min_items = Interactions.of(corpus), _LONG_HISTORY
     if np.count_nonzero(log.matrix().sizes >= min_items) < _FEWEST_LONG_HISTORIES:
         note(f"Few users have {min_items} items or more, so those with 2 or more are tested.")
         min_items = 2
     hides = cuts.at_random(log, HIDDEN_SHARE, np.random.default_rng([seed, 11]), min_items)
-    return _without_rows(corpus, log, hides)
+    return _split(corpus, log.token_mask(hides, corpus))
 
 
-def hide_latest_rows(corpus: Corpus, times: np.ndarray) -> Split:
+def hide_latest_rows(corpus: Corpus, times: np.ndarray) -> LogSplit:
     """Hide the latest fifth of the log. `times` has one for each token."""
-    log = Interactions.of(corpus)
-    return _without_rows(corpus, log, _is_late(times if log.tokens is None else times[log.tokens]))
+    log = _in_order(corpus, times)
+    assert log.times is not None
+    split = _split(corpus, log.token_mask(_is_late(log.times), corpus), unseen_items_leave=True)
+    hidden, newcomers = (_within(rows, split.known.width) for rows in (split.hidden, split.newcomers))
+    return replace(split, hidden=hidden, newcomers=newcomers.take(np.flatnonzero(newcomers.sizes)))
 
 
-def hide_items(corpus: Corpus, seed: int) -> tuple[Split, np.ndarray]:
+def hide_last_rows(corpus: Corpus, times: np.ndarray) -> LogSplit:
+    """Train without each user's last two rows, and hide the last, as papers on sequential recommenders do.
+
+    A hidden item that training never saw has a column past the width, so it counts as a miss.
+    """
+    log = _in_order(corpus, times)
+    hidden, untrained = (log.token_mask(cuts.by_last_item(log, count), corpus) for count in (1, 2))
+    return _split(corpus, hidden, untrained, unseen_items_leave=True)
+
+
+def hide_items(corpus: Corpus, seed: int) -> tuple[LogSplit, np.ndarray]:
     """Hide all users of a random fifth of a collective corpus's items. Also gives the mask of those items."""
     log = Interactions.of(corpus)
     chosen = np.random.default_rng([seed, 12]).random(log.item_count) < HIDDEN_SHARE
-    return _without_rows(corpus, log, chosen[log.items]), chosen
+    return _split(corpus, log.token_mask(chosen[log.items], corpus)), chosen
 
 
 def hold_out_documents(corpus: Corpus, seed: int, times: np.ndarray | None = None) -> Split:
@@ -88,20 +110,50 @@ def _is_late(times: np.ndarray) -> np.ndarray:
     return late
 
 
-def _without_rows(corpus: Corpus, log: Interactions, hides: np.ndarray) -> Split:
-    """Hide the rows of `log` at which the mask is true. Users who keep no row leave the corpus."""
-    train = keep_tokens(corpus, ~log.token_mask(hides, corpus))
-    if corpus.is_collective and log.times is not None:
+def _in_order(corpus: Corpus, times: np.ndarray) -> Interactions:
+    """The log sorted by `times`, even if these are the items' own dates."""
+    return Interactions.of(replace(corpus, times=times, time_format="order"))
+
+
+def _split(
+    corpus: Corpus, hidden: np.ndarray, untrained: np.ndarray | None = None, unseen_items_leave: bool = False
+) -> LogSplit:
+    """The masks are of tokens. `untrained` holds `hidden`, and may add rows that only the queries see.
+
+    Users who keep no row leave the training corpus. Items that leave are numbered after the others.
+    """
+    train = keep_tokens(replace(corpus, ignored=None), ~(hidden if untrained is None else untrained))
+    if corpus.is_collective and Interactions.of(corpus).times is not None:
         train = _with_words_redated(train)
-    known, hidden = log.keep(~hides).matrix(), log.keep(hides).matrix()
-    hidden = hidden.keep(~held_by(hidden, known))  # a later repeat of a known pair is nothing to predict
-    seen = known.sizes > 0
+    pairs = Interactions.of(train).matrix()
+    items = _seen_items(train, pairs) if unseen_items_leave else np.ones(pairs.width, bool)
+    users = pairs.keep(items[pairs.columns]).sizes > 0
     if train.is_log:
-        train = keep_documents(train, seen)
+        train = keep_words(keep_documents(train, users), items)
     else:
-        train = keep_words(train, np.r_[seen, np.ones(train.modality_starts[-1] - len(seen), bool)])
-    users = np.flatnonzero(seen)
-    return Split(train, known.take(users), hidden.take(users))
+        words = np.r_[users, np.ones(train.modality_starts[-1] - len(users), bool)]
+        train = keep_words(keep_documents(train, items), words)
+
+    numbers, count = np.argsort(np.argsort(~items, kind="stable")), int(items.sum())
+    shown = keep_tokens(corpus, ~hidden)
+    histories = Interactions.of(shown, shown.values).renumbered(np.where(items, numbers, -1), count)
+    known = histories.matrix()
+    wanted = Interactions.of(keep_tokens(corpus, hidden)).renumbered(numbers, count).matrix()
+    wanted = wanted.keep(~held_by(wanted, known))  # a later repeat of a known pair is nothing to predict
+    old, new = np.flatnonzero(users), np.flatnonzero(~users)
+    return LogSplit(train, known.take(old), wanted.take(old), histories.take(old), wanted.take(new))
+
+
+def _seen_items(train: Corpus, pairs: SparseRows) -> np.ndarray:
+    """The items that reading the training rows alone would give. The others would change the priors."""
+    users, least = count_ids(pairs.columns, pairs.width), train.recipe.min_users
+    if least or train.is_log:
+        return users >= (least or 1)
+    return train.lengths > 0
+
+
+def _within(rows: SparseRows, width: int) -> SparseRows:
+    return rows.keep(rows.columns < width)
 
 
 def _with_words_redated(corpus: Corpus) -> Corpus:

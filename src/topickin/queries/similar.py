@@ -1,6 +1,6 @@
-"""Item to items, by four measures."""
+"""The query `similar`: from items to items, by four measures."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, get_args
 
 import numpy as np
@@ -11,8 +11,10 @@ from topickin.errors import UsageError
 from topickin.lda.options import checked
 from topickin.queries.answer import Answer, Lookup
 from topickin.queries.item_vectors import neighbour_index, percent_rows
-from topickin.queries.recommender import also_lists
-from topickin.queries.view import View, allowed_items
+from topickin.queries.recommender import also_lists, also_scores
+from topickin.queries.selection import Rank, Selection, select
+from topickin.queries.view import View
+from topickin.recommend.rules import NO_RULES, Rules
 
 Measure = Literal["alike", "also", "dot", "l1"]
 
@@ -21,30 +23,38 @@ _SCORES_AT_ONCE, _PLACES_AT_ONCE = 2**21, 100_000
 
 
 def similar(
-    view: View, ids: Sequence[str] | None, n: int = 10, by: Measure = "alike", where: str | None = None
+    view: View, ids: Sequence[str] | None, n: int = 10, by: Measure = "alike", rules: Rules = NO_RULES
 ) -> Iterator[Answer]:
     """The nearest items to each of `ids`, or to every item if None, a piece at a time."""
-    n, labels = checked("n", n), view.corpus.item_ids
+    labels = view.corpus.item_ids
+    n = min(checked("n", n), len(labels))
     if by not in _MEASURES:
         raise UsageError(f"`by` is one of {', '.join(_MEASURES)}, not {by!r}.")
-    rank = _ranking(view, by, min(n, len(labels)), allowed_items(view, where))
+    selection = select(view, rules)
+    rank = _ranking(view, by, selection)
     items = np.arange(len(labels)) if ids is None else view.find_items(ids)
+    places = max(n, 100, 0 if selection.candidates is None else len(selection.candidates))
     scores_of_all = by in ("dot", "l1")  # the other measures hold only their candidates
-    places = max(min(n, len(labels)), 100)
     size = _SCORES_AT_ONCE // len(labels) if scores_of_all else _PLACES_AT_ONCE // places
-    return view.in_pieces(lambda some: view.lists(Lookup(labels, some), rank(some)), items, size)
+
+    def answer(some: np.ndarray) -> Answer:
+        return view.lists(Lookup(labels, some), selection.lists(rank, some, n, seeds=some))
+
+    return view.in_pieces(answer, items, size)
 
 
-def _ranking(
-    view: View, by: Measure, n: int, allowed: np.ndarray | None
-) -> Callable[[np.ndarray], SparseRows]:
+def _ranking(view: View, by: Measure, selection: Selection) -> Rank:
+    allowed, candidates = selection.allowed, selection.candidates
     if by == "alike":
-        return lambda items: neighbour_index(view).of_items(items, n, allowed)
-    if by == "also":
-        view.require_users("cannot tell what an item's users also have")
-        width = len(view.corpus.item_ids)
-        return lambda items: also_lists(view, SparseRows.singles(items, width), n, allowed)
-    return lambda items: _by_last_sample(view, items, n, by, allowed)
+        return lambda items, n: selection.filled(neighbour_index(view).of_items(items, n, allowed), n, items)
+    if by != "also":
+        return lambda items, n: selection.filled(_by_last_sample(view, items, n, by, allowed), n, items)
+    view.require_users("cannot tell what an item's users also have")
+    if candidates is None:
+        return lambda items, n: also_lists(view, items, n, allowed)
+    return lambda items, n: selection.best_candidates(
+        lambda: also_scores(view, items, candidates), len(items), n
+    )
 
 
 def _by_last_sample(

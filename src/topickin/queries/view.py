@@ -133,9 +133,14 @@ def allowed_items(view: View, where: str | None) -> np.ndarray | None:
     return matching(view.corpus.items, where)
 
 
+def unknown_ids(noun: str, ids: IdMap | Sequence[str], unknown: np.ndarray) -> UnknownIdError:
+    """The error for the ids at which the mask `unknown` is true."""
+    examples = ", ".join(repr(ids[at]) for at in np.flatnonzero(unknown)[:5])
+    return UnknownIdError(f"The model has no {noun} {examples}.")
+
+
 def _find(known: IdMap, ids: Sequence[str], noun: str) -> np.ndarray:
     positions = known.positions(ids)
     if -1 in positions.tolist():
-        unknown = [repr(ids[at]) for at in np.flatnonzero(positions < 0)[:5]]
-        raise UnknownIdError(f"The model has no {noun} {', '.join(unknown)}.")
+        raise unknown_ids(noun, ids, positions < 0)
     return positions
