@@ -1,7 +1,7 @@
 import polars as pl
 
 from topickin.demo_store import EXAMPLE_TEXTS, EXAMPLE_WORD, make_store
-from topickin.text.cutting import cut, cut_text, learn_settings
+from topickin.text.cutting import cut_text, learn_settings
 
 LOG, GAMES = make_store()
 
@@ -24,7 +24,9 @@ def test_the_log_and_the_table_agree():
 
 def test_the_examples_share_a_genre_but_no_word():
     settings = learn_settings(GAMES["description"])
-    uses = GAMES.select("category", word=cut(GAMES["description"], settings)).explode("word")
+    uses = GAMES.select(
+        "category", word=pl.Series([cut_text(text, settings) for text in GAMES["description"]])
+    ).explode("word")
     first, second = (set(cut_text(text, settings)) for text in EXAMPLE_TEXTS)
     assert first.isdisjoint(second)
     genres = {uses.filter(word=word)["category"].mode()[0] for word in first | second}

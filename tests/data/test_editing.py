@@ -3,7 +3,7 @@ import pytest
 from small_corpora import collective_of, columns_of, contents, corpus_of, log_of, table_of, vocabulary_of
 
 from topickin.data.subsets import keep_documents, keep_tokens, keep_words
-from topickin.data.vocabulary import drop_rare_and_common
+from topickin.data.vocabulary import choose_vocabulary
 from topickin.errors import DataError
 
 TABLE = table_of(["A", "B", "C"], stars=[1, 2, 3])
@@ -39,7 +39,7 @@ def documents_with_a_rare_and_a_common_word(count):
 )
 def test_frequency_filters(count, min_docs, lost, caplog):
     corpus = corpus_of(documents_with_a_rare_and_a_common_word(count))
-    kept = drop_rare_and_common(corpus, min_docs)
+    kept = choose_vocabulary(corpus, min_docs)
     assert set(vocabulary_of(corpus)) - set(vocabulary_of(kept)) == lost
     assert len(caplog.records) == bool(lost)
 
@@ -47,14 +47,14 @@ def test_frequency_filters(count, min_docs, lost, caplog):
 @pytest.mark.parametrize("words", [lambda n: [f"only{n}"], lambda n: ["tank", "farm"]])
 def test_default_filters_never_gut_a_corpus(words):
     corpus = corpus_of({str(n): words(n) for n in range(200)})
-    assert contents(drop_rare_and_common(corpus, None)) == contents(corpus)
+    assert contents(choose_vocabulary(corpus, None)) == contents(corpus)
 
 
 def test_users_are_not_filtered():
     corpus = collective_of({"a": ["u1", "tank", "rare"], "b": ["u2", "tank"]})
-    assert contents(drop_rare_and_common(corpus, 2)) == {"a": ["u1", "tank"], "b": ["u2", "tank"]}
+    assert contents(choose_vocabulary(corpus, 2)) == {"a": ["u1", "tank"], "b": ["u2", "tank"]}
 
 
 def test_a_filter_that_leaves_nothing():
     with pytest.raises(DataError, match="Lower `min_docs`"):
-        drop_rare_and_common(corpus_of({"a": "xy"}), 5)
+        choose_vocabulary(corpus_of({"a": "xy"}), 5)

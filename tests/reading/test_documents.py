@@ -36,7 +36,7 @@ def test_each_column_is_a_kind():
     assert [kind.name for kind in corpus.modalities] == ["about", "tags"]
     assert corpus.times.tolist() == [1991] * 4 + [1993] * 2 and corpus.values.tolist() == [5] * 4 + [4] * 2
     assert list(corpus.items.names) == ["One", "Three", "Four"]
-    assert pl.read_parquet(corpus.items.columns).columns == ["item_id", "name", "stars", "released"]
+    assert pl.read_parquet(corpus.items.columns).columns == ["item_id", "name", "stars", "released", "tags"]
 
 
 def test_texts_without_ids_are_numbered(saved):
@@ -130,8 +130,8 @@ def test_an_item_table_must_share_ids_with_the_data():
 
 def test_more_texts_are_cut_the_same_way(saved):
     corpus = read(APPS, text="about", tags="tags", stop_words=["dress"])
-    assert documents_of(like(corpus, ["dress plane", ""])) == {"1": ["plane"], "2": []}
-    assert documents_of(like(corpus, [["dress"]])) == {"1": ["dress"]}
+    assert documents_of(like(corpus, ["dress plane", ""])) == {"5": ["plane"], "6": []}
+    assert documents_of(like(corpus, [["dress"]])) == {"5": ["dress"]}
     more = like(corpus, saved("key\ttags\tabout\n7\topen world\tdress plane\n"))
     assert documents_of(more) == {"7": ["plane", "open world"]}
     assert [kind.text for kind in more.modalities] == [kind.text for kind in corpus.modalities]
@@ -155,7 +155,7 @@ def test_more_data_for_a_log_and_for_cut_documents(saved):
         like(log, ["tank"])
     cut = read([["a"]])
     assert documents_of(like(cut, saved("d\tA\tb\n"))) == {"d": ["A", "b"]}
-    assert documents_of(like(cut, ["A b"])) == {"1": ["A", "b"]}
+    assert documents_of(like(cut, ["A b"])) == {"2": ["A", "b"]}
 
 
 def test_records_with_lists_and_nested_columns():

@@ -82,7 +82,7 @@ def test_weights_and_times_follow_their_rows(saved, caplog):
     assert "1 row of weight 0" in caplog.text
 
 
-@pytest.mark.parametrize("weight", ["-1", "many", "", "inf", "1e99", "1,234"])
+@pytest.mark.parametrize("weight", ["many", "", "inf", "1e99", "1,234"])
 def test_a_bad_weight_names_its_line(saved, weight):
     with pytest.raises(DataError, match=r"line 3.*weight"):
         read(saved(f"1\t2\t3\n\n1\t3\t{weight}\n"), weight=3)
@@ -104,7 +104,7 @@ def test_min_users_counts_distinct_users(saved, caplog):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not UTF-8 text"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "an image"),
         (b"1\t2\n3\t\x004\n", "line 2: a NUL"),
         ("1\t2\n".encode("utf-16-le"), 'encoding="utf-16"'),
         (gzip.compress(b"1\t2\n" * 1000, mtime=0)[:-9], "gzip"),

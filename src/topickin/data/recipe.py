@@ -15,6 +15,7 @@ import numpy as np
 
 from topickin.errors import UsageError
 from topickin.io.headings import Column
+from topickin.io.layout import Layout
 from topickin.io.outputs import PathLike
 from topickin.stored import stored
 
@@ -147,6 +148,29 @@ class ReadOptions:
     def named_time(self) -> Column | None:
         """The column that `time` names, if it names one."""
         return None if str(self.time).lower() == "none" else self.time
+
+    def layout(
+        self,
+        named: Sequence[Column | None],
+        earlier: TableRecipe | None,
+        prefix: str = "",
+        is_log: bool = False,
+    ) -> Layout:
+        """How to open the data, or with the prefix `items_` the item table. `named` mark its header."""
+        sep, encoding, header = (getattr(self, prefix + name) for name in ("sep", "encoding", "header"))
+        earlier = earlier or TableRecipe()
+        telling = (earlier.user, earlier.id, earlier.time, *earlier.text, *earlier.tags)
+        named = (*named, *filter(None, (earlier.headings[at] for at in telling if at is not None)))
+        return Layout(
+            sep,
+            encoding,
+            header,
+            prefix,
+            named,
+            is_log,
+            earlier_sep=earlier.sep,
+            earlier_encoding=earlier.encoding,
+        )
 
     def refuse(self, names: tuple[str, ...], reason: str) -> None:
         """Raise if any of these options is given."""

@@ -1,91 +1,70 @@
 """Join a log, texts and an item table into a log corpus, a text corpus or a collective one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from topickin.data.arrays import count_ids
 from topickin.data.building import Tokens, build_corpus
 from topickin.data.corpus import Corpus, ItemTable, Modality, TimeFormat
 from topickin.data.id_map import IdMap
-from topickin.data.numbering import Numbering
 from topickin.data.reading.bags import Bags
 from topickin.data.reading.catalogue import Catalogue
 from topickin.data.reading.columns import Coded
-from topickin.data.reading.logs import Log
-from topickin.data.recipe import ReadOptions
+from topickin.data.reading.log import Log
 from topickin.data.scattered import by_pieces, take
 from topickin.data.weighting import document_weights
-from topickin.errors import DataError
-from topickin.notes import counted, note
+
+Dates = Callable[[IdMap], tuple[np.ndarray, TimeFormat]]
+"""Gives the time of each of these items, from a column of their table."""
 
 
-def log_corpus(
-    log: Log, catalogue: Catalogue | None, options: ReadOptions, time_format: TimeFormat | None
-) -> Corpus:
-    times, ids = log.times, log.items.labels
-    if times is not None:
-        time_format = log.time_format
-    elif options.time is not None and catalogue is not None:
-        item_times, time_format = catalogue.times_of(ids, options.time, time_format)
-        times = take(item_times, log.items.numbers)
-    tokens = Tokens(Modality("items", "items", ids), log.users.numbers, log.items.numbers, log.values, times)
-    return build_corpus(
-        log.users.labels, [tokens], _item_table(catalogue, ids), None if times is None else time_format
-    )
+def log_corpus(log: Log, catalogue: Catalogue | None, dates: Dates | None) -> Corpus:
+    """Users as documents. With `dates`, each row has the time of its item."""
+    if dates is not None:
+        times, time_format = dates(log.items.labels)
+        log = replace(log, times=take(times, log.items.numbers), time_format=time_format)
+    return log.as_corpus(_item_table(log, catalogue, log.items.labels))
 
 
 def text_corpus(
-    ids: IdMap,
-    modalities: Sequence[Bags],
-    catalogue: Catalogue | None,
-    options: ReadOptions,
-    time_format: TimeFormat | None,
+    ids: IdMap, modalities: Sequence[Bags], items: ItemTable, dates: Dates | None, weights: np.ndarray | None
 ) -> Corpus:
-    """The documents `ids`, with their tokens of each modality. Times and weights come from the catalogue."""
+    """The documents `ids`, with their tokens of each modality. `weights` has one for each document."""
     tokens = [_renumbered(bags, ids) for bags in modalities]
-    if catalogue is None or options.time is None:
-        time_format = None
-    else:
-        times, time_format = catalogue.times_of(ids, options.time, time_format)
-        tokens = [replace(modality, times=take(times, modality.documents)) for modality in tokens]
-    if catalogue is not None and options.weight is not None:
-        weights = catalogue.weights_of(ids, options.weight)
-        tokens = [
-            replace(modality, values=_weighted(modality.documents, modality.values, weights))
-            for modality in tokens
-        ]
-    return build_corpus(ids, tokens, _item_table(catalogue, ids), time_format)
+    times, time_format = (None, None) if dates is None else dates(ids)
+    if weights is not None:
+        tokens = [replace(each, values=_weighted(each.documents, each.values, weights)) for each in tokens]
+    return build_corpus(ids, _dated(tokens, times), items, time_format)
 
 
 def collective_corpus(
-    log: Log,
-    modalities: Sequence[Bags],
-    catalogue: Catalogue | None,
-    options: ReadOptions,
-    time_format: TimeFormat | None,
+    log: Log, modalities: Sequence[Bags], catalogue: Catalogue | None, dates: Dates | None, needs_users: bool
 ) -> Corpus:
-    """The log's items come first, then those that have only words, unless ``min_users`` rules them out."""
-    numbering = Numbering()
-    numbering.number(log.items.labels.to_series())
-    for owners, words in () if options.min_users else modalities:
-        numbering.number(owners.to_series().filter(count_ids(words.documents, len(owners)) > 0))
-    ids = numbering.labels()
-    users = Tokens(
-        Modality("users", "users", log.users.labels), log.items.numbers, log.users.numbers, log.values
-    )
-    tokens = [users, *(_renumbered(bags, ids) for bags in modalities)]
-    if log.times is not None:
-        time_format = log.time_format
-        times = mean_times(build_corpus(ids, [replace(users, times=log.times)], time_format=time_format))
-        tokens = [replace(t, times=log.times if t is users else take(times, t.documents)) for t in tokens]
-    elif options.time is not None and catalogue is not None:
-        times, time_format = catalogue.times_of(ids, options.time, time_format)
-        tokens = [replace(modality, times=take(times, modality.documents)) for modality in tokens]
+    """Items as documents: the log's first, then, unless each `needs_users`, those that have only words."""
+    ids = log.items.labels if needs_users else with_words(log.items.labels, modalities)
+    modality = Modality("users", "users", log.users.labels)
+    users = Tokens(modality, log.items.numbers, log.users.numbers, log.values, log.times)
+    words, time_format = [_renumbered(bags, ids) for bags in modalities], log.time_format
+    if dates is not None:
+        times, time_format = dates(ids)
+        tokens = _dated([users, *words], times)
+    elif log.times is not None:
+        tokens = [users, *_dated(words, mean_times(build_corpus(ids, [users], time_format=time_format)))]
     else:
-        time_format = None
-    return build_corpus(ids, tokens, _item_table(catalogue, ids), time_format)
+        tokens = [users, *words]
+    return replace(
+        build_corpus(ids, tokens, _item_table(log, catalogue, ids), time_format), ignored=log.ignored
+    )
+
+
+def with_words(items: IdMap, modalities: Sequence[Bags]) -> IdMap:
+    """The items, and after them the other documents that have a token in any of these modalities."""
+    for owners, tokens in modalities:
+        items, _ = items.extended(owners.keep(count_ids(tokens.documents, len(owners)) > 0))
+    return items
 
 
 def keep_owners(bags: Bags, wanted: IdMap) -> Bags:
@@ -114,41 +93,26 @@ def _weighted(documents: np.ndarray, values: np.ndarray | None, weights: np.ndar
 def mean_times(users: Corpus) -> np.ndarray:
     """An item's words are dated by its rows in the log, or by the whole log if it has none."""
     rows, sums = users.lengths, document_weights(users, users.times, None)
-    return np.divide(sums, rows, out=np.full(len(rows), sums.sum() / rows.sum()), where=rows > 0)
+    return np.divide(sums, rows, out=np.full(len(rows), sums.sum() / max(rows.sum(), 1)), where=rows > 0)
 
 
-def _item_table(catalogue: Catalogue | None, ids: IdMap) -> ItemTable:
-    return ItemTable() if catalogue is None else catalogue.item_table(ids)
-
-
-def filter_items(catalogue: Catalogue, expression: str | None) -> Catalogue:
-    if expression is None:
-        return catalogue
-    kept, before = catalogue.where(expression), len(catalogue.ids)
-    removed = before - len(kept.ids)
-    note(f"`where` removed {removed:,} of the {counted(before, 'item')} in {catalogue.table.name}.")
-    return kept
-
-
-def keep_listed(log: Log, listed: IdMap) -> Log:
-    """The rows of the items that `where` left."""
-    return _keep(log, listed.positions(log.items.labels) >= 0, "`where`")
-
-
-def keep_popular(log: Log, min_users: int | None) -> Log:
-    return _keep(log, log.users_per_item() >= min_users, "`min_users`") if min_users else log
-
-
-def _keep(log: Log, items: np.ndarray, option: str) -> Log:
-    if not items.any():
-        raise DataError(
-            f"{option} leaves nothing: it removes all {counted(len(items), 'item')} of the log. Loosen it."
-        )
-    kept = log if items.all() else log.keep_items(items)
-    removed = (
-        counted(len(items) - len(kept.items.labels), "item"),
-        counted(len(log) - len(kept), "row"),
-        counted(len(log.users.labels) - len(kept.users.labels), "user"),
+def _dated(modalities: list[Tokens], times: np.ndarray | None) -> list[Tokens]:
+    """Each token with the time of its document."""
+    return (
+        modalities
+        if times is None
+        else [replace(each, times=take(times, each.documents)) for each in modalities]
     )
-    note("{} removed {}, {} and {} from the log.".format(option, *removed))
-    return kept
+
+
+def _item_table(log: Log, catalogue: Catalogue | None, ids: IdMap) -> ItemTable:
+    if catalogue is not None:
+        return catalogue.item_table(ids)
+    if log.details is None:
+        return ItemTable()
+    listed, table = log.details
+    rows = pl.Series(listed.positions(ids)).replace(-1, None)
+    names, packages = (
+        each and IdMap.from_series(each.to_series().gather(rows)) for each in (table.names, table.packages)
+    )
+    return ItemTable(names, packages)

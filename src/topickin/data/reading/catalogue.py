@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from topickin.data.corpus import ItemTable, TimeFormat
+from topickin.data.corpus import Corpus, ItemTable, TimeFormat
+from topickin.data.excerpts import excerpts
 from topickin.data.id_map import IdMap
+from topickin.data.reading.log_times import pattern_for
 from topickin.data.recipe import TableRecipe
 from topickin.data.scattered import by_pieces, first_positions, within
 from topickin.data.times import parse_times
 from topickin.data.where import matching_rows
 from topickin.errors import DataError
 from topickin.io.cells import NULLS, Locate, as_weights, typed
-from topickin.io.headings import Column, is_usual
+from topickin.io.headings import is_usual
 from topickin.io.tables import Places, Table
 from topickin.notes import counted, note
 
@@ -29,20 +31,46 @@ class Catalogue:
     """The user's table as text, and what its columns mean."""
 
     table: Table
-    cells: pl.DataFrame
-    places: Places
+    recipe: TableRecipe
     id: str
-    name: str | None = None
-    package: str | None = None
-    texts: dict[str, bool] = field(default_factory=dict)
+    """The name in `cells` of the column of ids. `name` and `package` are such names too."""
+    name: str | None
+    package: str | None
+    texts: dict[str, bool]
     """The columns to model, and whether each holds tags."""
-    recipe: TableRecipe = field(default_factory=TableRecipe)
+    cells: pl.DataFrame = field(default_factory=pl.DataFrame)
+    places: Places = field(default_factory=Places)
     whole: Any = None
     """The table, scattered, if the workers of a cluster read it. Its texts may be `abridged` in `cells`."""
+
+    @classmethod
+    def of(cls, table: Table, recipe: TableRecipe) -> "Catalogue":
+        """A catalogue that has no rows yet."""
+        names = column_names(table)
+        key, name, package = (
+            None if at is None else names[at] for at in (recipe.id, recipe.name, recipe.package)
+        )
+        texts = {names[at]: False for at in recipe.text} | {names[at]: True for at in recipe.tags}
+        return cls(table, recipe, key or "", name, package, texts)
 
     @cached_property
     def ids(self) -> IdMap:
         return IdMap.from_series(self.cells[self.id])
+
+    @property
+    def prose(self) -> list[str]:
+        """The modelled columns that are not tags."""
+        return [name for name, is_tags in self.texts.items() if not is_tags]
+
+    def numbered(self, first: int) -> "Catalogue":
+        """The same rows, with their numbers as ids."""
+        key = "row_number" if "id" in self.cells else "id"
+        cells = self.cells.with_columns((pl.col(ROW) + first).cast(pl.String).alias(key))
+        return replace(self, cells=cells, id=key, recipe=replace(self.recipe, id=None))
+
+    def without(self, role: str) -> "Catalogue":
+        """The same table, when another supplies the times or the weights."""
+        return replace(self, recipe=replace(self.recipe, **{role: None}))  # type: ignore[arg-type]
 
     def text(self, column: str) -> pl.Series:
         """A modelled column in full."""
@@ -53,29 +81,26 @@ class Catalogue:
     def keep(self, rows: np.ndarray | pl.Series) -> "Catalogue":
         return replace(self, cells=self.cells.filter(rows))
 
-    def where(self, expression: str) -> "Catalogue":
+    def where(self, expression: str | None) -> "Catalogue":
+        if expression is None:
+            return self
         kept = matching_rows(self._typed(self.cells.drop(ROW)), expression)
         if not kept.any():
             raise DataError(
                 f"`where` leaves nothing: no row of {self.table.name} has {expression}. Loosen it."
             )
+        note(f"`where` removed {(~kept).sum():,} of the {counted(len(kept), 'item')} in {self.table.name}.")
         return self.keep(kept)
 
-    def times_of(
-        self, ids: IdMap, column: Column, time_format: TimeFormat | None
-    ) -> tuple[np.ndarray, TimeFormat]:
-        return parse_times(*self._needed(ids, column, "`time`"), time_format)
+    def times_of(self, ids: IdMap, pattern: str | None, like: Corpus | None) -> tuple[np.ndarray, TimeFormat]:
+        """The times of these items, on the scale of `like` if that is given."""
+        cells, locate = self._needed(ids, "time")
+        return parse_times(
+            cells, locate, like.time_format if like else None, pattern_for(cells.head(100), pattern, like)
+        )
 
-    def weights_of(self, ids: IdMap, column: Column) -> np.ndarray:
-        return as_weights(*self._needed(ids, column, "`weight`")).astype(np.float32)
-
-    def without_weightless(self, column: Column) -> "Catalogue":
-        kept = self.weights_of(self.ids, column) > 0
-        if not kept.any():
-            raise DataError(f"{self.table.name}: every row has the weight 0. Check the column of `weight`.")
-        if not kept.all():
-            note(f"Skipped {counted(int((~kept).sum()), 'row')} of weight 0.")
-        return self.keep(kept)
+    def weights_of(self, ids: IdMap) -> np.ndarray:
+        return as_weights(*self._needed(ids, "weight")).astype(np.float32)
 
     def rows_of(self, ids: IdMap) -> pl.DataFrame:
         """The row of each item; one that the table lacks has only its id."""
@@ -87,15 +112,26 @@ class Catalogue:
     def item_table(self, ids: IdMap) -> ItemTable:
         rows = self.rows_of(ids)
         columns = io.BytesIO()
-        self._typed(rows.drop(ROW, *self.texts.keys() - {self.id})).write_parquet(columns)
-        return ItemTable(self._labels(rows, self.name), self._labels(rows, self.package), columns.getvalue())
+        self._typed(rows.drop(ROW, *{*self.prose} - {self.id})).write_parquet(columns)
+        names, packages = self._labels(rows, self.name), self._labels(rows, self.package)
+        return ItemTable(names, packages, columns.getvalue(), self._excerpts(ids))
 
-    def _needed(self, ids: IdMap, column: Column, option: str) -> tuple[pl.Series, Locate]:
-        """A column of which each of `ids` must have a value, and where each value is."""
-        at, rows = self.table.find(column, option), self.ids.positions(ids)
+    def _excerpts(self, ids: IdMap) -> IdMap | None:
+        if not self.prose:
+            return None
+        texts = excerpts([self.text(column) for column in self.prose])
+        if ids == self.ids:
+            return texts
+        return IdMap.from_series(
+            texts.to_series().gather(pl.Series(self.ids.positions(ids)).replace(-1, None))
+        )
+
+    def _needed(self, ids: IdMap, role: str) -> tuple[pl.Series, Locate]:
+        """The column of this role, in which each of `ids` must have a value, and where each value is."""
+        at, rows = getattr(self.recipe, role), self.ids.positions(ids)
         for absent in np.flatnonzero(rows < 0)[:1]:
             raise DataError(
-                f"{self.table.name} has no row for the item {ids[absent]!r}, and so nothing for {option}.\n"
+                f"{self.table.name} has no row for the item {ids[absent]!r}, and so nothing for `{role}`.\n"
                 'Add its row, or keep only the listed items with `where="true"`.'
             )
         return self.cells[column_names(self.table)[at]].gather(rows), lambda item: self.locate(rows[item])

@@ -1,6 +1,5 @@
 """Gather the columns of a long table, piece by piece, as compact arrays."""
 
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,14 +12,11 @@ from topickin.data.building import check_size
 from topickin.data.corpus import TimeFormat
 from topickin.data.id_map import IdMap
 from topickin.data.numbering import Numbering
-from topickin.data.scattered import by_pieces, take
+from topickin.data.scattered import by_pieces, joined, take
 from topickin.data.times import parse_times
-from topickin.errors import DataError
 from topickin.io.cells import Locate
 from topickin.io.tables import Places, Table
 from topickin.notes import counted, note
-
-_SCIENTIFIC = re.compile(rb"(?<![^\0])\d(?:[.,]\d+)?[Ee]\+\d\d\0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +28,22 @@ class Coded:
 
     def keep(self, rows: np.ndarray) -> "Coded":
         """The chosen rows, and only the labels that they use."""
+        return Coded(self.labels, take(self.numbers, rows)).compact()
+
+    def compact(self) -> "Coded":
+        """Without the labels that no row uses."""
+        used = count_ids(self.numbers, len(self.labels)) > 0
+        return Coded(
+            self.labels.keep(used), take(np.cumsum(used, dtype=np.uint32) - np.uint32(1), self.numbers)
+        )
+
+    def renumbered(self, rows: np.ndarray) -> "Coded":
+        """The chosen rows, numbered as they would be if the input had held no others."""
         numbers = take(self.numbers, rows)
-        used = count_ids(numbers, len(self.labels)) > 0
-        return Coded(self.labels.keep(used), take(np.cumsum(used, dtype=np.uint32) - np.uint32(1), numbers))
+        order = _in_order_of_appearance(numbers)
+        places = np.zeros(len(self.labels), np.uint32)
+        places[order] = np.arange(len(order))
+        return Coded(IdMap.from_series(self.labels.to_series().gather(order)), take(places, numbers))
 
     def times(self, places: Places, time_format: TimeFormat | None) -> tuple[np.ndarray, TimeFormat]:
         """The time of each row. Each distinct value is parsed once."""
@@ -50,13 +59,22 @@ def _first_place(numbers: np.ndarray, places: Places, label: int) -> str:
     return places(int(np.argmax(numbers == label))) if label in numbers else ""
 
 
+def _distinct(numbers: np.ndarray) -> np.ndarray:
+    return pl.Series(numbers).unique(maintain_order=True).to_numpy()
+
+
+@by_pieces(lambda pieces: _distinct(joined(pieces)))
+def _in_order_of_appearance(numbers: np.ndarray) -> np.ndarray:
+    return _distinct(numbers)
+
+
 class Gatherer:
     """Takes rows from one table after another. Text columns are coded; the others are kept as numbers."""
 
-    def __init__(self, keys: tuple[str, ...], missing: tuple[str, ...]) -> None:
-        """A row is skipped, and counted, if one of its `keys` is `missing`."""
+    def __init__(self, keys: tuple[str, ...], missing: tuple[str, ...], ids: tuple[str, ...] = ()) -> None:
+        """A row is skipped, and counted, if one of its `keys` is `missing`. `ids` follow the rule for ids."""
         self.places = Places()
-        self._keys, self._missing = keys, missing
+        self._keys, self._missing, self._ids = keys, missing, ids
         self._numberings: dict[str, Numbering] = {}
         self._arrays: dict[str, bytearray] = {}
         self._skipped, self._first_skipped = 0, ""
@@ -70,7 +88,7 @@ class Gatherer:
         """Read a table. `prepare` may drop rows of each piece and turn its columns into numbers."""
         with ThreadPoolExecutor(1) as pool:  # one piece is stored while the next is parsed
             storing = pool.submit(lambda: None)
-            for whole in table.pieces(columns):
+            for whole in table.pieces(columns, self._ids):
                 piece = prepare(table, self._usable(whole, table, columns))
                 self.places.add(table, piece["line"])
                 check_size(len(self.places))
@@ -88,11 +106,6 @@ class Gatherer:
     def coded(self, column: str) -> Coded:
         return Coded(self._numberings.pop(column).labels(), self.numbers(column, np.uint32))
 
-    def ids(self, column: str) -> Coded:
-        ids = self.coded(column)
-        refuse_mangled(ids.labels, ids.first_place(self.places))
-        return ids
-
     def _store(self, piece: pl.DataFrame) -> None:
         for column in piece:
             if column.dtype == pl.String:
@@ -104,7 +117,7 @@ class Gatherer:
     def _usable(self, piece: pl.DataFrame, table: Table, columns: dict[str, int]) -> pl.DataFrame:
         absent = pl.any_horizontal(pl.col(self._keys).is_in(self._missing))
         unusable = absent
-        if any(table.headings):  # files joined with `cat` repeat their header
+        if table.has_header:  # files joined with `cat` repeat their header
             unusable |= pl.all_horizontal(pl.col(key) == table.headings[columns[key]] for key in self._keys)
         flags = piece.select(unusable).to_series()
         if not flags.any():
@@ -114,14 +127,3 @@ class Gatherer:
             self._first_skipped = table.place(lines[0])
         self._skipped += len(lines)
         return piece.filter(~flags)
-
-
-def refuse_mangled(ids: IdMap, locate: Locate) -> None:
-    """Stop at an id that a spreadsheet has rounded. `locate` takes a position in `ids`."""
-    if b"+" in ids.packed and (found := _SCIENTIFIC.search(ids.packed)):
-        position = ids.packed.count(0, 0, found.start())
-        raise DataError(
-            f"{locate(position)}: the id {ids[position]} is in scientific notation. Excel, or a column of "
-            "floats, has rounded long ids, which merges distinct ones.\n"
-            "Export the data again with the ids as text."
-        )

@@ -1,11 +1,10 @@
 """On a cluster, each worker reads a run of a folder's parts. The ids that they find are numbered here."""
 
-from collections.abc import Callable
-from itertools import pairwise
-from logging.handlers import BufferingHandler
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
-from threading import get_ident
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,9 +16,12 @@ from topickin.data.reading.columns import Coded
 from topickin.data.scattered import Host, Scattered, by_pieces, even_cuts, pieces_of, take
 from topickin.errors import DataError
 from topickin.io import files
-from topickin.notes import logger, note
+from topickin.io.layout import Layout
+from topickin.io.sources import first_table, open_tables
+from topickin.io.tables import Table
+from topickin.notes import collected_notes, note
 
-_MOST_NOTES = 1_000
+Plan = TypeVar("Plan")
 
 
 def read_in_runs(host: Host | None, read: Callable[..., Any], data: Any, *arguments: Any) -> Any:
@@ -27,7 +29,7 @@ def read_in_runs(host: Host | None, read: Callable[..., Any], data: Any, *argume
 
     `read` gives None for parts without rows. Such runs are left out, and if all are, the result is None.
     """
-    if host is None or not files.is_path(data) or data == "-" or not Path(data).is_dir():
+    if host is None or not _is_shared(host, data):
         return read(data, slice(None), *arguments)
     folder = Path(data).absolute()
     sizes = _sizes(folder)
@@ -45,6 +47,27 @@ def read_in_runs(host: Host | None, read: Callable[..., Any], data: Any, *argume
             note(remark)
         handles += [handle] * has_rows
     return Scattered(host, handles) if handles else None
+
+
+def read_tables(
+    host: Host | None,
+    data: Any,
+    layout: Layout,
+    choose: Callable[[Table], Plan],
+    read: Callable[[Iterable[Table], Plan], Any],
+) -> tuple[Plan, Any]:
+    """Make one plan from the first part of a table, then `read` all its parts by it, here or in runs."""
+    runs = None
+    if _is_shared(host, data):
+        if first := first_table(data, layout):
+            runs = read_in_runs(host, _read_parts, data, layout, read, plan := choose(first))
+    else:
+        tables = open_tables(data, layout)
+        if first := next((table for table in tables if len(table.sample)), None):
+            runs = read(chain([first], tables), plan := choose(first))
+    if runs is None:
+        raise files.no_rows(files.name_of(data))
+    return plan, runs
 
 
 def united(runs: Any) -> Coded:
@@ -68,6 +91,14 @@ def _renumbered(column: Any, table: np.ndarray) -> np.ndarray:
     return table[column.numbers]
 
 
+def _is_shared(host: Host | None, data: Any) -> bool:
+    return host is not None and files.is_path(data) and data != "-" and Path(data).is_dir()
+
+
+def _read_parts(folder: Path, parts: slice, layout: Layout, read: Callable[..., Any], plan: Any) -> Any:
+    return read(open_tables(folder, replace(layout, parts=parts)), plan)
+
+
 def _sizes(folder: Path) -> list[int]:
     with files.explaining(folder):
         return [Path(part).stat().st_size for part in files.parts_of(folder)]
@@ -82,11 +113,6 @@ def _read_run(
             f"{folder}: a worker does not see the same files there as this machine does.\n"
             "Mount the folder under that path on every worker, and let its export finish."
         )
-    heard = BufferingHandler(_MOST_NOTES)
-    logger.addHandler(heard)
-    try:
+    with collected_notes() as remarks:
         run = read(folder, *arguments)
-    finally:
-        logger.removeHandler(heard)
-    remarks = [record.getMessage() for record in heard.buffer if record.thread == get_ident()]
     return run, (run is not None, remarks)

@@ -1,132 +1,154 @@
-"""Read a table with one row for each item, and tell what its columns mean."""
+"""Read a table with one row for each item: the table of `items`, or the documents themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import polars as pl
 
-from topickin.data.corpus import Modality
+from topickin.data.corpus import Corpus
 from topickin.data.reading.catalogue import ROW, Catalogue, abridged, column_names
-from topickin.data.reading.columns import refuse_mangled
-from topickin.data.reading.distributed import read_in_runs
-from topickin.data.recipe import ReadOptions, TableRecipe
+from topickin.data.reading.column_choice import item_columns
+from topickin.data.reading.column_hints import describe
+from topickin.data.reading.distributed import read_tables
+from topickin.data.reading.text_folders import is_text_folder, read_text_folder
+from topickin.data.recipe import ReadOptions, Recipe, TableRecipe
 from topickin.data.scattered import Host, Scattered, by_pieces, pieces_of, take
 from topickin.errors import DataError
 from topickin.io import files
-from topickin.io.cells import MISSING, NULLS, holds_packages
+from topickin.io.cells import MISSING, NULLS
 from topickin.io.headings import is_usual, plain
-from topickin.io.sources import Layout, open_tables
 from topickin.io.tables import Places, Table
 from topickin.notes import counted, note
 
 
-def read_items(options: ReadOptions, like: Sequence[Modality] = (), host: Host | None = None) -> Catalogue:
-    """The `items` table. Unless options name its texts, they are the columns named as in `like`."""
-    layout = Layout(options.items_sep, options.items_encoding, options.items_header, "items_")
-    return _read(options.items, layout, options, like, "the item table", host)
+def read_items(options: ReadOptions, like: Corpus | None = None, host: Host | None = None) -> Catalogue:
+    """The table of `items`. If it is read for a model, `like` is that model's corpus."""
+    recipe = like.recipe if like else Recipe()
+    earlier = recipe.items or (recipe.data if recipe.format == "text" else None)
+    return _read(options.items, options, like, earlier, host, first_number=None)
 
 
 def read_texts(
-    data: Any, options: ReadOptions, like: Sequence[Modality] = (), host: Host | None = None
+    data: Any,
+    options: ReadOptions,
+    like: Corpus | None = None,
+    host: Host | None = None,
+    *,
+    from_zero: bool = False,
 ) -> Catalogue:
-    """DATA as a table of texts, a folder of `.txt` files or a list of strings."""
-    if is_text_folder(data):
-        paths = [Path(path) for path in files.parts_of(data) if Path(path).suffix.lower() == ".txt"]
-        ids = [path.relative_to(data).with_suffix("").as_posix().encode(errors="replace") for path in paths]
-        texts = [files.read_text(path, options.encoding, "encoding") for path in paths]
-        data = pl.DataFrame({"id": [name.decode() for name in ids], "text": texts})
-        options = replace(options, text=("text",))
-    elif isinstance(data, list):
-        data, options = pl.DataFrame({"text": data}, {"text": pl.String}), replace(options, text=("text",))
-    return _read(data, Layout(options.sep, options.encoding, options.header), options, like, "the data", host)
+    """The data as a table of texts, a folder of documents or a list of strings."""
+    first_number = 0 if from_zero else next_number(like)
+    if isinstance(data, list):
+        ids = getattr(data, "ids", None)
+        columns = [ids.to_series("id")] if ids else []
+        frame = pl.DataFrame([*columns, pl.Series("text", list(data), pl.String)])
+    elif is_text_folder(data, options):
+        frame = read_text_folder(data, options.encoding)
+    else:
+        earlier = None if like is None else like.recipe.items if like.is_collective else like.recipe.data
+        return _read(data, options, like, earlier, host, first_number)
+    catalogue = _read(frame, replace(options, text=("text",)), like, None, None, first_number, is_ours=True)
+    return replace(catalogue, table=replace(catalogue.table, name=files.name_of(data)))
 
 
-def is_text_folder(data: Any) -> bool:
-    if not files.is_path(data) or (parts := files.parts_of(data)) == [data]:
-        return False
-    return 2 * sum(Path(part).suffix.lower() == ".txt" for part in parts) > len(parts)
+def next_number(like: Corpus | None) -> int:
+    """The number for the first document that comes without an id: one that the model has never used."""
+    if like is None:
+        return 1
+    largest = like.documents.to_series().cast(pl.Int32, strict=False).max()
+    return 1 + max(like.recipe.last_number, largest if isinstance(largest, int) else 0)
 
 
 def _read(
     data: Any,
-    layout: Layout,
     options: ReadOptions,
-    like: Sequence[Modality],
-    frame_name: str,
+    like: Corpus | None,
+    earlier: TableRecipe | None,
     host: Host | None,
+    first_number: int | None,
+    is_ours: bool = False,
 ) -> Catalogue:
-    named = (options.id, options.name, options.package, options.time, *options.text, *options.tags)
-    known = () if options.text or options.tags else tuple(modality.name for modality in like if modality.text)
-    runs = read_in_runs(host, _read_run, data, replace(layout, named=named + known), frame_name)
-    if runs is None:
-        raise files.no_rows(files.name_of(data))
-    first, *others = pieces_of(take(runs, "table"))
-    for table in others:
-        _check_alike(table, first)
-    if present := tuple(name for name in known if first.position(name) is not None):
-        options = replace(options, text=present)
-    catalogue, whole = _interpret(first, options), take(runs, "cells")
+    """`first_number` is None for the table of `items`. `is_ours` marks a frame that the user never saw."""
+    is_data = first_number is not None
+    named = (options.id, options.name, options.package, options.named_time, *options.text, *options.tags)
+    known = () if options.text or options.tags else tuple(_text_columns(like))
+    layout = options.layout((*named, *known), earlier, prefix="" if is_data else "items_")
+    choose = partial(_choose, options, like, earlier, is_data, not is_data and not files.is_path(data))
+    (table, recipe), runs = read_tables(host, data, layout, choose, partial(_cells, files.is_path(data)))
+
+    catalogue = Catalogue.of(table, replace(recipe, sep=layout.sep, encoding=layout.encoding))
+    whole = take(runs, "cells")
     if isinstance(whole, Scattered):
         catalogue, whole = (
             replace(catalogue, whole=whole),
             _abridge(whole, _only_modelled(catalogue, options)),
         )
-    cells = pl.concat(pieces_of(whole), how="diagonal").with_columns(pl.int_range(pl.len()).alias(ROW))
-    if catalogue.id not in cells:
-        cells = cells.with_columns((pl.col(ROW) + 1).cast(pl.String).alias(catalogue.id))
+    cells = pl.concat(pieces_of(whole)).with_columns(pl.int_range(pl.len()).alias(ROW))
     cells = cells.with_columns(pl.col(name).replace(list(NULLS), "") for name in catalogue.texts)
-    places = Places.joined(pieces_of(take(runs, "places")))
-    catalogue = _one_row_each(_with_packages(replace(catalogue, cells=cells, places=places), options))
-    return replace(catalogue, recipe=_settled(catalogue, layout, options))
+    catalogue = replace(catalogue, cells=cells, places=Places.joined(pieces_of(take(runs, "places"))))
+    is_guess = options.id is None and earlier is None and not is_usual(catalogue.id, "id")
+    if catalogue.recipe.id is None or (is_data and is_guess and not _has_ids(catalogue)):
+        catalogue = catalogue.numbered(1 if first_number is None else first_number)
+    if not is_ours and not catalogue.recipe.has_columns_of(earlier):
+        note(describe(table, catalogue.recipe))
+    return _one_row_each(catalogue)
 
 
-def _settled(catalogue: Catalogue, layout: Layout, options: ReadOptions) -> TableRecipe:
-    table = catalogue.table
-    position = {name: at for at, name in enumerate(column_names(table))}
-    return TableRecipe(
-        sep=layout.sep,
-        encoding=layout.encoding,
-        headings=table.headings,
-        id=position.get(catalogue.id),
-        name=position.get(catalogue.name or ""),
-        package=position.get(catalogue.package or ""),
-        time=None if options.time is None else table.position(options.time),
-        weight=None if options.weight is None else table.position(options.weight),
-        text=tuple(position[name] for name, is_tags in catalogue.texts.items() if not is_tags),
-        tags=tuple(position[name] for name, is_tags in catalogue.texts.items() if is_tags),
+def _text_columns(like: Corpus | None) -> dict[str, bool]:
+    """The columns that the model's modalities are named after, and whether each held tags."""
+    modalities = like.modalities if like else ()
+    return {modality.name: modality.text.separator is not None for modality in modalities if modality.text}
+
+
+def _choose(
+    options: ReadOptions,
+    like: Corpus | None,
+    earlier: TableRecipe | None,
+    is_data: bool,
+    is_item_frame: bool,
+    table: Table,
+) -> tuple[Table, TableRecipe]:
+    if is_item_frame:
+        table = replace(table, name="the item table")
+    if not options.text and not options.tags:
+        present = {
+            name: tags for name, tags in _text_columns(like).items() if table.position(name) is not None
+        }
+        text, tags = (
+            tuple(name for name in present if present[name] == is_tags) for is_tags in (False, True)
+        )
+        options = replace(options, format=None, text=text, tags=tags)
+    keeps_names = like is not None and like.items.names is not None
+    return table.without_rows(), item_columns(
+        table, options, earlier, is_data=is_data, keeps_names=keeps_names
     )
 
 
-def _read_run(data: Any, parts: slice, layout: Layout, frame_name: str) -> dict[str, Any] | None:
-    first, pieces, places = None, [], Places()
-    for table in open_tables(data, replace(layout, parts=parts)):
-        table = table if files.is_path(data) else replace(table, name=frame_name)
-        first = first or replace(table, rows=())
-        _check_alike(table, first)
-        for piece in table.pieces({f"\0{name}": at for at, name in enumerate(column_names(table))}):
-            if files.is_path(data):  # a frame's empty row is an empty document
-                piece = piece.filter(pl.any_horizontal(pl.col(pl.String) != ""))
-            places.add(table, piece["line"])
+def _cells(is_file: bool, tables: Iterable[Table], plan: tuple[Table, TableRecipe]) -> dict[str, Any] | None:
+    first, recipe = plan
+    columns = {f"\0{name}": at for at, name in enumerate(column_names(first))}  # no heading can be "line"
+    ids = tuple(name for name, at in columns.items() if at == recipe.id)
+    pieces, places = [], Places()
+    for table in tables:
+        for piece in table.pieces(columns, ids=ids):
+            if is_file:  # a frame's empty row is an empty document
+                piece = piece.filter(pl.any_horizontal(pl.col(list(columns)[: recipe.width]) != ""))
+            places.add(table if is_file else first, piece["line"])
             pieces.append(piece.drop("line").rename(lambda name: name[1:]))
-    if not len(places):
-        return None
-    return {"table": first, "cells": pl.concat(pieces, how="diagonal"), "places": places}
-
-
-def _check_alike(table: Table, first: Table) -> None:
-    if sorted(table.headings) != sorted(first.headings):
-        raise DataError(f"{table.name} has other columns than {first.name}. Keep one table in a folder.")
+    return {"cells": pl.concat(pieces), "places": places} if len(places) else None
 
 
 def _only_modelled(catalogue: Catalogue, options: ReadOptions) -> tuple[str, ...]:
-    """The texts that nothing else reads in full."""
+    """The prose columns that nothing else reads in full."""
     condition = plain((options.where or "").replace(".", ""))
     return tuple(
         name
-        for name in catalogue.texts.keys() - {catalogue.id, catalogue.package}
-        if not is_usual(name, "name") and plain(name) not in condition
+        for name in catalogue.prose
+        if name not in (catalogue.id, catalogue.package)
+        and not is_usual(name, "name")
+        and plain(name) not in condition
     )
 
 
@@ -135,61 +157,11 @@ def _abridge(cells: Any, texts: tuple[str, ...]) -> pl.DataFrame:
     return cells.with_columns(abridged(pl.col(name)) for name in texts)
 
 
-def _interpret(table: Table, options: ReadOptions) -> Catalogue:
-    """What the columns mean, in a catalogue that has no rows yet."""
-
-    def choose(meaning: str, *taken: int | None) -> int | None:
-        given = getattr(options, meaning)
-        if given is not None:
-            return table.find(given, meaning)
-        return table.usual(meaning, [at for at in taken if at is not None])
-
-    texts = {table.find(column, "text"): False for column in options.text}
-    texts |= {table.find(column, "tags"): True for column in options.tags}
-    if options.format == "text" and not texts:
-        usual = table.usual("text")
-        texts = {len(table.headings) - 1 if usual is None else usual: False}
-    key = _id_column(table, options, set(texts))
-    package, name = choose("package"), choose("name", key)
-    second = 1 + (table.has_index and key != 0)
-    numbers = [table.position(column) for column in (options.time, options.weight) if isinstance(column, str)]
-    if name is None and second < len(table.headings) and not (second in (key, *numbers) or texts.get(second)):
-        name = second
-    names = column_names(table)
-    if key is None:
-        names.append("row_number" if "id" in names else "id")
-    return Catalogue(
-        table,
-        pl.DataFrame(),
-        Places(),
-        id=names[-1 if key is None else key],
-        name=None if name is None else names[name],
-        package=None if package is None else names[package],
-        texts={names[at]: is_tags for at, is_tags in texts.items()},
-    )
-
-
-def _with_packages(catalogue: Catalogue, options: ReadOptions) -> Catalogue:
-    """Hive writes no header, so there a column of packages is told by its cells, and names come after it."""
-    if any(catalogue.table.headings) or catalogue.package is not None:
-        return catalogue
-    free = [name for name in column_names(catalogue.table) if name not in (catalogue.id, *catalogue.texts)]
-    package = next((name for name in free if holds_packages(catalogue.cells[name].head(100))), None)
-    if options.name is None and catalogue.name == package == "column_2" and "column_3" in free:
-        return replace(catalogue, package=package, name="column_3")
-    return replace(catalogue, package=package)
-
-
-def _id_column(table: Table, options: ReadOptions, texts: set[int]) -> int | None:
-    """The first column, unless that is plainly something else. None means that rows are numbered."""
-    if options.id is not None:
-        return table.find(options.id, "id")
-    is_modelled = 0 in texts or (options.time is not None and table.position(options.time) == 0)
-    if is_modelled or table.has_index or is_usual(table.headings[0], "name"):
-        usual = table.usual("id", texts)
-        if usual is not None or is_modelled:
-            return usual
-    return 0
+def _has_ids(catalogue: Catalogue) -> bool:
+    """Whether the column that was guessed to hold ids tells the texts apart."""
+    rows = catalogue.cells.select(*{catalogue.id, *catalogue.texts})
+    ids = rows[catalogue.id]
+    return not ids.is_in(MISSING).all() and (ids.is_unique().all() or ids.n_unique() == rows.n_unique())
 
 
 def _one_row_each(catalogue: Catalogue) -> Catalogue:
@@ -204,7 +176,6 @@ def _one_row_each(catalogue: Catalogue) -> Catalogue:
         note(f"Skipped {counted(int(absent.sum()), 'row')} with no id; the first is {first}.")
     is_header = pl.all_horizontal(pl.col(name) == name for name in {key, catalogue.name or key})
     catalogue = catalogue.keep(~absent & ~catalogue.cells.select(is_header).to_series())
-    refuse_mangled(catalogue.ids, catalogue.locate)
     repeated = ~catalogue.cells[key].is_first_distinct()
     if not repeated.any():
         return catalogue
