@@ -21,7 +21,7 @@ from topickin.lda.budget import check_memory
 from topickin.lda.gibbs.plan import Plan
 from topickin.lda.options import TrainOptions
 from topickin.notes import note
-from topickin.progress import Watch
+from topickin.progress import Monitor
 from topickin.storage.archive import checkpoint_beside, write_archive
 from topickin.storage.schema import Trained
 from topickin.training.trainer import Trainer
@@ -36,7 +36,7 @@ def train_on_cluster(
     reading: ReadOptions,
     options: TrainOptions,
     threads: int,
-    watch: Watch,
+    monitor: Monitor,
     output: Path | None,
     resume: bool,
 ) -> Trained:
@@ -54,7 +54,7 @@ def train_on_cluster(
                     corpus = read_corpus(data, reading, workers)
                 check = partial(_check_memory, workers)
                 trainer = Trainer(
-                    scattered(corpus, workers), options, threads, watch, backend.create_backend, check
+                    scattered(corpus, workers), options, threads, monitor, backend.create_backend, check
                 )
                 model = trainer.train(checkpoint, resume)
                 if output is not None:

@@ -3,7 +3,8 @@
 from asyncio import run_coroutine_threadsafe
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from time import monotonic
 from typing import Any
 
 from topickin.errors import ClusterError
@@ -36,8 +37,17 @@ class Workers:
         return len(self._addresses)
 
     def put(self, piece: int, value: Any) -> Any:
+        """Dask sends only to a running worker, and times out on one that is paused for lack of memory."""
+        worker, deadline = self._worker_of(piece), monotonic() + _SECONDS_FOR_A_WORKER
         with self._detecting_losses():
-            return self._client.scatter([value], self._worker_of(piece), hash=False, timeout=_POLL_SECONDS)[0]
+            while monotonic() < deadline:
+                with suppress(TimeoutError):
+                    return self._client.scatter([value], worker, hash=False, timeout=_POLL_SECONDS)[0]
+                self._check_alive()
+        raise ClusterError(
+            f"The worker at {worker[0]} has been paused for {_SECONDS_FOR_A_WORKER} s, as Dask does to one "
+            "that is short of memory.\nGive the workers more memory, or start more of them."
+        )
 
     def submit(self, piece: int, function: Callable[..., Any], *arguments: Any, actor: bool = False) -> Any:
         with self._detecting_losses():

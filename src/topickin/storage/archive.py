@@ -6,6 +6,7 @@ import zipfile
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -13,8 +14,8 @@ import numpy as np
 
 from topickin.data.id_map import IdMap
 from topickin.data.scattered import Scattered, pieces_of
-from topickin.errors import ModelFileError
-from topickin.io.outputs import PathLike, replacing
+from topickin.errors import ModelFileError, OutputError
+from topickin.io.outputs import FileKind, PathLike, replacing
 from topickin.storage.migrations import FORMAT_VERSION, migrate
 from topickin.stored import CLASSES, TAGS
 
@@ -23,16 +24,29 @@ Root = TypeVar("Root")
 _INDEX = "topickin.json"
 
 
+def _holds_model(path: Path, *, public: bool) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return (json.loads(archive.read(_INDEX))["root"]["chains"][0]["assignments"] is None) == public
+    except Exception:  # other bytes can fail in any way
+        return False
+
+
+MODEL = FileKind("a full model", partial(_holds_model, public=False))
+PUBLIC_MODEL = FileKind("a public model", partial(_holds_model, public=True))
+
+
 def checkpoint_beside(model: PathLike) -> Path:
     return Path(f"{os.fspath(model)}.checkpoint")
 
 
-def write_archive(path: PathLike, root: Any) -> None:
+def write_archive(path: PathLike, root: Any, *, private: bool = True) -> None:
     """Write a tree of dataclasses. The same tree always gives the same bytes.
 
     An iterator of arrays is read back as one, so that they are never all in memory.
+    Others get no access to a new file that is `private`.
     """
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with replacing(path, private=private) as file, zipfile.ZipFile(file, "w") as archive:
 
         def encode(value: Any, name: str) -> Any:
             if isinstance(value, IdMap | bytes):
@@ -40,7 +54,7 @@ def write_archive(path: PathLike, root: Any) -> None:
                 return {"type": "ids" if isinstance(value, IdMap) else "bytes", "file": name}
             if isinstance(value, np.ndarray | Scattered):
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                    _write_array(member, value)
+                    _write_array(member, value, name)
                 return {"type": "array", "file": f"{name}.npy"}
             if isinstance(value, Iterator):
                 return {
@@ -52,6 +66,8 @@ def write_archive(path: PathLike, root: Any) -> None:
                 return {"type": TAGS[type(value)], **parts}
             if isinstance(value, tuple | list):
                 return [encode(part, f"{name}/{number}") for number, part in enumerate(value)]
+            if isinstance(value, float | np.floating):
+                _refuse_nan(value, name)
             return value.item() if isinstance(value, np.generic) else value
 
         index = {"version": FORMAT_VERSION, "root": encode(root, "root")}
@@ -101,12 +117,22 @@ def read_archive(path: PathLike, root_type: type[Root]) -> Root:
         ) from error
 
 
-def _write_array(member: IO[bytes], array: np.ndarray | Scattered) -> None:
+def _write_array(member: IO[bytes], array: np.ndarray | Scattered, name: str) -> None:
     shape = (len(array),) if isinstance(array, Scattered) else array.shape
     header = {"descr": array.dtype.str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(member, header)
     for piece in pieces_of(array):
+        if piece.dtype.kind == "f":
+            _refuse_nan(piece, name)
         member.write(piece.ravel().view(np.uint8).data)
+
+
+def _refuse_nan(numbers: Any, name: str) -> None:
+    if np.isnan(np.min(numbers, initial=0)):  # a NaN wins any minimum, which takes no extra memory
+        raise OutputError(
+            f"The model holds a NaN, in {name.removeprefix('root/')}, so it was not saved.\n"
+            "Check the input for extreme weights or times. If it has none, this is a fault in topickin."
+        )
 
 
 def _read_array(archive: zipfile.ZipFile, file: str) -> np.ndarray:

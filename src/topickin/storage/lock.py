@@ -1,0 +1,36 @@
+"""One writer for each model file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from topickin.errors import OutputError
+from topickin.io.outputs import PathLike
+from topickin.notes import note
+
+
+@contextmanager
+def locked(path: PathLike) -> Iterator[None]:
+    """Wait until no other process is changing the model at `path`, and keep them waiting during the block.
+
+    Load the model inside the block, or another writer's change may be lost. The operating system holds the
+    lock and frees it when a process dies. The empty file `.NAME.lock` stays, and means nothing by itself.
+    """
+    from filelock import FileLock, Timeout
+
+    target = Path(os.path.realpath(path))  # all links to a model share its lock
+    # Any account must be able to open the file, since root and a service may take turns.
+    lock = FileLock(target.parent / f".{target.name[:60]}.lock", mode=0o666, is_singleton=True)
+    if not target.parent.is_dir():  # filelock would make it
+        raise OutputError(f"Cannot write {path}: its folder does not exist. Nothing was changed.")
+    with ExitStack() as stack:
+        try:
+            try:
+                stack.enter_context(lock.acquire(blocking=False))
+            except Timeout:
+                note(f"Waiting for another process that is changing {path}.")
+                stack.enter_context(lock.acquire())
+        except OSError as error:
+            raise OutputError(f"Cannot lock {path}: {error.strerror}. Nothing was changed.") from error
+        yield
