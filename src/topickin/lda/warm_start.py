@@ -109,11 +109,14 @@ def _sweep(
                 in_document[topic] = alpha[topic]
             for other in range(indptr[document], indptr[document + 1]):
                 if state[other] != MISSING:
-                    in_document[state[other]] += 1.0 if weights is None else weights[other]
-        weight, modality = 1.0 if weights is None else weights[token], modality_of[words[token]]
+                    weight = 1.0 if weights is None else weights[other]
+                    in_document[state[other]] += weight
+        weight = 1.0 if weights is None else weights[token]
+        modality = modality_of[words[token]]
         of_word, inverse = at(table, row_of[words[token]] * width), at(inverse_totals, modality * width)
 
-        if (old := state[token]) != MISSING:  # rounding must not take a count below its prior
+        old = state[token]
+        if old != MISSING:  # rounding must not take a count below its prior
             in_document[old] = max(in_document[old] - weight, alpha[old])
             of_word[old] = max(of_word[old] - weight, 0)
             totals[modality, old] = max(totals[modality, old] - weight, beta[modality])
