@@ -1,6 +1,7 @@
 """Turn the samples of a finished run into the mean counts that a model keeps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,29 +30,47 @@ def estimate_chains(
     unit: float,
     threads: int,
 ) -> tuple[Estimate, ...]:
-    """Each chain's `Estimate`. The sums in `state` are released, to save memory.
-
-    The topic counts of plain texts are folded in under the mean topics, which is less noisy than a sample.
-    """
+    """Each chain's `Estimate`. The sums in `state` are released, to save memory."""
     assert state.word_sums is not None
-    topics, scale = state.word_sums.shape[-1], np.float32(state.samples * unit)
-    folds_in = (
-        not corpus.is_log and not corpus.is_collective and state.sweep > 0 and topics <= _MOST_FOLDED_TOPICS
-    )
+    scale = np.float32(state.samples * unit)
     words = [_mean_counts(sums, scale) for sums in state.word_sums]
     documents: Sequence[SparseRows | None] = [None] * len(words)
     if state.document_sums is not None:
         documents = [_mean_counts(sums, scale) for sums in state.document_sums]
     state.word_sums = state.document_sums = None
-    if folds_in:
-        bags = word_bags(corpus, weights)
-        documents = [
-            _fold_in_documents(bags, word_probabilities(corpus, counts, priors.beta), priors.alpha, threads)
-            for counts, priors in zip(words, state.priors, strict=True)
-        ]
-    elif not corpus.is_log and not corpus.is_collective:
-        documents = [item_counts(corpus, weights, chain, topics) for chain in assignments]
-    return tuple(map(Estimate, state.priors, words, documents, assignments))
+    chains = tuple(map(Estimate, state.priors, words, documents, assignments))
+    if corpus.is_log or corpus.is_collective:
+        return chains
+    counts = text_counts(corpus, weights, chains, threads, folds_in=state.sweep > 0)
+    return tuple(replace(chain, document_counts=its) for chain, its in zip(chains, counts, strict=True))
+
+
+def text_counts(
+    corpus: Corpus,
+    weights: np.ndarray | None,
+    chains: Sequence[Estimate],
+    threads: int = 1,
+    folds_in: bool = True,
+) -> list[SparseRows]:
+    """For each chain, the documents x topics counts of a corpus of plain texts.
+
+    They are folded in under the chain's mean topics, which is less noisy than a sample. With very many
+    topics, or without `folds_in`, they are those of the chain's assignments.
+    """
+    topics = len(chains[0].priors.alpha)
+    if not folds_in or topics > _MOST_FOLDED_TOPICS:
+        samples = [chain.assignments for chain in chains if chain.assignments is not None]
+        return [_count_documents_by_topic(corpus, weights, sample, topics) for sample in samples]
+    bags = word_bags(corpus, weights)
+    return [
+        _fold_in_documents(
+            bags,
+            word_probabilities(corpus, chain.word_counts, chain.priors.beta),
+            chain.priors.alpha,
+            threads,
+        )
+        for chain in chains
+    ]
 
 
 def item_counts(

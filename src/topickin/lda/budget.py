@@ -32,15 +32,16 @@ def choose_chains(corpus: Corpus, plan: Plan, options: TrainOptions) -> tuple[in
 
 def memory_needed(corpus: Corpus, plan: Plan, chains: int, share: float = 1) -> int:
     """Peak bytes of training, besides the corpus, in a process that samples `share` of the tokens."""
-    tokens, side_sizes = (
+    tokens, documents, words = (
         share * len(corpus.words),
-        sorted([len(corpus.documents), int(corpus.modality_starts[-1])]),
+        len(corpus.documents),
+        int(corpus.modality_starts[-1]),
     )
+    rows, columns = (documents, words) if plan.rows_are_documents else (words, documents)
     layout = (
-        tokens * (24 + 8 * (corpus.values is not None) + 8 * (corpus.topic_times is not None))
-        + 24 * side_sizes[1]
+        tokens * (24 + 8 * (corpus.values is not None) + 8 * (corpus.topic_times is not None)) + 24 * rows
     )
-    chain = tokens * 12 + 4 * side_sizes[0] * plan.width + 4 * _averaged_cells(corpus, plan)
+    chain = tokens * 12 + 4 * columns * plan.width + 4 * _averaged_cells(corpus, plan)
     return int(layout + chains * chain + 4 * _averaged_cells(corpus, plan))
 
 

@@ -13,8 +13,9 @@ from topickin.data.top_k import column_leaders
 from topickin.lda.posterior import Estimate
 
 TOP_WORDS = 10
+COHERENCE_TOKENS = 3_000_000
+"""A larger corpus is sampled down to about this size."""
 
-_MOST_TOKENS = 3_000_000
 _LIKELIHOOD_TOLERANCE = 0.05  # log-likelihood per token; a chain that is further behind is stuck
 
 
@@ -24,7 +25,7 @@ def rank_chains(corpus: Corpus, chains: Sequence[Estimate], likelihoods: Sequenc
     likely = [chain for chain in order if likelihoods[chain] > max(likelihoods) - _LIKELIHOOD_TOLERANCE]
     if corpus.is_log or len(likely) < 2:
         return order
-    bags = word_bags(collected(sample_documents(corpus, _MOST_TOKENS, np.random.default_rng(0))))
+    bags = word_bags(collected(sample_documents(corpus, COHERENCE_TOKENS, np.random.default_rng(0))))
 
     def coherence(chain: int) -> float:
         scores = npmi(top_words_of(corpus, chains[chain]), bags)

@@ -9,6 +9,7 @@ import numpy as np
 from topickin import limits
 from topickin.data.corpus import Weighting
 from topickin.errors import UsageError
+from topickin.lda.seeds import SeedWords, read_seeds
 from topickin.stored import stored
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -21,6 +22,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "grid": (1, limits.MAX_GRID),
     "threads": (1, limits.MAX_THREADS),
     "n": (1, limits.MAX_TOKENS),
+    "top": (1, limits.MAX_TOKENS),
+    "min_users": (1, limits.MAX_TOKENS),
 }
 
 
@@ -46,6 +49,11 @@ class TrainOptions:
     """How the rows of a (document, word) pair add up to its weight."""
     blend: bool = True
     """Whether scores use other signals beside the topics."""
+    seeds: SeedWords = ()
+    """The name of each of the first topics, with the words or items that it gathers round.
+
+    It may be given as a table of `name, word` rows, or as a mapping from names to words.
+    """
 
     def __post_init__(self) -> None:
         if isinstance(self.topics, str) and self.topics == "auto":
@@ -60,6 +68,9 @@ class TrainOptions:
         if not isinstance(self.blend, bool | np.bool_):
             raise UsageError(f"`blend` must be True or False, not {self.blend!r}.")
         object.__setattr__(self, "blend", bool(self.blend))
+        object.__setattr__(self, "seeds", read_seeds(self.seeds))
+        if self.topics is not None and self.topics < len(self.seeds):
+            raise UsageError(f"`seeds` names {len(self.seeds):,} topics, so `topics` must be at least that.")
 
 
 def checked(name: str, value: Any) -> Any:

@@ -23,6 +23,8 @@ class Priors:
     """The topic-word prior, one value per modality."""
     time_shapes: np.ndarray | None = None
     """Topics x 2: the parameters of each topic's Beta density over time."""
+    time_peaks: np.ndarray | None = None
+    """Each topic's busiest time, in (0, 1). A Beta density has one mode at most, which may be far from it."""
 
 
 @stored("estimate")

@@ -116,6 +116,8 @@ class Run:
                 priors = statistics.refit(priors, self._fit_alpha, self._fit_beta)
             if priors.time_shapes is not None:
                 priors = replace(priors, time_shapes=topics_over_time.fit_shapes(summary.times))
+                if self.finished:
+                    priors = replace(priors, time_peaks=topics_over_time.find_peaks(summary.times))
             fitted.append(priors)
             likelihoods.append(round(statistics.log_likelihood(priors), 6))
         state.priors, state.checks = tuple(fitted), (*state.checks, (state.sweep, tuple(likelihoods)))

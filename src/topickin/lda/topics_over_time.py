@@ -10,21 +10,22 @@ TIME_BINS = 512
 _CENTRES = (np.arange(TIME_BINS) + 0.5) / TIME_BINS  # strictly inside (0, 1)
 _MARGIN = 0.01  # an end of the span is often a whole year of data, and Beta is extreme at its ends
 _LEAST_VARIANCE = 1e-4
+_BANDWIDTH = 0.35  # of a topic's standard deviation: two busy periods stay two
 _DEEPEST_LOG = -12.0  # words can still carry a token to a topic that is out of its time
 
 
 def unit_times(times: np.ndarray, span: tuple[float, float]) -> np.ndarray:
     """Times mapped from the data's span into (0, 1), where the Beta density lives."""
-    first, last = span
+    first, last = span[0] / 2, span[1] / 2  # the difference of halves cannot overflow
     if first == last:
         return np.full(len(times), 0.5)
-    return _MARGIN + (1 - 2 * _MARGIN) * np.clip((times - first) / (last - first), 0, 1)
+    return _MARGIN + (1 - 2 * _MARGIN) * np.clip((times / 2 - first) / (last - first), 0, 1)
 
 
 def real_times(units: np.ndarray, span: tuple[float, float]) -> np.ndarray:
     """The inverse of `unit_times`."""
     first, last = span
-    return first + (last - first) * np.clip((units - _MARGIN) / (1 - 2 * _MARGIN), 0, 1)
+    return 2 * (first / 2 + (last / 2 - first / 2) * np.clip((units - _MARGIN) / (1 - 2 * _MARGIN), 0, 1))
 
 
 @by_pieces()
@@ -54,6 +55,19 @@ def fit_shapes(weight_by_bin: np.ndarray) -> np.ndarray:
     variance = np.maximum((mass * (_CENTRES[:, None] - mean) ** 2).sum(axis=0), _LEAST_VARIANCE)
     strength = np.maximum(mean * (1 - mean) / variance - 1, 0.01)
     return np.column_stack([mean * strength, (1 - mean) * strength])
+
+
+def find_peaks(weight_by_bin: np.ndarray) -> np.ndarray:
+    """Each topic's busiest time in (0, 1): the mode of its smoothed column of bins x topics weights."""
+    from scipy.ndimage import gaussian_filter1d  # slow to import, and only models with times need it
+
+    peaks, bins = np.full(weight_by_bin.shape[1], 0.5), np.arange(TIME_BINS)
+    for topic in np.flatnonzero(weight_by_bin.any(axis=0)):
+        weights = weight_by_bin[:, topic].astype(float)
+        deviation = np.sqrt(np.average((bins - np.average(bins, weights=weights)) ** 2, weights=weights))
+        smoothed = gaussian_filter1d(weights, max(_BANDWIDTH * deviation, 1), mode="constant")
+        peaks[topic] = _CENTRES[np.where(weights > 0, smoothed, 0).astype(np.float32).argmax()]
+    return peaks
 
 
 def densities(shapes: np.ndarray, temper: float) -> np.ndarray:

@@ -7,8 +7,7 @@ from topickin.data.sparse_rows import SparseRows
 from topickin.queries.answer import Answer, rounded
 from topickin.queries.item_vectors import neighbour_index, text_vectors, word_idf, word_norms
 from topickin.queries.query_text import QUERY_PRIOR, query_bag, query_profile
-from topickin.queries.topic_tables import infer_counts, shown_phi
-from topickin.queries.topics import word_labels
+from topickin.queries.topic_tables import infer_counts, shown_phi, word_labels
 from topickin.queries.view import View
 
 _LINKS, _LINKING_WORDS = 3, 8

@@ -6,18 +6,26 @@ from topickin.data.bag_of_words import word_bags
 from topickin.data.corpus import Corpus, word_rows
 from topickin.data.id_map import IdMap
 from topickin.data.sparse_rows import SparseRows
+from topickin.data.subsets import sample_documents
 from topickin.data.time_format import format_time
-from topickin.data.top_k import column_leaders, main_shares, row_shares
+from topickin.data.top_k import main_shares, row_shares
 from topickin.errors import UsageError
-from topickin.lda.coherence import npmi, top_words_of
+from topickin.lda.coherence import COHERENCE_TOKENS, npmi, top_words_of
 from topickin.lda.options import checked
 from topickin.lda.posterior import topic_shares
 from topickin.queries.answer import Answer, Column, Lookup, joined, rounded
-from topickin.queries.topic_tables import shown_phi, top_items, word_totals
-from topickin.queries.view import View
+from topickin.queries.topic_labels import named_topics, topic_themes, word_lists
+from topickin.queries.topic_tables import (
+    RELEVANCE,
+    relevant_words,
+    root_distributions,
+    shown_phi,
+    top_items,
+    visible_topics,
+    word_labels,
+)
+from topickin.queries.view import View, derived
 
-RELEVANCE = 0.6
-"""The weight of a word's probability against its lift (Sievert and Shirley, 2014)."""
 MOST_WORD_TOPICS = 5
 
 _ITEMS = "item"
@@ -40,6 +48,7 @@ def topics(view: View, n: int = 10, kind: str | None = None) -> Answer:
 
     tables, periods = [], _periods(view)
     for name, rows, labels in (entry for entry in lists if kind in (None, entry[0])):
+        rows = rows.keep(np.isin(rows.entry_rows(), visible_topics(view)))
         owners = rows.entry_rows().astype(np.int64)
         columns: dict[str, Column] = {
             "topic": owners + 1,
@@ -50,41 +59,48 @@ def topics(view: View, n: int = 10, kind: str | None = None) -> Answer:
         }
         if not corpus.is_log:
             columns["kind"] = [name] * len(owners)
-        tables.append(
-            Answer(columns | {heading: Lookup(times, owners) for heading, times in periods.items()})
-        )
+        columns |= {heading: Lookup(times, owners) for heading, times in periods.items()}
+        tables.append(Answer(columns | {"topic_name": named_topics(view, owners)}))
     return joined(tables).sorted_by("topic")
 
 
 def topic_summary(view: View) -> Answer:
-    """A row for each topic: its share of the tokens, its stability over chains, and its time."""
-    every = np.arange(view.trained.topics)
-    columns: dict[str, Column] = {"topic": every + 1, "share": rounded(topic_shares(view.shown))}
+    """A row for each visible topic: its share, stability, time, name, theme, words and coherence."""
+    shown = visible_topics(view)
+    columns: dict[str, Column] = {"topic": shown + 1, "share": rounded(topic_shares(view.shown)[shown])}
     if len(view.trained.chains) > 1:
-        columns["stability"] = _stabilities(view).round(3)
-    return Answer(columns | {heading: Lookup(times, every) for heading, times in _periods(view).items()})
+        columns["stability"] = _stabilities(view)[shown].round(3)
+    columns |= {heading: Lookup(times, shown) for heading, times in _periods(view).items()}
+    columns["name"] = named_topics(view, shown)
+    columns["theme"] = topic_themes(view)[shown].astype(np.int64) + 1
+    columns["words"] = Lookup(IdMap.of(word_lists(view, view.shown.word_counts)), shown)
+    if (coherence := topic_coherence(view)) is not None:
+        columns["coherence"] = coherence[shown].round(3)
+    return Answer(columns)
 
 
 def top_words(view: View, modality: int, n: int, relevance: float = RELEVANCE) -> SparseRows:
     """Each topic's most relevant words of a modality, as rows of the word table, with p(word | topic)."""
     table_rows = word_rows(view.corpus)[modality]
-    counts = view.shown.word_counts.take(table_rows)
-    discounts = (word_totals(view)[table_rows] ** (1 - relevance)).repeat(counts.sizes)
-    ranked = column_leaders(counts.with_values(counts.values / discounts), n)
+    ranked = relevant_words(view.shown.word_counts.take(table_rows), n, relevance)
     words = ranked.columns + np.uint32(table_rows.start)
     probabilities = shown_phi(view)[words, ranked.entry_rows()]
-    return SparseRows(ranked.indptr, words, probabilities, len(word_totals(view)))
+    return SparseRows(ranked.indptr, words, probabilities, len(view.shown.word_counts))
 
 
 def items_by_word(view: View, counts: SparseRows, n: int) -> tuple[np.ndarray, dict[str, Column]]:
     """For words' topic counts, the top `n` items of their main topics: each row's word, and its columns."""
-    shares = main_shares(row_shares(counts), MOST_WORD_TOPICS, _LEAST_WORD_SHARE)
+    shares = row_shares(counts)
+    if view.trained.edits.hidden:
+        shares = shares.keep(np.isin(shares.columns, visible_topics(view)))
+    shares = main_shares(shares, MOST_WORD_TOPICS, _LEAST_WORD_SHARE)
     items = top_items(view, n).take(shares.columns)
     return shares.entry_rows().repeat(items.sizes), {
         "topic": shares.columns.astype(np.int64).repeat(items.sizes) + 1,
         "share": rounded(shares.values).repeat(items.sizes),
         "rank": items.ranks(),
         **view.item_columns(items.columns, items.values),
+        "topic_name": named_topics(view, shares.columns.repeat(items.sizes)),
     }
 
 
@@ -95,21 +111,10 @@ def word_kinds(corpus: Corpus, table_rows: np.ndarray) -> Lookup:
     return Lookup(names, np.searchsorted([span.stop for span in spans.values()], table_rows, "right"))
 
 
-def word_labels(corpus: Corpus) -> IdMap:
-    """The label of each row of a table of words."""
-    vocabularies = [corpus.modalities[at].vocabulary for at in word_rows(corpus)]
-    return (
-        vocabularies[0] if len(vocabularies) == 1 else IdMap(b"".join(each.packed for each in vocabularies))
-    )
-
-
 def _stabilities(view: View) -> np.ndarray:
     """The Hellinger affinity of each topic to its best match in another chain, averaged over those chains."""
-
-    def roots(counts: SparseRows) -> SparseRows:
-        return counts.with_values(np.sqrt(counts.values / counts.column_sums()[counts.columns]))
-
-    shown, *others = (roots(chain.word_counts).to_scipy() for chain in view.trained.chains)
+    chains = (view.shown, *view.trained.chains[1:])
+    shown, *others = (root_distributions(chain.word_counts).to_scipy() for chain in chains)
     return np.mean([(shown.T @ other).max(axis=1).toarray().ravel() for other in others], axis=0)
 
 
@@ -128,21 +133,24 @@ def _periods(view: View) -> dict[str, IdMap]:
 
     a, b = shapes.T
     start, end = (betaincinv(a, b, share) for share in _SPAN)
-    # A density that rises to an end of the data has no mode inside it: its median says more.
-    has_mode = (a > 1) & (b > 1)
-    peak = np.where(has_mode, (a - 1) / np.where(has_mode, a + b - 2, 1), betaincinv(a, b, 0.5))
-    units = {"peak": np.clip(peak, start, end), "start": start, "end": end}
+    peak = view.shown.priors.time_peaks
+    if peak is None:  # format 1: the density's mode, or the end of the span to which it rises
+        has_mode = (a > 1) & (b > 1)
+        peak = np.clip(np.where(has_mode, (a - 1) / np.where(has_mode, a + b - 2, 1), a > b), start, end)
+    units = {"peak": peak, "start": np.minimum(start, peak), "end": np.maximum(end, peak)}
     return {
         name: IdMap.of(format_time(time, time_format) for time in real_times(unit, span))
         for name, unit in units.items()
     }
 
 
+@derived()
 def topic_coherence(view: View) -> np.ndarray | None:
     """Each topic's NPMI in the model's own documents. None for a public log model, which keeps none."""
     if not len(view.corpus.words):
         return None
-    return npmi(likeliest_words(view), word_bags(view.corpus))
+    sample = sample_documents(view.corpus, COHERENCE_TOKENS, np.random.default_rng(0))
+    return npmi(likeliest_words(view), word_bags(sample))
 
 
 def likeliest_words(view: View) -> SparseRows:

@@ -10,7 +10,9 @@ from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Estimate
 from topickin.recommend.fitted import FittedRecommender
 from topickin.similarity.fitted import FittedSimilarity
+from topickin.storage.drift import Drift
 from topickin.stored import stored
+from topickin.topics.edits import Edits
 
 
 @stored("record")
@@ -31,6 +33,7 @@ class Record:
     """The held-out perplexity of each number of topics that was tried."""
     time_span: tuple[float, float] | None = None
     updates: int = 0
+    drift: Drift = field(default_factory=Drift)
 
 
 @stored("model")
@@ -52,6 +55,9 @@ class Trained:
     recommender: FittedRecommender | None = None
     """None without users, or with `blend=False`: topics alone then score the lists."""
     similarity: FittedSimilarity = field(default_factory=FittedSimilarity)
+    themes: np.ndarray | None = None
+    """Each shown topic's theme, as int32. None in a model of format 1, whose themes are derived on demand."""
+    edits: Edits = field(default_factory=Edits)
 
     @property
     def topics(self) -> int:

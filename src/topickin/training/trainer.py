@@ -20,10 +20,13 @@ from topickin.lda.options import TrainOptions
 from topickin.lda.pilots import Pilots
 from topickin.lda.posterior import Estimate
 from topickin.lda.run import MOST_SWEEPS, Run, State, first_state
+from topickin.lda.seeds import Seed, seed_priors
+from topickin.limits import MAX_TOPICS
 from topickin.parallel import release_memory
 from topickin.progress import Monitor
 from topickin.storage.schema import Record, Trained
-from topickin.training.checkpoints import Checkpoint, Checkpoints
+from topickin.topics.themes import fit_themes
+from topickin.training.checkpoints import Checkpoints
 from topickin.training.recommender import fit_recommender
 from topickin.training.similarity import fit_similarity
 
@@ -47,22 +50,40 @@ class Trainer:
 
     def train(self, checkpoint_path: Path | None = None, resume: bool = False) -> Trained:
         """A complete model. With a path, checkpoints are written there, and a matching one is resumed."""
-        if self.options.topics is not None:  # refuse before anything is written
-            plan = choose_plan(self.corpus, self.options.topics)
-            self.check_memory(self.corpus, plan, self.options.chains or 1)
+        return self.completed(self.fit_topics(checkpoint_path, resume))
+
+    def fit_topics(
+        self,
+        checkpoint_path: Path | None = None,
+        resume: bool = False,
+        first_chain: Callable[[int], np.ndarray] | None = None,
+    ) -> Trained:
+        """A model that holds topics only, until it is passed to `completed`.
+
+        `first_chain(topics)` gives each token's starting topic in corpus order, for a chain that then stays
+        the shown one. The other chains start at random.
+        """
+        if self.options.seeds:  # refuse before anything is written
+            self._seeds = seed_priors(self.corpus, self.weights, self.options.seeds, first_chain is None)
+        if self.options.topics is not None:
+            self.check_memory(self.corpus, self._plan(self.options.topics), self.options.chains or 1)
         checkpoints = Checkpoints(checkpoint_path, self.corpus, self.options)
         start = checkpoints.begin(resume)
-        if start.state is None:
-            start = self._first_checkpoint(start)
-        assert start.state is not None
-        trials, saved = start.topic_trials, start.states
+        state, trials = self._first_state() if start.state is None else (start.state, start.topic_trials)
+
+        def states(backend: Backend) -> Iterable[np.ndarray]:
+            if start.state is not None or first_chain is None:
+                return start.states
+            return as_states(backend, [first_chain(backend.grid.plan.topics)])
+
         model = self._sample(
-            start.state, lambda _: saved, lambda run, now: checkpoints.save_if_due(run, trials, now)
+            state,
+            states,
+            lambda run, now: checkpoints.save_if_due(run, trials, now),
+            rank=first_chain is None,
         )
         chains = model.chains + self._quick_chains(model.topics)
-        return self.completed(
-            replace(model, chains=chains, record=replace(model.record, topic_trials=trials))
-        )
+        return replace(model, chains=chains, record=replace(model.record, topic_trials=trials))
 
     def sample(self, state: State, assignments: Sequence[np.ndarray]) -> Trained:
         """Go on sampling from each chain's assignments, given in corpus order.
@@ -70,15 +91,20 @@ class Trainer:
         The chains keep their order. The model holds topics only, until it is passed to `completed`.
         """
         return self._sample(
-            state, lambda backend: as_states(backend, assignments), lambda run, now: None, warm=True
+            state,
+            lambda backend: as_states(backend, assignments),
+            lambda run, now: None,
+            warm=True,
+            rank=False,
         )
 
     def completed(self, model: Trained, earlier: Trained | None = None) -> Trained:
         """Add what is fitted on top of the topics. An update passes the model that it started from."""
+        model = _with_themes_and_edits(model, earlier)
         if self.corpus.user_ids is not None and self.options.blend:
-            fitted = fit_recommender(model, earlier, lambda: self._pilots, self.threads, self.monitor)
+            fitted = fit_recommender(model, earlier, lambda: self.pilots, self.threads, self.monitor)
             model = replace(model, recommender=fitted)
-        vars(self).pop("_pilots", None)
+        vars(self).pop("pilots", None)
         return replace(model, similarity=fit_similarity(model, earlier, self.threads, self.monitor))
 
     @cached_property
@@ -87,14 +113,27 @@ class Trainer:
         return token_weights(self.corpus, self.corpus.weighting)
 
     @cached_property
-    def _pilots(self) -> Pilots:
+    def pilots(self) -> Pilots:
+        """Short runs on a held-out split, shared by all that is fitted on one."""
         return Pilots(self.corpus, self.options, self.threads, self.monitor)
 
-    def _first_checkpoint(self, empty: Checkpoint) -> Checkpoint:
+    @cached_property
+    def _seeds(self) -> tuple[Seed, ...]:
+        """The prior of the seed words. A corpus that has lost some of them in an update goes on without."""
+        seeds = self.options.seeds
+        return seed_priors(self.corpus, self.weights, seeds, must_match=False) if seeds else ()
+
+    def _plan(self, topics: int) -> Plan:
+        return choose_plan(self.corpus, topics, self.options.grid, self._seeds)
+
+    def _first_state(self) -> tuple[State, tuple[tuple[int, float], ...]]:
+        """The state before the first sweep, and the trials that chose the number of topics."""
         options = self.options
-        topics, trials = (options.topics, ()) if options.topics else self._pilots.choose_topics()
-        chains, _ = budget.choose_chains(self.corpus, choose_plan(self.corpus, topics), options)
-        return replace(empty, state=first_state(self.corpus, topics, chains, options), topic_trials=trials)
+        topics, trials = (options.topics, ()) if options.topics else self.pilots.choose_topics()
+        if not options.topics:  # one more than the seeded topics, for whatever else the data holds
+            topics = min(max(topics, len(options.seeds) + 1), MAX_TOPICS)
+        chains, _ = budget.choose_chains(self.corpus, self._plan(topics), options)
+        return first_state(self.corpus, topics, chains, options), trials
 
     def _sample(
         self,
@@ -102,13 +141,15 @@ class Trainer:
         states: Callable[[Backend], Iterable[np.ndarray]],
         after_sweep: Callable[[Run, bool], None],
         warm: bool = False,
+        rank: bool = True,
     ) -> Trained:
         """Run the chains from `states` of the backend, or from random topics if it gives none.
 
-        `after_sweep` gets the run and whether the user has asked to stop.
+        `after_sweep` gets the run and whether the user has asked to stop. A `warm` state has priors from
+        other data. With `rank`, the best chain comes first.
         """
         corpus, chains = self.corpus, len(state.priors)
-        plan = choose_plan(corpus, len(state.priors[0].alpha), self.options.grid)
+        plan = self._plan(len(state.priors[0].alpha))
         self.check_memory(corpus, plan, chains)
         self.monitor.report("Preparing")
         release_memory()
@@ -131,11 +172,11 @@ class Trainer:
         assignments, unit = run.assignments(), backend.grid.unit
         del run, backend  # the shards are most of the memory
         release_memory()
-        return self._assemble(plan, state, assignments, unit, best_first=not warm)
+        return self._assemble(plan, state, assignments, unit, rank)
 
     def _quick_chains(self, topics: int) -> tuple[Estimate, ...]:
         """Short runs that only sharpen the scores. Like pilots, they run locally, with no checkpoint."""
-        _, chains = budget.choose_chains(self.corpus, choose_plan(self.corpus, topics), self.options)
+        _, chains = budget.choose_chains(self.corpus, self._plan(topics), self.options)
         if not chains:
             return ()
         options = replace(self.options, sweeps=budget.QUICK_SWEEPS, seed=self.options.seed ^ 2**62)
@@ -144,12 +185,12 @@ class Trainer:
         return trainer._sample(state, lambda _: (), lambda run, now: None).chains
 
     def _assemble(
-        self, plan: Plan, state: State, assignments: Sequence[np.ndarray], unit: float, best_first: bool
+        self, plan: Plan, state: State, assignments: Sequence[np.ndarray], unit: float, rank: bool
     ) -> Trained:
         corpus, weights = self.corpus, self.weights
         self.monitor.report("Averaging")
         chains = averaging.estimate_chains(corpus, weights, state, tuple(assignments), unit, self.threads)
-        order = rank_chains(corpus, chains, state.checks[-1][1]) if best_first else range(len(chains))
+        order = rank_chains(corpus, chains, state.checks[-1][1]) if rank else range(len(chains))
         record = Record(
             corpus.weighting,
             plan.grid,
@@ -169,3 +210,13 @@ class Trainer:
             count_item_users(corpus),
             averaging.public_word_scales(corpus),
         )
+
+
+def _with_themes_and_edits(model: Trained, earlier: Trained | None) -> Trained:
+    """Keep the themes and edits that there are, and give a theme to each topic that has none."""
+    if earlier is not None:
+        known = fit_themes(earlier.chains) if earlier.themes is None else earlier.themes
+        return replace(model, themes=fit_themes(model.chains, known), edits=earlier.edits)
+    names = {topic: name for topic, (name, _) in enumerate(model.options.seeds)} | dict(model.edits.names)
+    edits = replace(model.edits, names=tuple(sorted(names.items())))
+    return replace(model, themes=fit_themes(model.chains, model.themes), edits=edits)

@@ -1,10 +1,13 @@
 """One Markov chain's state: a topic for every token, and the counts that follow from them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from topickin.lda.gibbs.counting import tally
 from topickin.lda.gibbs.dense import MAX_BATCH, WEIGHED_AT_ONCE, sample_dense
-from topickin.lda.gibbs.grid import Block, Grid, Shard
+from topickin.lda.gibbs.grid import Block, Grid, Shard, in_units
 from topickin.lda.gibbs.sparse import MAX_SPARSE_BATCH, list_topics, sample_sparse
 from topickin.lda.inference import pad_topics
 from topickin.lda.posterior import Priors
@@ -30,6 +33,7 @@ class Chain:
             tally(_token_modalities(grid, shard), assignments[group], shard.weights, self.totals)
         sampler = _SparseShard if grid.plan.sparse else _DenseShard
         self._shards = {group: sampler(self, shard, assignments[group]) for group, shard in shards.items()}
+        self._has_seeds = False
 
     def set_priors(self, priors: Priors, temper: float) -> None:
         """Keep the priors as the kernels take them: in integer count units, and zero in the padding."""
@@ -40,6 +44,27 @@ class Chain:
         shapes = priors.time_shapes
         density = np.ones((1, grid.plan.topics)) if shapes is None else densities(shapes, temper)
         self.time_density = pad_topics(density, width)
+        if not self._has_seeds:  # not earlier: a cluster first adds up its workers' counts
+            self._add_seeds(1)
+            self._has_seeds = True
+
+    @contextmanager
+    def unseeded(self) -> Iterator[None]:
+        """Inside this block the counts are those of the tokens alone."""
+        self._add_seeds(-self._has_seeds)
+        try:
+            yield
+        finally:
+            self._add_seeds(self._has_seeds)
+
+    def _add_seeds(self, sign: int) -> None:
+        """A seed's prior is a count that never moves, so the kernels need not know of it."""
+        grid = self.grid
+        if grid.plan.seeds:
+            words, topics, weights = map(np.array, zip(*grid.plan.seeds, strict=True))
+            counts = sign * in_units(weights, grid.unit)
+            np.add.at(self.table, (grid.column_of_id[words], topics), counts)
+            np.add.at(self.totals, (grid.modalities_of(words, False), topics), counts)
 
     def sample(self, group: int, shift: int, keys: list[int]) -> np.ndarray:
         """Resample one block of a diagonal, with a random key per modality. Return the change in totals."""

@@ -5,7 +5,7 @@ Blocks on one diagonal share no row and no column, so they run on threads or mac
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,11 @@ class Grid:
     @property
     def modalities(self) -> int:
         return len(self.modality_starts) - 1
+
+    @cached_property
+    def column_of_id(self) -> np.ndarray:
+        """The inverse of `column_ids`."""
+        return stable_order(self.column_ids)
 
     def table_rows(self, group: int) -> slice:
         return slice(self.group_starts[group], self.group_starts[group + 1])
@@ -156,12 +161,11 @@ def make_shard(grid: Grid, row_ids: np.ndarray, *parts: ShardTokens) -> Shard:
     """Sort the tokens of a group of rows by row, and schedule each of its blocks."""
     rows, origins, column_ids, weights, bins = ShardTokens(*map(joined, zip(*parts, strict=True)))
     plan, cell_count = grid.plan, grid.plan.grid * grid.modalities
-    column_of_id = stable_order(grid.column_ids)
     group_of_column = np.arange(plan.grid, dtype=np.uint32).repeat(np.diff(grid.group_starts))
     cell_of_column = group_of_column * grid.modalities + grid.modalities_of(
         grid.column_ids, not plan.rows_are_documents
     )
-    columns = column_of_id[column_ids]
+    columns = grid.column_of_id[column_ids]
     cells = cell_of_column[columns] + grid.modalities_of(row_ids, plan.rows_are_documents)[rows]
 
     order = stable_order(rows * np.uint32(cell_count) + cells)

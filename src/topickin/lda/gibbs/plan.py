@@ -12,6 +12,7 @@ from topickin.data.arrays import stable_order
 from topickin.data.corpus import Corpus
 from topickin.lda.gibbs.dense import MAX_BATCH
 from topickin.lda.gibbs.sparse import BUNDLE
+from topickin.lda.seeds import Seed
 from topickin.simd import LANES, padded
 
 _MOST_DENSE_TOPICS = 256
@@ -29,6 +30,8 @@ class Plan:
     sparse: bool
     """Whether the sparse kernel runs, in place of the dense one."""
     rows_are_documents: bool
+    seeds: tuple[Seed, ...] = ()
+    """Seeded words are pseudo-counts in the table, so with seeds the words are always the columns."""
 
     @property
     def width(self) -> int:
@@ -41,7 +44,7 @@ class Plan:
         return 16 if self.sparse else max(32, self.width // 4)
 
 
-def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
+def choose_plan(corpus: Corpus, topics: int, grid: int | None = None, seeds: tuple[Seed, ...] = ()) -> Plan:
     """The plan for a corpus of this size. `grid` overrides the number of groups."""
     tokens = int(corpus.indptr[-1])
     return Plan(
@@ -49,7 +52,8 @@ def choose_plan(corpus: Corpus, topics: int, grid: int | None = None) -> Plan:
         grid or _by_size(_GRID_FROM_TOKENS, tokens),
         _by_size(_BATCH_FROM_TOKENS, tokens),
         sparse=topics > _MOST_DENSE_TOPICS,
-        rows_are_documents=len(corpus.documents) >= corpus.modality_starts[-1],
+        rows_are_documents=bool(seeds) or len(corpus.documents) >= corpus.modality_starts[-1],
+        seeds=seeds,
     )
 
 

@@ -1,6 +1,7 @@
 """The one sweep loop: every chain, diagonal by diagonal, over the shards that this process holds."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from topickin.lda.topics_over_time import TIME_BINS
 from topickin.parallel import run_all
 
 _INITIAL_BIAS = 0.4
+_SEED_REACH = 10  # tokens on either side
 
 Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
 """Ends a diagonal on a cluster: passes a block on, and sums the change in totals over all workers."""
@@ -30,11 +32,14 @@ class Sampler:
         self._seed, self._threads, self._exchange = seed, threads, exchange
 
     def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
-        """Begin the chains at random, or from a `state` for each chain and, within it, each shard."""
+        """Begin the chains from `states`, by chain and then by shard. Chains without any begin at random."""
         given = dict(zip(product(range(chains), self.shards), states, strict=False))
 
         def begin(number: int) -> Chain:
-            topics = {g: given[number, g] if given else self._random_state(number, g) for g in self.shards}
+            topics = {
+                g: given[number, g] if (number, g) in given else self._random_state(number, g)
+                for g in self.shards
+            }
             return Chain(self.grid, self.shards, topics)
 
         self.chains = run_all(begin, range(chains), self._threads)
@@ -73,7 +78,8 @@ class Sampler:
         groups, bins = list(self.shards), bins_up_to(largest_count)
         parts = max(1, min(len(groups), self._threads // len(self.chains)))
         tasks = [(chain, groups[part::parts]) for chain in self.chains for part in range(parts)]
-        summaries = run_all(lambda task: self._summarise(*task, bins), tasks, self._threads)
+        with self._unseeded():
+            summaries = run_all(lambda task: self._summarise(*task, bins), tasks, self._threads)
         return [added(summaries[first : first + parts]) for first in range(0, len(tasks), parts)]
 
     def add_counts(self, sums: np.ndarray, of_documents: bool, first_id: int) -> None:
@@ -95,9 +101,14 @@ class Sampler:
                 counts = counts[1:]
             add_rows(counts, ids[wanted] - np.uint32(first_id), sums[task[0]])
 
-        run_all(
-            add_group, [(n, group) for n in range(len(self.chains)) for group in self.shards], self._threads
-        )
+        with self._unseeded():
+            run_all(add_group, list(product(range(len(self.chains)), self.shards)), self._threads)
+
+    def _unseeded(self) -> ExitStack:
+        stack = ExitStack()
+        for chain in self.chains:
+            stack.enter_context(chain.unseeded())
+        return stack
 
     def _random_state(self, chain: int, group: int) -> np.ndarray:
         """Random topics, with each word biased to one. From even counts, topics take longer to separate."""
@@ -109,7 +120,20 @@ class Sampler:
         else:
             topics = favourites[shard.row_ids].repeat(np.diff(shard.row_starts))
         anywhere = of_shard.integers(grid.plan.topics, size=len(topics), dtype=np.uint16)
-        return np.where(of_shard.random(len(topics), np.float32) < _INITIAL_BIAS, topics, anywhere)
+        topics = np.where(of_shard.random(len(topics), np.float32) < _INITIAL_BIAS, topics, anywhere)
+        return self._seeded_state(shard, topics) if grid.plan.seeds else topics
+
+    def _seeded_state(self, shard: Shard, topics: np.ndarray) -> np.ndarray:
+        """Start each seed word in its topic, and with it the tokens around it in its document."""
+        topic_of_column = np.full(len(self.grid.column_ids), -1, np.int32)
+        for word, topic, _ in self.grid.plan.seeds:
+            topic_of_column[self.grid.column_of_id[word]] = topic
+        seeded = np.flatnonzero(topic_of_column[shard.columns] >= 0)
+        rows = np.searchsorted(shard.row_starts, seeded, "right") - 1
+        first, last = shard.row_starts[rows].astype(np.int64), shard.row_starts[rows + 1].astype(np.int64) - 1
+        for offset in sorted(range(-_SEED_REACH, _SEED_REACH + 1), key=abs, reverse=True):
+            topics[np.clip(seeded + offset, first, last)] = topic_of_column[shard.columns[seeded]]
+        return topics
 
     def _sweep(self, numbers: Sequence[int], sweep: int, threads: int) -> None:
         grid, size = self.grid, self.grid.plan.grid

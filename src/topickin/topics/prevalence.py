@@ -1,0 +1,59 @@
+"""Topics' shares in groups of documents, with confidence intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topickin.data.sparse_rows import SparseRows
+
+_Z = 1.959964  # for 95%
+_PRIOR_DOCUMENTS = 2
+
+
+class Shares(NamedTuple):
+    """Each field is groups x topics."""
+
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def group_shares(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> Shares:
+    """Each topic's share of each group, with a 95% interval that treats the documents as a sample.
+
+    `counts` is documents x topics, `sizes` each document's total, and `groups` its group. No group is empty.
+
+    The interval is Wilson's, on as many independent draws as the spread between the group's documents is
+    worth. A small group says little about its spread, so that is shrunk towards that of all groups.
+    """
+    mean, dispersion, draws = _moments(counts, sizes, groups)
+    overall = _moments(counts, sizes, np.zeros_like(groups))[1] if len(groups) > 1 else 1.0
+    # A group in which a topic is all but absent shows little of its spread, however large it is.
+    evidence = (np.bincount(groups)[:, None] - 1) * 4 * mean * (1 - mean)
+    pooled = ((evidence * dispersion).sum(axis=0) + overall) / (evidence.sum(axis=0) + 1)
+    dispersion = (evidence * dispersion + _PRIOR_DOCUMENTS * pooled) / (evidence + _PRIOR_DOCUMENTS)
+    z2 = _Z**2 * dispersion / draws
+    centre, half = mean + z2 / 2, np.sqrt(z2 * mean * (1 - mean) + z2**2 / 4)
+    return Shares(
+        mean, np.clip((centre - half) / (1 + z2), 0, mean), np.clip((centre + half) / (1 + z2), mean, 1)
+    )
+
+
+def _moments(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The mean shares, their dispersions, and each group's effective number of documents.
+
+    A dispersion is the variance of the documents' shares over its upper bound, `mean * (1 - mean)`.
+    """
+    shape, values = (int(groups.max()) + 1, counts.width), counts.values.astype(float)
+    cells = groups.astype(np.int64).repeat(counts.sizes) * counts.width + counts.columns
+
+    def by_cell(weights: np.ndarray) -> np.ndarray:
+        return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+
+    documents, totals, squares = (np.bincount(groups, sizes**power)[:, None] for power in (0, 1, 2))
+    mean = np.minimum(by_cell(values) / totals, 1)
+    residuals = (
+        by_cell(values**2) - 2 * mean * by_cell(values * sizes.repeat(counts.sizes)) + mean**2 * squares
+    )
+    variance = residuals / squares * documents / np.maximum(documents - 1, 1)
+    return mean, np.clip(variance / np.maximum(mean * (1 - mean), 1e-30), 0, 1), totals**2 / squares
