@@ -18,6 +18,7 @@ from topickin.data.reading.distributed import united
 from topickin.data.recipe import ReadOptions
 from topickin.data.scattered import by_pieces, first_positions, joined, take, within
 from topickin.errors import UsageError
+from topickin.io.arrays import as_lists
 from topickin.io.files import read_lines
 from topickin.text.cutting import learn_settings, tag_settings
 from topickin.text.inflections import shown_forms
@@ -94,7 +95,10 @@ def _cut_piece(texts: pl.Series, first_row: int, settings: TextSettings | None) 
         if settings is None:  # the model's words came already cut
             rows, numbers = flatten(texts[batch].str.extract_all(r"\S+"), vocabulary)
         else:
-            stream = tokeniser_for(settings).tokenise(texts[batch].to_list())
+            cells = texts[batch]
+            if settings.separator is not None:  # a cell may also be an array, as Hive or pandas writes it
+                cells = as_lists(cells, settings.separator).list.join(settings.separator)
+            stream = tokeniser_for(settings).tokenise(cells.to_list())
             rows, numbers = stream.rows.astype(np.uint32), _numbers(stream, vocabulary)
         documents.append(rows + (first_row + batch.start))
         words.append(numbers)
