@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from topickin.data.reading.new_data import read_like
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
 
@@ -22,3 +23,14 @@ def grouped(pairs):
     for document, word in pairs:
         documents.setdefault(document, []).append(word)
     return documents
+
+
+def rows_of(log):
+    """The rows of a log corpus: user, item, and the value and the time where it has them."""
+    columns = [[log.documents[user] for user in log.token_documents()], log.item_ids.take(log.words)]
+    columns += [array.tolist() for array in (log.values, log.times) if array is not None]
+    return list(zip(*columns, strict=True))
+
+
+def like(corpus, data, **options):
+    return read_like(data, corpus, ReadOptions(**options))

@@ -1,15 +1,18 @@
 """Texts, documents that come cut, collective inputs, and more data for a model."""
 
+import zipfile
+
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
-from reading_helpers import documents_of, read
+from reading_helpers import documents_of, like, read
 from scipy import sparse
 
 from topickin.data.id_map import IdMap
-from topickin.data.reading.new_data import read_like
 from topickin.data.reading.read import read_item_table
 from topickin.data.recipe import ReadOptions
+from topickin.data.where import matching
 from topickin.errors import DataError, UsageError
 
 LOG = pl.DataFrame({"user_id": ["u", "v", "u"], "item_id": ["2", "1", "9"], "year": [2000, 2002, 2010]})
@@ -26,11 +29,7 @@ APPS = pl.DataFrame(
 WORDS = pl.DataFrame({"item_id": ["1", "5", "1"], "word": ["null", "b", "c"], "count": [2, 1, 0]})
 
 
-def like(corpus, data, **options):
-    return read_like(data, corpus, ReadOptions(**options))
-
-
-def test_each_column_is_a_kind():
+def test_each_column_is_a_modality():
     corpus = read(APPS, text="about", tags="tags", time="released", weight="stars", where="stars > 3")
     assert documents_of(corpus) == {"1": ["tank", "battle", "war", "retro"], "3": ["tank", "doll"], "4": []}
     assert [kind.name for kind in corpus.modalities] == ["about", "tags"]
@@ -161,3 +160,85 @@ def test_more_data_for_a_log_and_for_cut_documents(saved):
 def test_records_with_lists_and_nested_columns():
     records = [{"id": 1, "tags": ["war", "retro"], "shots": [{"url": "a"}], "icon": b"\xff"}, {"id": 2}]
     assert documents_of(read(records, tags="tags")) == {"1": ["war", "retro"], "2": []}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [(".md", {}), (".rst", {"format": "text"}), ("", {"format": "text"}), ("", {"text": "text"})],
+)
+def test_each_file_of_a_folder_is_a_document(saved, suffix, options):
+    saved("doll\ndress", f"posts/toys/1{suffix}")
+    saved(b"\x89PNG\0", "posts/toys/doll.png")
+    folder = saved("tank\nbattle", f"posts/war/1{suffix}").parents[1]
+    corpus = read(folder, **options)
+    assert documents_of(corpus) == {"toys/1": ["doll", "dress"], "war/1": ["tank", "battle"]}
+    assert list(read(folder, where="folder = 'war'", **options).documents) == ["war/1"]
+
+
+def test_a_zip_of_documents_whose_stems_clash(tmp_path):
+    with zipfile.ZipFile(tmp_path / "notes.zip", "w") as archive:
+        for name, text in {"a.md": "tank", "a.txt": "doll", "more/b.md": "plane"}.items():
+            archive.writestr(name, text)
+    assert documents_of(read(tmp_path / "notes.zip")) == {
+        "a.md": ["tank"],
+        "a.txt": ["doll"],
+        "more/b": ["plane"],
+    }
+
+
+@pytest.mark.parametrize("name", ["000000_0", "part-00000.txt", "apps.tsv"])
+def test_the_parts_of_a_table_are_no_documents(saved, name):
+    folder = saved("7\ttank\n8\tdoll\n", f"export/{name}").parent
+    assert documents_of(read(folder, format="text")) == {"7": ["tank"], "8": ["doll"]}
+
+
+def test_a_gensim_corpus():
+    class Streamed:
+        def __iter__(self):
+            return iter([[(0, 2), (1, 1)], [], [(2, 1.0)]])
+
+    expected, words = {"1": ["a", "a", "b"], "2": [], "3": ["c"]}, dict(enumerate("abc"))
+    assert documents_of(read(Streamed(), vocab=words)) == expected
+    assert documents_of(read(Streamed(), dictionary=words)) == expected
+    assert documents_of(read(Streamed(), vocab={"c": 2, "a": 0, "b": 1})) == expected
+    assert documents_of(read(Streamed()))["1"] == ["0", "0", "1"]
+    assert read([[(0, 0.25), (1, 2.0)]]).values.tolist() == [0.25, 2]
+    with pytest.raises(DataError, match="no word 2"):
+        read(Streamed(), vocab=["a", "b"])
+
+
+def test_the_index_of_a_series_gives_the_ids():
+    texts = pd.Series(["tank", "plane", "doll"])
+    assert list(read(texts).documents) == ["1", "2", "3"]
+    assert list(read(texts.iloc[[0, 2]]).documents) == ["0", "2"]
+    assert list(read(texts.set_axis([7.0, 8.0, 9.0]).str.split()).documents) == ["7", "8", "9"]
+    assert list(read(texts.set_axis(["a", "a", "b"])).documents) == ["1", "2", "3"]
+    assert documents_of(read({"x": "tank", "y": "doll"})) == {"x": ["tank"], "y": ["doll"]}
+
+
+def test_an_item_table_that_counts_from_zero(saved):
+    titles = pl.DataFrame({"id": [0, 1], "title": ["First", "Second"]})
+    for data, options in [(saved("1 0:1\n1 1:1\n"), {"format": "ldac"}), (["tank", "doll"], {})]:
+        corpus = read(data, items=titles, **options)
+        assert list(corpus.documents) == ["0", "1"] and list(corpus.items.names) == ["First", "Second"]
+
+
+@pytest.mark.parametrize("holder", ["texts", "items"])
+def test_a_text_of_weight_0_is_skipped(holder):
+    tables = {"texts": APPS.select("item_id", "about"), "items": APPS.select("item_id", "name")}
+    tables[holder] = tables[holder].with_columns(uses=pl.Series([2, 0, 1, 1]))
+    corpus = read(tables["texts"], format="text", items=tables["items"], weight="uses")
+    assert list(corpus.items.names) == ["One", "Three", "Four"] and corpus.values.tolist() == [2, 2, 1, 1]
+
+
+def test_conditions_on_tags_and_on_partitions(saved):
+    saved("item_id,tags\n1,war|retro\n", "apps/store=north/part-0.csv")
+    folder = saved("item_id,tags\n2,cute\n", "apps/store=south/part-0.csv").parents[1]
+    items = read(LOG, items=folder, tags="tags").items
+    assert matching(items, "tags like '%war%'").tolist() == [False, True, False]
+    assert matching(items, "store = 'south'").tolist() == [True, False, False]
+
+
+def test_item_rows_that_the_log_lacks_are_kept_aside():
+    spare = read(LOG, items=APPS, where="stars > 3").spare_items
+    assert list(spare.ids) == ["2", "3", "4"] and list(spare.table.names) == ["Two", "Three", "Four"]

@@ -91,8 +91,7 @@ def item_columns(
     if not text and not tags:
         text, tags = recalled.get("text", ()), recalled.get("tags", ())
     if is_data and not text and not tags:
-        usual = table.usual("text")
-        text = (max(table.free(())) if usual is None else usual,)
+        text = (_text(table),)
     if "name" in recalled and not table.has_header and all_match(table, recalled["name"], NUMBER):
         del recalled["name"]
     chosen = {role: at for role, at in recalled.items() if role in ROLES and getattr(options, role) is None}
@@ -192,6 +191,14 @@ def _item_id(table: Table, recipe: TableRecipe, is_data: bool) -> int | None:
     if table.index is not None:
         return table.index
     return None if 0 in modelled or (is_data and not can_be_id(table, 0)) else 0
+
+
+def _text(table: Table) -> int:
+    """The column with a usual heading for texts, or else the last that holds more than numbers and dates."""
+    free = sorted(table.free(()))
+    worded = [at for at in free if not all_match(table, at, f"{NUMBER}|{DATE}$")]
+    usual = table.usual("text")
+    return (worded or free)[-1] if usual is None else usual
 
 
 def _package(table: Table, recipe: TableRecipe) -> int | None:

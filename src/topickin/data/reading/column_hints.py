@@ -101,7 +101,7 @@ def _amount_hint(table: Table, at: int) -> str:
         condition = f"{in_sql} >= {cells.quantile(0.5, 'higher'):g}"
         return f" If {name} is a rating, `rows={condition!r}` learns from the good ones only."
     if is_headed(table, at, "quantity") or not own_headings(table)[at]:
-        return f' If {name} is a quantity, `weight="{name}"` counts it, and a negative one as a return.'
+        return f' `weight="{name}"` weighs each row by that column.'
     return ""
 
 

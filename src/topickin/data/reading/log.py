@@ -53,13 +53,12 @@ class Log:
         rows = (self.users.numbers, self.items.numbers, self.times)
         by = Cancellations.of(*(None if each is None else _fetched(each, negative) for each in rows))  # type: ignore[arg-type]
         liked = _is_liked(values, is_cancelled(*rows, by))
-        likes = self._rows(liked, Coded.renumbered)
-        if len(likes) == len(self):
+        if _all(liked):
             return self
         others = replace(self, values=values)._rows(_negated(liked), Coded.keep)
         ignored = collected(others.as_corpus())
         _report(ignored, len(self), has_condition=chosen is not None, has_weights=self.values is not None)
-        return replace(likes, ignored=ignored)
+        return replace(self._rows(liked, Coded.renumbered), ignored=ignored)
 
     def keep_listed(self, listed: IdMap) -> "Log":
         """The rows of the items that `where` left."""
@@ -116,6 +115,11 @@ def _is_negative(values: np.ndarray) -> np.ndarray:
 @by_pieces()
 def _is_liked(values: np.ndarray, cancelled: np.ndarray) -> np.ndarray:
     return (values > 0) & ~cancelled
+
+
+@by_pieces(all)
+def _all(mask: np.ndarray) -> bool:
+    return bool(mask.all())
 
 
 @by_pieces()

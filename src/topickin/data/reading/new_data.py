@@ -17,6 +17,7 @@ from topickin.data.reading.text_folders import is_text_folder
 from topickin.data.recipe import Format, ReadOptions
 from topickin.errors import DataError, UsageError
 from topickin.io import files
+from topickin.io.headings import is_usual
 from topickin.io.sources import first_table
 from topickin.notes import note
 
@@ -59,8 +60,7 @@ def read_histories(data: Any, like: Corpus, options: ReadOptions) -> Corpus:
     They may be a table, lines of sequences, or in Python a list or dict of lists. `rows` applies if the
     table has its columns. Without times, each user's tokens are in the order of the input.
     """
-    holds_lists = isinstance(data, dict) and not any(key in data for key in ("user", "user_id", options.user))
-    if options.format == "tokens" or (options.format is None and (holds_lists or _is_lists(data))):
+    if options.format == "tokens" or (options.format is None and _is_lists(data, options)):
         options = replace(options, format="sequences")
     data = as_documents(files.rereadable(data), options)
     like = with_recipe(replace(like, documents=IdMap(), models_time=False), last_number=0)
@@ -84,7 +84,10 @@ def read_pairs_like(data: Any, like: Corpus, options: ReadOptions) -> Corpus:
 _OF_PAIRS = ("sep", "encoding", "header", "user", "item")
 
 
-def _is_lists(data: Any) -> bool:
+def _is_lists(data: Any, options: ReadOptions) -> bool:
+    """Whether Python data has a list of items for each user, as opposed to columns or records."""
+    if isinstance(data, dict):
+        return options.user is None and not any(is_usual(str(key), "user") for key in data)
     return isinstance(data, list | tuple) and not all(isinstance(record, dict) for record in data)
 
 
