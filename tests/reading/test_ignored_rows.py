@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from reading_helpers import documents_of, read, rows_of
 
 from topickin.data.ignored import cancelled, ignored_pairs, set_aside
+from topickin.data.reading.read import read_corpus
+from topickin.data.recipe import ReadOptions
 from topickin.errors import DataError, UsageError
 
 EVENTS = "user_id,item,event,hours\nv,b,view,\nu,a,play,2\nu,b,view,\nv,a,play,0.5\nv,b,play,9\n"
@@ -73,3 +75,9 @@ def test_cancelling_later_equals_cancelling_at_once(rows, is_collective):
     assert sorted(rows_of(later.ignored) if later.ignored else []) == sorted(
         rows_of(at_once.ignored) if at_once.ignored else []
     )
+
+
+def test_cancelling_can_be_put_off(saved):
+    path = saved("user,item,n\nu,a,1\nu,a,-1\nu,b,1\n")
+    corpus = read_corpus(path, ReadOptions(weight="n"), cancel=False)
+    assert rows_of(corpus.ignored) == [("u", "a", -1)] and cancelled(corpus).tolist() == [True, False]

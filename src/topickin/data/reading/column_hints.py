@@ -68,7 +68,7 @@ def is_row_number(table: Table, at: int) -> bool:
     return at == table.index and bool(re.fullmatch(r"|Unnamed: 0|__.*__", table.headings[at]))
 
 
-def describe(table: Table, recipe: TableRecipe, *, for_rows: Collection[int] = ()) -> str:
+def describe(source: str, table: Table, recipe: TableRecipe, *, for_rows: Collection[int] = ()) -> str:
     """One line that says which columns were taken for what, and which were left."""
     roles: dict[str, tuple[int, ...]] = {
         role: () if getattr(recipe, role) is None else (getattr(recipe, role),) for role in ROLES
@@ -78,7 +78,7 @@ def describe(table: Table, recipe: TableRecipe, *, for_rows: Collection[int] = (
     is_log = recipe.user is not None
     if not is_log and recipe.id is None:
         taken.insert(0, "id = the row's number")
-    line = f"Columns of {table.name}: {'; '.join(taken)}."
+    line = f"Columns of {source}: {'; '.join(taken)}."
     if left := [at for at in range(len(table.headings)) if at not in (*recipe.used, *for_rows)]:
         line += f" Left{'' if is_log else ' for `where`'}: {listed(table, left)}."
     return line

@@ -92,7 +92,7 @@ def _read(
     if catalogue.recipe.id is None or (is_data and is_guess and not _has_ids(catalogue)):
         catalogue = catalogue.numbered(1 if first_number is None else first_number)
     if not is_ours and not catalogue.recipe.has_columns_of(earlier):
-        note(describe(table, catalogue.recipe))
+        note(describe(files.name_of(data) if files.is_path(data) else table.name, table, catalogue.recipe))
     return _one_row_each(catalogue)
 
 

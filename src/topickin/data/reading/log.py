@@ -44,12 +44,12 @@ class Log:
             build_corpus(self.users.labels, [tokens], items, self.time_format), ignored=self.ignored
         )
 
-    def likes(self, chosen: np.ndarray | None) -> "Log":
+    def likes(self, chosen: np.ndarray | None, cancel: bool) -> "Log":
         """The `chosen` rows of positive weight that nothing cancels. The others become `ignored`."""
         if chosen is None and self.values is None:
             return self
         values = _values(self.users.numbers, self.values, chosen)
-        negative = _is_negative(values)
+        negative = _cancels(values, cancel)
         rows = (self.users.numbers, self.items.numbers, self.times)
         by = Cancellations.of(*(None if each is None else _fetched(each, negative) for each in rows))  # type: ignore[arg-type]
         liked = _is_liked(values, is_cancelled(*rows, by))
@@ -92,11 +92,10 @@ def _report(ignored: Corpus, rows: int, *, has_condition: bool, has_weights: boo
     negative, zero, cancelled = np.bincount(np.sign(ignored.values).astype(int) + 1, minlength=3).tolist()
     causes = ["left out by `rows`"] * has_condition + ["of weight 0"] * has_weights
     parts = [f"{counted(zero, 'row')} {' or '.join(causes)}"] * bool(zero)
-    parts += [f"{counted(negative, 'row')} of negative weight, and {cancelled:,} cancelled by them"] * bool(
-        negative
-    )
+    parts += [f"{counted(negative, 'row')} of negative weight"] * bool(negative)
+    parts += [f"the {counted(cancelled, 'row')} that those cancel"] * bool(cancelled)
     note(
-        f"Of {counted(rows, 'row')}, nothing is learned from {'; '.join(parts)}. "
+        f"Of {counted(rows, 'row')}, nothing is learned from {', '.join(parts)}. "
         "They still keep their items out of their users' lists."
     )
 
@@ -108,8 +107,8 @@ def _values(users: np.ndarray, weights: np.ndarray | None, chosen: np.ndarray | 
 
 
 @by_pieces()
-def _is_negative(values: np.ndarray) -> np.ndarray:
-    return values < 0
+def _cancels(values: np.ndarray, cancel: bool) -> np.ndarray:
+    return (values < 0) & cancel
 
 
 @by_pieces()

@@ -21,6 +21,7 @@ from topickin.data.recipe import ReadOptions, TableRecipe
 from topickin.data.scattered import Host, by_pieces, pieces_of, take
 from topickin.errors import DataError, UsageError
 from topickin.io.cells import MISSING, NULLS, Locate, as_numbers
+from topickin.io.files import name_of
 from topickin.io.tables import Places, Table
 from topickin.limits import MAX_WEIGHT
 from topickin.notes import note
@@ -46,8 +47,10 @@ class _Plan:
     hint: str
 
 
-def read_log_table(data: Any, options: ReadOptions, like: Corpus | None, host: Host | None) -> Log:
-    """The likes of a log. `like` is the corpus of the model that it is read for, if any."""
+def read_log_table(
+    data: Any, options: ReadOptions, like: Corpus | None, host: Host | None
+) -> tuple[Log, np.ndarray | None]:
+    """All the rows of a log, and which meet `rows`. If it is read for a model, `like` is that corpus."""
     earlier = like.recipe.data if like else None
     expression = options.rows if options.rows is not None or like is None else like.recipe.rows
     expression = (expression or "").strip() or None
@@ -71,8 +74,11 @@ def read_log_table(data: Any, options: ReadOptions, like: Corpus | None, host: H
         if log.values is not None and (place := _first_unweighed(log.values, chosen, places)):
             raise DataError(f"{place}: the weight {_WEIGHT_RULE}")
     if not log.recipe.has_columns_of(earlier):
-        note(describe(plan.table, log.recipe, for_rows=dict.fromkeys(plan.condition.values())) + plan.hint)
-    return log.likes(chosen)
+        note(
+            describe(name_of(data), plan.table, log.recipe, for_rows=dict.fromkeys(plan.condition.values()))
+            + plan.hint
+        )
+    return log, chosen
 
 
 def _plan(options: ReadOptions, like: Corpus | None, expression: str | None, table: Table) -> _Plan:

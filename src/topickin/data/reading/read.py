@@ -17,17 +17,18 @@ from topickin.io import files
 from topickin.notes import counted, note
 
 
-def read_corpus(data: Any, options: ReadOptions, host: Host | None = None) -> Corpus:
+def read_corpus(data: Any, options: ReadOptions, host: Host | None = None, *, cancel: bool = True) -> Corpus:
     """Read a path, "-", a frame, a list of texts or of token lists, or a matrix, and apply the filters.
 
-    The workers of a `host` read the parts of a folder, and keep the tokens.
+    The workers of a `host` read the parts of a folder, and keep the tokens. Without `cancel`, the likes that
+    a negative row cancels stay tokens: an evaluation must not let a later return reach earlier rows.
     """
     data = as_documents(data, options)
     if options.where is not None and options.items is None and not is_text(data, options):
         raise UsageError(
             "`where` needs an item table: give one with `items`. For a log's own columns, see `rows`."
         )
-    corpus = Reader(options, host=host).read(data)
+    corpus = Reader(options, host=host, cancel=cancel).read(data)
     if not len(corpus.words):
         raise DataError(
             f"{files.name_of(data)}: no document has a word. Check the column and the stop words."

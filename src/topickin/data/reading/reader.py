@@ -35,6 +35,8 @@ class Reader:
     like: Corpus | None = None
     """The corpus of the model that the input is for, whose recipe fills in the options. None in training."""
     host: Host | None = None
+    cancel: bool = True
+    """Whether a log's negative rows cancel the likes of their pairs."""
 
     def read(self, data: Any) -> Corpus:
         options = self.options
@@ -54,7 +56,8 @@ class Reader:
         """The likes of a log in either of its formats, with no item table and no filter."""
         options = self.options
         if options.format != "sequences":
-            return read_log_table(data, options, self.like, self.host)
+            log, chosen = read_log_table(data, options, self.like, self.host)
+            return log.likes(chosen, self.cancel)
         if isinstance(data, list):
             users, tokens = bags.read_token_lists(data, options, next_number(self.like))  # type: ignore[arg-type]
         else:
