@@ -34,7 +34,9 @@ DATASETS = {
     "steam": Dataset("steam/purchases.tsv.gz"),
     "steam-tags": Dataset("steam/purchases.tsv.gz", {"items": Path("steam/tags.tsv.gz")}),
     "steam-play": Dataset("steam/play.tsv.gz", {"weight": "hours"}),
-    "movietweetings": Dataset("movietweetings/ratings.dat.gz", {"sep": "::", "user": 1, "item": 2}),
+    "movietweetings": Dataset(
+        "movietweetings/ratings.dat.gz", {"sep": "::", "user": 1, "item": 2, "time": "none"}
+    ),
     "citeulike": Dataset("citeulike/library.tsv.gz"),
     "citeulike-words": Dataset("citeulike/library.tsv.gz", {"words": Path("citeulike/words.tsv.gz")}),
     "app-descriptions": Dataset("app-descriptions/apps.tsv.gz", {"text": "description"}),

@@ -6,8 +6,7 @@ import topickin
 from topickin.data.interactions import Interactions
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
-from topickin.data.sparse_rows import SparseRows
-from topickin.evaluation import baselines, models, products, splits, tasks
+from topickin.evaluation import baselines, models, splits, tasks
 from topickin.lda.options import TrainOptions
 from topickin.training.trainer import Trainer
 
@@ -204,9 +203,10 @@ def test_decayed_ease_without_decay_is_ease(store):
     np.testing.assert_allclose(found.values, -np.sort(-scores)[:, :10].ravel(), rtol=1e-3)
 
 
-def test_a_product_past_its_budget_keeps_the_largest_terms(monkeypatch):
-    left = SparseRows.singles(np.arange(3), 3)
-    right = SparseRows.from_dense(np.random.default_rng(0).random((3, 64)))
-    exact = products.top_products(left, right, 10)
-    monkeypatch.setattr(products, "_MAX_TERMS", 3 * 4)
-    assert np.array_equal(products.top_products(left, right, 10).columns, exact.columns[exact.ranks() <= 4])
+def test_co_occurrence_on_a_budget_loses_little(store, monkeypatch):
+    split = splits.hide_rows(read_corpus(store[0], ReadOptions()), 0)
+    task, log = tasks.user_task(split, 0), Interactions.of(split.train)
+    exact = task.measure(baselines.co_occurrence(log, task))["ndcg@10"].value
+    for name, value in {"_MAX_TERMS": 2**15, "_NEIGHBOURS_KEPT": 0, "_MIN_NEIGHBOURS": 30}.items():
+        monkeypatch.setattr(baselines, name, value)
+    assert exact != task.measure(baselines.co_occurrence(log, task))["ndcg@10"].value > 0.9 * exact

@@ -141,7 +141,7 @@ def test_picking_equals_the_plain_greedy_rule(seed, diversity, cap):
     generator = np.random.default_rng(seed)
     profiles = SparseRows.from_dense(generator.random((40, 6)) ** 4, 0.02).unit_rows()
     scores, groups = -np.sort(-generator.random(40, np.float32)), generator.integers(4, size=(40, 1))
-    novelty, expected = np.maximum(1 - profiles.dense() @ profiles.dense().T, 1e-3), []
+    novelty, expected = np.exp(-6 * (profiles.dense() @ profiles.dense().T) ** 2), []
     for _ in range(10):
         values = scores ** (1 - diversity) * novelty[:, expected].min(axis=1, initial=1) ** diversity
         values[expected] = values[np.bincount(groups[expected, 0], minlength=4)[groups[:, 0]] >= cap] = 0

@@ -13,12 +13,12 @@ from topickin.data.bag_of_words import inverse_frequencies, tfidf, word_bags
 from topickin.data.corpus import Corpus
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
-from topickin.data.top_k import best
+from topickin.data.top_k import best, best_entries
 from topickin.evaluation import metrics
 from topickin.evaluation.metrics import TOP, held_by
-from topickin.evaluation.products import top_products
 from topickin.evaluation.tasks import MAX_QUERIES, Task, history_task
 from topickin.parallel import one_blas_thread
+from topickin.recommend.products import Product, top_of_sum
 
 Method = Callable[[Task], SparseRows]
 Setting = dict[str, float]
@@ -32,6 +32,7 @@ EASE_SETTINGS = [
 _TUNING_SHARE = 0.1
 _MAX_EASE_ITEMS = 2_048
 _NEIGHBOURS_KEPT, _MIN_NEIGHBOURS = 2**24, 200
+_MAX_TERMS = 2**30
 _QUERIES_AT_ONCE = 1_000
 
 
@@ -108,9 +109,9 @@ def by_ranking(scores: np.ndarray, task: Task) -> SparseRows:
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)].astype(np.uint32)
     sizes = np.minimum(TOP + task.known.sizes, len(order))
     items = order[spans(np.zeros(len(task), np.int64), sizes)]
-    return _first_unknown(
-        SparseRows(starts_of(sizes), items, scores[items].astype(np.float32), len(scores)), task
-    )
+    ranked = SparseRows(starts_of(sizes), items, scores[items].astype(np.float32), len(scores))
+    ranked = ranked.keep(~held_by(ranked, task.known))
+    return ranked.keep(ranked.ranks() <= TOP)
 
 
 def by_products(rows: SparseRows, task: Task) -> SparseRows:
@@ -119,18 +120,26 @@ def by_products(rows: SparseRows, task: Task) -> SparseRows:
     On a large catalogue each of the query's items speaks only for its nearest neighbours.
     """
     offered = rows if task.allowed is None else rows.keep(task.allowed.repeat(rows.sizes))
+    if task.asked.sizes.max() == 1:
+        return _top_products(rows.take(task.asked.columns), offered.transposed(), TOP, task.known)
     items, numbers = np.unique(task.asked.columns, return_inverse=True)
-    depth = TOP + int(task.known.sizes.max(initial=0))
-    kept = depth if task.asked.sizes.max() == 1 else max(_MIN_NEIGHBOURS, _NEIGHBOURS_KEPT // len(items))
-    neighbours = top_products(rows.take(items), offered.transposed(), kept)
+    count = min(len(rows), max(_MIN_NEIGHBOURS, _NEIGHBOURS_KEPT // len(items)))
+    selves = SparseRows.singles(items, len(rows))
+    neighbours = _top_products(rows.take(items), offered.transposed(), count, selves)
     asked = SparseRows(task.asked.indptr, numbers.astype(np.uint32), task.asked.values, len(items))
-    return _first_unknown(top_products(asked, neighbours, depth), task)
+    return _top_products(asked, neighbours, TOP, task.known)
 
 
-def _first_unknown(ranked: SparseRows, task: Task) -> SparseRows:
-    ranked = ranked.keep(ranked.ranks() <= (TOP + task.known.sizes).repeat(ranked.sizes))
-    ranked = ranked.keep(~held_by(ranked, task.known))
-    return ranked.keep(ranked.ranks() <= TOP)
+def _top_products(left: SparseRows, right: SparseRows, n: int, excluded: SparseRows) -> SparseRows:
+    """The `n` best of each row of `left @ right`. Past a budget, the long rows of `right` are cut."""
+    uses, sizes = count_ids(left.columns, len(right)), right.sizes
+    length = longest = int(sizes.max(initial=0))
+    while length > 1 and uses @ np.minimum(sizes, length) > _MAX_TERMS:
+        length //= 2
+    items, sums = top_of_sum(
+        [Product(left, right if length == longest else best_entries(right, length))], n, excluded
+    )
+    return SparseRows(starts_of((sums > 0).sum(axis=1)), items[sums > 0], sums[sums > 0], right.width)
 
 
 def _ages(rows: Interactions, log: Interactions) -> np.ndarray:

@@ -17,6 +17,7 @@ from topickin.data.reading.python_objects import is_text
 from topickin.data.recipe import ReadOptions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UsageError
+from topickin.io.arrays import as_lists
 from topickin.io.cells import MISSING
 from topickin.io.files import is_path
 from topickin.io.headings import Column
@@ -33,7 +34,7 @@ class LabelColumn:
         """Items x labels. An item that the table lacks has none."""
         cells = self.cells.gather(pl.Series(self.ids.positions(items)).replace(-1, None)).fill_null("")
         tag, numbering = pl.element().str.strip_chars(), Numbering()
-        lists = cells.str.split(self.separator).list.eval(tag.filter(~tag.is_in(MISSING)))
+        lists = as_lists(cells, self.separator).list.eval(tag.filter(~tag.is_in(MISSING)))
         rows, labels = flatten(lists, numbering)
         starts = starts_of(np.bincount(rows, minlength=len(items)))
         return SparseRows.summed(starts, labels, None, len(numbering.labels()))

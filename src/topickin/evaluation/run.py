@@ -9,7 +9,7 @@ import polars as pl
 
 from topickin.data.corpus import Corpus
 from topickin.data.interactions import Interactions
-from topickin.data.reading.new_data import read_like
+from topickin.data.reading.new_data import read_histories
 from topickin.data.reading.python_objects import as_documents
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
@@ -20,7 +20,7 @@ from topickin.evaluation.labels import read_labels, refuse_pipes
 from topickin.evaluation.trials import SplitName, plan_trials
 from topickin.io.headings import Column
 from topickin.lda.options import TrainOptions
-from topickin.notes import note
+from topickin.notes import each_note_once, note
 from topickin.progress import Monitor
 from topickin.queries.view import View
 
@@ -46,9 +46,10 @@ def evaluate(
     if split == "random" and split_column is not None:
         raise UsageError('`split_column` goes with `split="time"` or `split="last"`.')
     monitor.report("Reading")
-    documents = as_documents(data)
-    column, unlabelled = (None, reading) if labels is None else read_labels(documents, reading, labels)
-    corpus, times = _read_with_times(documents, unlabelled, split_column)
+    with each_note_once():
+        documents = as_documents(data, reading)
+        column, unlabelled = (None, reading) if labels is None else read_labels(documents, reading, labels)
+        corpus, times = _read_with_times(documents, unlabelled, split_column)
     labelled = None if column is None else column.of_items(corpus.item_ids)
     split = cast(SplitName, split or ("time" if split_column is not None else _default_split(corpus)))
     _check_split(split, corpus, times)
@@ -71,7 +72,7 @@ def evaluate_models(
     for view in models.values():
         view.require_users("has no lists to score on later rows")
     monitor.report("Reading")
-    later = read_like(data, view.corpus, reading)
+    later = read_histories(data, view.corpus, reading)
     monitor.report("Scoring")
     results = list(gate.score_models(models, later, seed))
     verdict = gate.verdict(results[-1].metrics[_DECIDING]) if len(models) == 2 else None
@@ -108,16 +109,16 @@ def _read_with_times(
 ) -> tuple[Corpus, np.ndarray | None]:
     """The corpus as `train` would read it, and each token's time in `column`, by default its own."""
     if column is None or column == reading.time:
-        corpus = read_corpus(data, reading)
+        corpus = read_corpus(data, reading, cancel=False)
         return corpus, corpus.times
     if reading.time not in (None, "none"):
         refuse_pipes("A `split_column` other than `time`", data, reading.items, reading.words)
-    dated = read_corpus(data, replace(reading, time=column))
+    dated = read_corpus(data, replace(reading, time=column), cancel=False)
     if reading.time is None and dated.user_ids is not None:
         return replace(dated, models_time=False), dated.times
     if reading.time in (None, "none"):
         return replace(dated, times=None, time_format=None), dated.times
-    corpus = read_corpus(data, reading)
+    corpus = read_corpus(data, reading, cancel=False)
     if not np.array_equal(corpus.words, dated.words) or corpus.documents != dated.documents:
         raise UsageError(
             "With two columns of times the ids are unclear. Name them: `user` and `item`, or `id`."

@@ -8,6 +8,7 @@ from topickin.data import splits as cuts
 from topickin.data.arrays import count_ids
 from topickin.data.bag_of_words import word_bags
 from topickin.data.corpus import Corpus, user_token_count
+from topickin.data.ignored import cancelled
 from topickin.data.interactions import Interactions
 from topickin.data.reading.assembly import mean_times
 from topickin.data.sparse_rows import SparseRows
@@ -52,10 +53,18 @@ def hide_rows(corpus: Corpus, seed: int) -> LogSplit:
 
 
 def hide_latest_rows(corpus: Corpus, times: np.ndarray) -> LogSplit:
-    """Hide the latest fifth of the log. `times` has one for each token."""
+    """Hide the latest fifth of the log. `times` has one for each token.
+
+    The corpus may still hold likes that a negative row cancels. Training keeps those that stood at the cut.
+    """
     log = _in_order(corpus, times)
     assert log.times is not None
-    split = _split(corpus, log.token_mask(_is_late(log.times), corpus), unseen_items_leave=True)
+    late = log.token_mask(_is_late(log.times), corpus)
+    stands = ~cancelled(corpus)
+    if (ignored := corpus.ignored) is not None and ignored.times is not None and corpus.times is not None:
+        cut = corpus.times[log.token_mask(~_is_late(log.times), corpus)].max()
+        stands |= ~late & ~cancelled(replace(corpus, ignored=keep_tokens(ignored, ignored.times <= cut)))
+    split = _split(keep_tokens(corpus, stands), late[stands], unseen_items_leave=True)
     hidden, newcomers = (_within(rows, split.known.width) for rows in (split.hidden, split.newcomers))
     return replace(split, hidden=hidden, newcomers=newcomers.take(np.flatnonzero(newcomers.sizes)))
 

@@ -1,13 +1,15 @@
 """Which corpora must be trained on, and what each is then asked."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from topickin.data.corpus import Corpus
+from topickin.data.ignored import cancelled
 from topickin.data.sparse_rows import SparseRows
+from topickin.data.subsets import keep_tokens
 from topickin.errors import DataError
 from topickin.evaluation import splits, tasks
 from topickin.evaluation.tasks import MAX_QUERIES, Task
@@ -29,20 +31,27 @@ class Trial:
 def plan_trials(
     corpus: Corpus, labels: SparseRows | None, split: SplitName, times: np.ndarray | None, seed: int
 ) -> Iterator[Trial]:
-    """`times` has one for each token, and is what the splits `time` and `last` go by."""
+    """`times` has one for each token, and is what the splits `time` and `last` go by.
+
+    The corpus still holds the likes that negative rows cancel, since at a cut in time some of them stood.
+    """
+    whole, stands = corpus, ~cancelled(corpus)
+    corpus = keep_tokens(whole, stands)
     alike = None if labels is None else tasks.alike_task(corpus, labels, seed, MAX_QUERIES)
     if corpus.user_ids is None:
         texts = splits.hold_out_documents(corpus, seed, times)
         rows = tasks.testable_rows(texts, seed, MAX_QUERIES)
         yield Trial(texts.train, (), (texts.known.take(rows), texts.hidden.take(rows)))
     elif times is None:
+        if not corpus.models_time:  # lists would aim at what comes next, which is not what is hidden
+            corpus = replace(corpus, times=None, time_format=None)
         yield _log_trial(splits.hide_rows(corpus, seed), seed)
         if corpus.is_collective:
             yield from _cold_trial(*splits.hide_items(corpus, seed), seed)
     elif split == "last":
-        yield _log_trial(splits.hide_last_rows(corpus, times), seed, by_time=True)
+        yield _log_trial(splits.hide_last_rows(corpus, times[stands]), seed, by_time=True)
     else:
-        past = splits.hide_latest_rows(corpus, times)
+        past = splits.hide_latest_rows(whole, times)
         more = _optional(lambda: tasks.newcomer_task(past, seed, MAX_QUERIES))
         if corpus.is_collective:
             more += _cold(past, past.known.column_sums() == 0, seed)

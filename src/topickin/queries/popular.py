@@ -23,7 +23,11 @@ def popular(view: View, n: int = 10, topic: int | None = None, rules: Rules = NO
         isinstance(topic, bool) or not isinstance(topic, Integral) or not 1 <= topic <= topics
     ):
         raise UsageError(f"`topic` must be a whole number from 1 to {topics}, not {topic!r}.")
-    scores = popular_scores(view) if topic is None else _scores_within(view, topic - 1)
+    scores = (
+        popular_scores(view)
+        if topic is None
+        else _scores_within(view, int(view.trained.edits.merged_into(topics)[topic - 1]))
+    )
     label = "popular" if topic is None else f"topic {topic}"
     return view.lists(
         Lookup.of_query(label),

@@ -14,6 +14,7 @@ from topickin.errors import UnknownIdError, UsageError
 from topickin.parallel import available_cores, one_blas_thread, run_all
 from topickin.queries.answer import Answer, Column, Lookup, rounded
 from topickin.storage.schema import Trained
+from topickin.topics.edits import merged_chain
 
 Piece = TypeVar("Piece")
 Builder = TypeVar("Builder", bound=Callable[..., Any])
@@ -23,7 +24,8 @@ class View:
     """What every query starts from. `shown` is the chain whose topics users see."""
 
     def __init__(self, trained: Trained, threads: int | None = None) -> None:
-        self.trained, self.corpus, self.shown = trained, trained.corpus, trained.chains[0]
+        self.trained, self.corpus = trained, trained.corpus
+        self.shown = merged_chain(trained.chains[0], trained.edits)
         self.threads = threads or available_cores()
         self.tables: dict[Callable[..., Any], dict[Hashable, Any]] = {}
 

@@ -8,7 +8,7 @@ from topickin.data.sparse_rows import SparseRows
 WINDOW = 100
 """Diversity reorders a ranking within stretches of this length, so no pick depends on the list's length."""
 
-_MIN_NOVELTY = 1e-3
+_REPEAT_COST = 6.0  # at a diversity of 0.3, a twin of a pick needs 13 times the score of an unrelated item
 
 
 def varied(
@@ -28,8 +28,9 @@ def varied(
         groups: Items x rules: the item's group under each rule, as an index of `caps`.
         caps: The most items that a list may hold of each group.
         profiles: Items x topics, of unit length and with sorted columns. Unused without `diversity`.
-        diversity: The next pick has the highest `score ** (1 - diversity) * novelty ** diversity`, where
-            novelty is 1 minus the item's highest cosine with an earlier pick.
+        diversity: Maximal marginal relevance: the next pick has the highest `(1 - diversity) * log(score) -
+            diversity * 6 * cosine ** 2`, with the cosine to the nearest earlier pick. The logarithm makes
+            the scale of the scores irrelevant, and the square spares items that are only loosely related.
         seeds: For each query an item that counts as picked already.
     """
     picks = np.full((len(ranked), min(n, int(ranked.sizes.max(initial=0)))), -1, np.int64)
@@ -76,8 +77,8 @@ def _pick(
                     while diversity and compared[place] < count and gain - penalties[place] > best_value:
                         at = compared[place]
                         other = seeds[query] if at < first else np.int64(items[picks[query, at]])
-                        novelty = max(1 - _product(profiles, np.int64(item), other), _MIN_NOVELTY)
-                        penalties[place] = max(penalties[place], -diversity * np.log(novelty))
+                        cosine = _product(profiles, np.int64(item), other)
+                        penalties[place] = max(penalties[place], diversity * _REPEAT_COST * cosine**2)
                         compared[place] += 1
                     if gain - penalties[place] > best_value:
                         best, best_value = place, gain - penalties[place]
