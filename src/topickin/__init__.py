@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from topickin.api.importing import import_lda
     from topickin.api.training import train
     from topickin.model import Model, load
+    from topickin.storage.lock import locked
 
 __all__ = [
     "ClusterError",
@@ -31,12 +32,14 @@ __all__ = [
     "evaluate",
     "import_lda",
     "load",
+    "locked",
     "train",
 ]
 
 _HOMES = {
     "Model": "model",
     "load": "model",
+    "locked": "storage.lock",
     "train": "api.training",
     "evaluate": "api.evaluating",
     "import_lda": "api.importing",

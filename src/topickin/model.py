@@ -6,11 +6,22 @@ The examples use the files of `topickin demo -o .`, with `model = topickin.load(
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from topickin.api.options import Format, Progress, options_from, thread_count
+from topickin.api.options import (
+    Format,
+    Progress,
+    as_ids,
+    as_unseen,
+    histories_from,
+    options_from,
+    rules_from,
+    thread_count,
+)
+from topickin.api.origin import Origin
 from topickin.api.parameters import (
     Arguments,
+    Caps,
     Column,
     Columns,
     Condition,
@@ -61,10 +72,10 @@ class Model:
         <topickin.Model: collective, 160 items, 8 topics>
     """
 
-    def __init__(self, trained: "Trained", threads: int | None = None) -> None:
+    def __init__(self, trained: "Trained", threads: int | None = None, origin: Origin | None = None) -> None:
         from topickin.queries.view import View
 
-        self.view = View(trained, thread_count(threads))
+        self.view, self.origin = View(trained, thread_count(threads)), origin or Origin()
 
     def __repr__(self) -> str:
         facts = self.info()
@@ -117,6 +128,10 @@ class Model:
         *,
         by: Literal["alike", "also", "dot", "l1"] = "alike",
         where: Condition | None = None,
+        exclude: IdSource | None = None,
+        candidates: IdSource | None = None,
+        max_per: Caps | None = None,
+        diversity: float = 0.0,
     ) -> Answers:
         """List the items nearest to some items.
 
@@ -125,7 +140,13 @@ class Model:
             n: The length of each list.
             by: alike is items of the same sort, and also is what an item's users also have. dot and l1
                 compare topic shares in plain LDA's last sample.
-            where: List only such items, as in "stars > 3".
+
+        Rules:
+            where: List only such items, as in "stars > 3". It knows each item's users and first_time too.
+            exclude: Never list these items: ids with commas between them, or a file with one id a line.
+            candidates: List only these items, and score every one.
+            max_per: At most N items with one value of an item column.
+            diversity: From 0 to 1: how far to trade score for variety of topics.
 
         Returns:
             `query, rank, item, name, score`, then `package` if there is one.
@@ -134,9 +155,10 @@ class Model:
             >>> model.similar("10001", n=3, where="stars > 4")["rank"].to_list()
             [1, 2, 3]
         """
+        rules = rules_from(locals(), self.view.corpus.item_ids)
         from topickin.queries.similar import similar
 
-        return similar(self.view, _listed(ids), n, by, where)
+        return similar(self.view, as_ids(ids), n, by, rules)
 
     @query
     def recommend(
@@ -145,31 +167,87 @@ class Model:
         n: int = 10,
         *,
         history: Ids | None = None,
-        where: Condition | None = None,
+        weights: Annotated[Iterable[float], "X,X"] | None = None,
+        histories: Table = None,
+        fallback: bool = False,
         explain: bool = False,
         blend: bool = True,
+        include_owned: bool = False,
+        where: Condition | None = None,
+        exclude: IdSource | None = None,
+        candidates: IdSource | None = None,
+        max_per: Caps | None = None,
+        diversity: float = 0.0,
+        format: Literal["pairs", "sequences"] | None = None,
+        sep: str | None = None,
+        encoding: str | None = None,
+        header: bool | None = None,
+        user: Column | None = None,
+        item: Column | None = None,
+        time: Column | None = None,
+        time_format: str | None = None,
+        weight: Column | None = None,
+        rows: Condition | None = None,
     ) -> Answers:
-        """List new items for some users, or for someone who has the items of a history.
+        """List what some users, or someone with a history, would take next.
 
-        `n` and `where` are as in `similar`, and so are the columns.
+        `n` and the rules are as in `similar`. The reading options, for `histories`, are those of `train`.
 
         Args:
             users: The users to answer for. None, without a history, is all of them.
-            history: Answer for someone who has these items.
-            explain: Add the topics and the user's own items behind each result.
+            history: Answer for someone who has these items, oldest first. With a user, they follow that
+                user's stored items.
+            weights: One for each item of `history`. 0 only keeps it out of the list; below 0 is a return.
+            histories: Answer for each user of this log.
+            fallback: Give an unknown user, or a history with no known item, the list of popular.
+            explain: Add the topics, the user's own items and the reason behind each result.
             blend: Off, the topics alone score the items.
 
-        Example:
-            >>> model.recommend(history=["10001", "10002"], explain=True).columns[-2:]
-            ['topics', 'because']
-        """
-        from topickin.queries.recommend import recommend, recommend_for_history
+        Rules:
+            include_owned: Let items that the user has come again.
 
-        if history is None:
-            return recommend(self.view, _listed(users), n, where, explain, blend)
-        if users is not None:
-            raise UsageError("Give either users or `history`.")
-        return iter([recommend_for_history(self.view, _listed(history) or (), n, where, explain, blend)])
+        Returns:
+            The columns of `similar`. `explain` adds `topics, because, reason`, and `fallback` adds `source`.
+
+        Example:
+            >>> model.recommend(["u0001", "stranger"], n=1, fallback=True)["source"].to_list()
+            ['personal', 'popular']
+            >>> len(model.recommend(history=["10001", "10002"], max_per={"category": 1}, n=4))
+            4
+        """
+        arguments = locals()
+        from topickin.queries.recommend import recommend_for
+
+        rules, asked = rules_from(arguments, self.view.corpus.item_ids), histories_from(arguments, self.view)
+        return recommend_for(self.view, asked, n, rules, explain=explain, blend=blend, source=fallback)
+
+    @query
+    def popular(
+        self,
+        n: int = 10,
+        *,
+        topic: int | None = None,
+        where: Condition | None = None,
+        exclude: IdSource | None = None,
+        candidates: IdSource | None = None,
+        max_per: Caps | None = None,
+        diversity: float = 0.0,
+    ) -> Answers:
+        """List what someone unknown would take next. Where the log has times, it follows the trend.
+
+        `n`, the rules and the columns are as in `similar`.
+
+        Args:
+            topic: List only this topic's items.
+
+        Example:
+            >>> len(model.popular(5, topic=1))
+            5
+        """
+        rules = rules_from(locals(), self.view.corpus.item_ids)
+        from topickin.queries.popular import popular
+
+        yield popular(self.view, n, topic, rules)
 
     # Texts
 
@@ -225,7 +303,7 @@ class Model:
         """
         from topickin.queries.word import word
 
-        yield word(self.view, _listed(words) or (), n)
+        yield word(self.view, as_ids(words) or (), n)
 
     # Topics
 
@@ -279,7 +357,7 @@ class Model:
         """
         from topickin.queries.mixtures import mixtures
 
-        return mixtures(self.view, _listed(ids))
+        return mixtures(self.view, as_ids(ids))
 
     @query
     def infer(
@@ -299,12 +377,14 @@ class Model:
         text: Columns | None = None,
         tags: Columns | None = None,
         time: Column | None = None,
+        time_format: str | None = None,
         weight: Column | None = None,
         items: Table = None,
         items_sep: str | None = None,
         items_encoding: str | None = None,
         items_header: bool | None = None,
         words: Table = None,
+        rows: Condition | None = None,
         where: Condition | None = None,
         min_users: int | None = None,
     ) -> Answers:
@@ -313,18 +393,20 @@ class Model:
         The data is read as the model's own was. The reading options are those of `train`, and override that.
 
         Args:
-            data: Anything that `train` reads.
+            data: Anything that `train` reads, or one text.
 
         Example:
             >>> model.infer(["slay the dragon", "用狙击枪瞄准敌人"]).shape
             (2, 9)
         """
         arguments = locals()
-        from topickin.data.reading.new_data import read_like
+        from topickin.data.reading.new_data import read_unseen
         from topickin.data.recipe import ReadOptions
         from topickin.queries.mixtures import infer
 
-        return infer(self.view, read_like(data, self.view.corpus, options_from(arguments, ReadOptions)))
+        return infer(
+            self.view, read_unseen(as_unseen(data), self.view.corpus, options_from(arguments, ReadOptions))
+        )
 
     # New models
 
@@ -351,12 +433,14 @@ class Model:
         text: Columns | None = None,
         tags: Columns | None = None,
         time: Column | None = None,
+        time_format: str | None = None,
         weight: Column | None = None,
         items: Table = None,
         items_sep: str | None = None,
         items_encoding: str | None = None,
         items_header: bool | None = None,
         words: Table = None,
+        rows: Condition | None = None,
         where: Condition | None = None,
         min_users: int | None = None,
     ) -> "Model":
@@ -382,37 +466,40 @@ class Model:
         reading = options_from(arguments, ReadOptions)
 
         def job(monitor: Monitor) -> "Trained":
+            from topickin.data.id_lists import listed_ids
+            from topickin.data.id_map import IdMap
             from topickin.training.updating import update_model
 
             return update_model(
                 self.view.trained,
                 data,
                 reading,
-                remove_items=_listed(remove_items) or (),
-                remove_users=_listed(remove_users) or (),
+                remove_items=listed_ids(remove_items, self.view.corpus.item_ids, "remove_items").ids,
+                remove_users=listed_ids(
+                    remove_users, self.view.corpus.user_ids or IdMap(), "remove_users"
+                ).ids,
                 keep_repeats=keep_repeats,
                 sweeps=sweeps,
                 threads=self.view.threads,
                 watch=monitor,
             )
 
-        return Model(run_monitored(job, progress), self.view.threads)
+        return Model(run_monitored(job, progress), self.view.threads, self.origin.reading(arguments))
 
     # Files
 
     @public
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, *, force: bool = False) -> None:
         """Write the model to one file, whole or not at all.
 
         Args:
-            path: The file to write.
+            path: The file to write. A new one is private, and a replaced one keeps its permissions.
+            force: Replace a file of another kind, or this model's own file if it has changed since loading.
 
         Example:
             >>> model.save("copy.tk")
         """
-        from topickin.storage.archive import write_archive
-
-        write_archive(path, self.view.trained)
+        self.origin.save(self.view.trained, path, force)
 
     @public
     def export(
@@ -481,10 +568,5 @@ def load(path: Path, threads: int | None = None) -> Model:
     from topickin.storage.archive import read_archive
     from topickin.storage.schema import Trained
 
-    return Model(read_archive(path, Trained), threads)
-
-
-def _listed(ids: Any) -> list[str] | None:
-    if ids is None:
-        return None
-    return [str(ids)] if isinstance(ids, str) or not isinstance(ids, Iterable) else [str(one) for one in ids]
+    origin = Origin.of_file(path)  # before reading, so that a change in between is noticed
+    return Model(read_archive(path, Trained), threads, origin)

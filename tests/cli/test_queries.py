@@ -85,7 +85,7 @@ def test_an_empty_list_says_why(cli, store_model, arguments):
         (["similar", "--by", "best"], "--by"),
         (["similar", "-n", 0], "-n must be"),
         (["similar", 101, "-n", 10**30], "-n must be"),
-        (["recommend", 9001, "--history", 101], "only one"),
+        (["recommend", 9001, 9002, "--history", 101], "only one"),
         (["recommend", "--history", ""], "at least one"),
         (["search", "tank"], "log alone"),
         (["topics", "--kind", "tags"], "--kind"),

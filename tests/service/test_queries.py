@@ -63,7 +63,7 @@ def test_notes_go_to_the_caller_and_not_to_the_log(client, caplog):
         ("/similar?item=10001&n=1001", 422, "1000"),
         ("/similar?item=10001&were=stars>3", 422, "were"),
         ("/similar?item=10001&where=stras>3", 400, "stars"),
-        ("/recommend?user=u0001&history=10001", 400, "either"),
+        ("/recommend?user=u0001&users=u0002", 400, "either"),
         pytest.param("/search?text=" + "a" * 40_000, 414, "POST", id="long query"),
         ("/docs", 404, "Not Found"),
     ],

@@ -1,9 +1,11 @@
 """`topickin.import_lda`."""
 
+import pathlib
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from topickin.api.options import Progress, options_from, thread_count
+from topickin.api.origin import Origin
 from topickin.api.parameters import Column, Path, Table, public
 from topickin.model import Model
 from topickin.progress import Monitor, run_monitored
@@ -65,4 +67,10 @@ def import_lda(
         corpus = replace(corpus, items=read_item_table(reading, corpus.item_ids))
         return adopt(corpus, assignments, replace(training, topics=topics), cores, monitor)
 
-    return Model(run_monitored(job, progress), cores)
+    return Model(run_monitored(job, progress), cores, origin_of_import(folder, items))
+
+
+def origin_of_import(folder: Path, items: Table) -> Origin:
+    """The folder may hold the model too, so only the files that are read count as inputs."""
+    final_files = (pathlib.Path(folder, f"f_{name}_topic").absolute() for name in ("token", "word", "doc"))
+    return Origin(tuple(final_files)).reading({"items": items})

@@ -50,7 +50,8 @@ def run_lda(
         def write(snapshot: Snapshot, prefix: str) -> None:
             with replacing_together(folder, durable=False) as create:
                 for name, pieces in files.of(snapshot):
-                    with create(f"{prefix}_{name}") as file:
+                    holds_users = name in ("doc_topic", "token_topic") or (mode == 2 and name == "word_topic")
+                    with create(f"{prefix}_{name}", private=holds_users) as file:
                         for piece in pieces:
                             if monitor.stopped.is_set():
                                 raise KeyboardInterrupt

@@ -32,6 +32,8 @@ IdSource = Annotated[str | int | os.PathLike[str] | Iterable[str | int], "IDS|FI
 """Ids as a list, as text with commas between them, or in a file with one a line."""
 Words = Annotated[str | os.PathLike[str] | Iterable[str], "FILE"]
 """A list of words, or a file with one a line."""
+Caps = Annotated[str | Mapping[str, int] | Iterable[str], "COLUMN=N"]
+"""A count for each of some columns: `{"genre": 2}` or `"genre=2"`."""
 Condition = Annotated[str, "EXPR"]
 """An SQL condition, such as `stars > 3 and category = 'games'`."""
 

@@ -4,9 +4,9 @@ import pathlib
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from topickin.api.options import Format, Progress, Weighting, options_from, thread_count
+from topickin.api.origin import Origin
 from topickin.api.parameters import Column, Columns, Condition, Path, Table, Words, public
 from topickin.errors import UsageError
-from topickin.io.outputs import check_writable
 from topickin.model import Model
 from topickin.progress import Monitor, run_monitored
 
@@ -19,6 +19,7 @@ def train(
     data: Any,
     *,
     output: Path | None = None,
+    force: bool = False,
     resume: bool = False,
     threads: int | None = None,
     scheduler: Annotated[Any, "ADDRESS"] = None,
@@ -45,18 +46,22 @@ def train(
     text: Columns | None = None,
     tags: Columns | None = None,
     time: Column | None = None,
+    time_format: str | None = None,
     weight: Column | None = None,
     items: Table = None,
     items_sep: str | None = None,
     items_encoding: str | None = None,
     items_header: bool | None = None,
     words: Table = None,
+    rows: Condition | None = None,
     where: Condition | None = None,
     min_users: int | None = None,
     tag_sep: str = "|",
     stop_words: Words | None = None,
     dictionary: Words | None = None,
+    stem: bool = True,
     min_docs: int | None = None,
+    max_docs: float | None = None,
 ) -> Model:
     """Train a model on a log, on texts, or on both.
 
@@ -64,6 +69,7 @@ def train(
         data: A path, "-" for standard input, a Polars or pandas frame, a list of texts or of token lists,
             or a SciPy matrix of counts.
         output: Where to save the model. A checkpoint is kept beside it while training runs.
+        force: Replace a file of another kind.
         resume: Go on from the checkpoint beside `output`.
         threads: Default: all cores. The result never depends on it.
         scheduler: Train on the Dask cluster at this address.
@@ -81,7 +87,8 @@ def train(
         blend: Fit the signals that score lists beside the topics.
 
     Reading:
-        format: Default: pairs, or text with `text`. tokens is a document's id and its words on each line.
+        format: Default: pairs, or text with `text`. A line of sequences is a user, then that
+            user's items from first to last, and a line of tokens is a document's id and its words.
         vocab: The words of `format="ldac"` or of a matrix, one a line.
         sep: The separator, where it cannot be told from the file.
         encoding: Such as gbk or utf-16. Default: utf-8.
@@ -95,8 +102,10 @@ def train(
         package: The items' package names. Default: a usual heading.
         text: Text to model. Each further column is another kind of word.
         tags: Tags to model, each kept whole. There may be several such columns.
-        time: Dates or years, for topics over time.
-        weight: Each row's weight.
+        time: Each row's time. Naming it also fits topics over time. Default for a log: a usual heading,
+            which recommendations use; none ignores it.
+        time_format: A strftime pattern, for dates that cannot be told.
+        weight: Each row's weight. In a log, 0 is no like, and a negative weight cancels the pair.
 
     The item table:
         items: Names and other columns of the items.
@@ -109,11 +118,15 @@ def train(
         tag_sep: What separates tags.
         stop_words: More words to leave out, one a line.
         dictionary: Words to keep whole, one a line.
+        stem: Count the inflections of an English word as one word.
 
     Filters:
+        rows: The rows of a log to learn from, as in "rating >= 4". The others still count as items that
+            the user has.
         where: Keep only such items, as in "stars > 3 and downloads > 100".
         min_users: Drop items with fewer users.
         min_docs: Drop words that are in fewer documents. Default: chosen from the size of the data.
+        max_docs: Drop words that are in more than this share of documents; 1 keeps them all.
 
     Example:
         >>> model = topickin.train("installs.tsv", items="apps.tsv", topics=8, sweeps=30)
@@ -124,14 +137,13 @@ def train(
     from topickin.data.recipe import ReadOptions
     from topickin.lda.options import TrainOptions
     from topickin.storage.archive import checkpoint_beside
+    from topickin.storage.lock import locked
 
     reading, training = options_from(arguments, ReadOptions), options_from(arguments, TrainOptions)
     cores = thread_count(threads)
     if resume and output is None:
         raise UsageError("`resume` needs `output`: the checkpoint is kept beside it.")
-    if output is not None:
-        check_writable(output, inputs=(data, items, words, vocab))
-    path = None if output is None else pathlib.Path(output)
+    origin, path = Origin().reading(arguments), None if output is None else pathlib.Path(output)
 
     def job(monitor: Monitor) -> "Trained":
         from topickin.data.reading.read import read_corpus
@@ -145,9 +157,12 @@ def train(
         trainer = Trainer(read_corpus(data, reading), training, cores, monitor)
         return trainer.train(path and checkpoint_beside(path), resume)
 
-    model = Model(run_monitored(job, progress), cores)
-    if path is not None:
+    if path is None:
+        return Model(run_monitored(job, progress), cores, origin)
+    origin.check(path, force)
+    with locked(path):  # an update that comes meanwhile waits, and then changes the new model
+        model = Model(run_monitored(job, progress), cores, origin)
         if scheduler is None:  # a cluster has saved it, from its workers
-            model.save(path)
+            model.save(path, force=force)
         checkpoint_beside(path).unlink(missing_ok=True)
     return model

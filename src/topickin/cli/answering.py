@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from topickin.cli.guard import tell
-from topickin.cli.ids import advice, unquoted
+from topickin.data.corpus import Corpus
+from topickin.data.id_lists import first_field, unquoted
+from topickin.data.id_map import IdMap
 from topickin.errors import DataError, UnknownIdError, UsageError
 from topickin.limits import MAX_LINE_BYTES
 from topickin.notes import counted
@@ -57,13 +60,24 @@ def answer_ids(
     for batch in [ids] if ids else (unquoted(lines, known) for lines in _arriving_lines(sys.stdin.buffer)):
         positions = known.positions(batch)
         for at in np.flatnonzero(positions < 0):
-            hint = advice(view.corpus, batch[at], noun) if all_known else ""
+            hint = _advice(view.corpus, batch[at], noun) if all_known else ""
             tell(f"The model has no {noun} {batch[at][:200]!r}.{hint}")
             all_known = False
         found = positions[positions >= 0]
         answer([batch[at] for at in np.flatnonzero(positions >= 0)], found)
     if not all_known:
         raise SystemExit(UnknownIdError.exit_status)
+
+
+def answer_everybody(query: Query, show: Show, ids: list[str] | None) -> None:
+    """Answer for `ids`, or else for standard input, where the query has a list for unknown ones too."""
+    for batch in (
+        [ids]
+        if ids
+        else chain([[]], (unquoted(lines, IdMap()) for lines in _arriving_lines(sys.stdin.buffer)))
+    ):
+        for table in query(batch):
+            show(table)
 
 
 def answer_words(query: Callable[[str], Answer], show: Show, words: Iterable[str]) -> None:
@@ -97,3 +111,15 @@ def _arriving_lines(stream: Any) -> Iterator[list[str]]:
         del waiting[:end]
         if any(lines):
             yield list(filter(None, lines))
+
+
+def _advice(corpus: Corpus, unknown: str, noun: str) -> str:
+    """What the user may have meant by an id that the model lacks."""
+    items = corpus.item_ids
+    if noun == "user":
+        return " It is an item: see similar, word or recommend --history." if items.find(unknown) >= 0 else ""
+    for meaning, labels in (("name", corpus.items.names), ("package", corpus.items.packages)):
+        if unknown and labels is not None and (at := labels.find(unknown)) >= 0:
+            return f" That is the {meaning} of the item {items[at]!r}."
+    first = first_field(unknown)
+    return " Give each id as an argument or a line of its own." if items.find(first) >= 0 else ""

@@ -22,6 +22,7 @@ _COMMANDS: dict[str, Command] = {
     "word": querying.word,
     "similar": querying.similar,
     "recommend": querying.recommend,
+    "popular": querying.popular,
     "search": querying.search,
     "relate": querying.relate,
     "infer": querying.infer,

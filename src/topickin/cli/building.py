@@ -6,9 +6,12 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import topickin
+from topickin.api.importing import origin_of_import
+from topickin.api.origin import Origin
 from topickin.cli.guard import tell
 from topickin.cli.options import (
     Data,
+    Force,
     Json,
     ModelFile,
     NewModelFile,
@@ -20,9 +23,10 @@ from topickin.cli.options import (
 from topickin.cli.printers import printer
 from topickin.cli.progress import progress_bar
 from topickin.errors import UsageError
-from topickin.io.outputs import check_writable
 from topickin.model import Model
 from topickin.notes import counted
+
+_CHANGES = {"items", "words", "where", "min_users", "sweeps", "remove_items", "remove_users", "remove_rows"}
 
 
 @options_of(topickin.train)
@@ -68,6 +72,7 @@ def update(
     output: Annotated[
         str | None, Option("-o", "--output", metavar="MODEL", help="Default: replace MODEL.")
     ] = None,
+    force: Force = False,
     threads: Threads = None,
     **options: Any,
 ) -> None:
@@ -80,31 +85,14 @@ def update(
       topickin update games.tk today.tsv --items apps.tsv
       topickin update games.tk --remove-users u0001,u0002 -o smaller.tk
     """
-    from topickin.cli.ids import listed_ids
-    from topickin.data.id_map import IdMap
-
-    if new is None and not options.keys() & {
-        "items",
-        "where",
-        "min_users",
-        "sweeps",
-        "remove_items",
-        "remove_users",
-    }:
-        raise UsageError("There is nothing to update. Give NEW, --items, --remove-items or --remove-users.")
-    model, output = topickin.load(model_file, threads), model_file if output is None else output
-    items, users = options.pop("remove_items", []), options.pop("remove_users", [])
-    check_writable(output, (new, *_input_files(options), *items, *users))
-    corpus = model.view.corpus
-    with progress_bar() as progress:
-        model = model.update(
-            new,
-            remove_items=listed_ids(items, corpus.item_ids),
-            remove_users=listed_ids(users, corpus.user_ids or IdMap()),
-            progress=progress,
-            **options,
-        )
-    model.save(output)
+    if new is None and not options.keys() & _CHANGES:
+        raise UsageError("There is nothing to update. Give NEW, --items, or something to remove.")
+    output = model_file if output is None else output
+    Origin().reading({"data": new, **options}).check(output, force)
+    with topickin.locked(output):
+        with progress_bar() as progress:
+            model = topickin.load(model_file, threads).update(new, progress=progress, **options)
+        model.save(output, force=force)
     _tell_saved(model, output)
 
 
@@ -112,6 +100,7 @@ def update(
 def import_lda(
     folder: Annotated[str, Argument(metavar="FOLDER", help="The output folder of lda.")],
     output: NewModelFile,
+    force: Force = False,
     **options: Any,
 ) -> None:
     """Turn the files of lda into a model.
@@ -122,10 +111,10 @@ def import_lda(
     Example:
       topickin import ./output --items apps.tsv -o games.tk
     """
-    check_writable(output, _input_files(options))
+    origin_of_import(folder, options.get("items")).check(output, force)
     with progress_bar() as progress:
         model = topickin.import_lda(folder, progress=progress, **options)
-    model.save(output)
+    model.save(output, force=force)
     _tell_saved(model, output)
 
 
@@ -141,19 +130,22 @@ def evaluate(
 ) -> None:
     """Score topickin beside other methods on held-out data.
 
+    With two saved models, the exit status is 1 if the second is clearly worse.
+
     \b
     Example:
       topickin evaluate installs.tsv -k 8,16
       topickin evaluate apps.tsv --text description --labels category
+      topickin evaluate today.tsv --model live.tk --model new.tk
     """
     counts = [topic_count(count) for count in comma_separated(topics or []) or ["auto"]]
     with progress_bar() as progress:
         scores = topickin.evaluate(data, topics=counts, progress=progress, **options)
-    printer(json).scores(scores.to_dict(as_series=False))
-
-
-def _input_files(reading: dict[str, Any]) -> list[str | None]:
-    return [reading.get(name) for name in ("items", "words", "vocab")]
+    columns = scores.to_dict(as_series=False)
+    printer(json).scores(columns)
+    if "worse" in columns.get("verdict", ()):
+        tell(f"{options['model'][1]} is clearly worse than {options['model'][0]}.")
+        raise SystemExit(1)
 
 
 def _tell_saved(model: Model, path: str) -> None:

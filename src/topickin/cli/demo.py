@@ -42,7 +42,7 @@ def demo(
         model = topickin.train(log, items=apps, text="description", topics=_TOPICS, progress=progress)
     if paths is not None:  # before anything is shown: `| head` ends the command
         for table, path in zip((log, apps), paths, strict=False):
-            with replacing(path) as file:
+            with replacing(path, private=False) as file:
                 file.write(table.write_csv(separator="\t", quote_style="never").encode())
         model.save(paths[-1])
 

@@ -20,6 +20,7 @@ Data = Annotated[
     str, Argument(metavar="DATA", help="A log or texts: a file, a folder of parts, or - for standard input.")
 ]
 NewModelFile = Annotated[str, Option("-o", "--output", metavar="MODEL", help="Where to save the model.")]
+Force = Annotated[bool, Option("--force", help="Replace a file of another kind.")]
 Json = Annotated[bool, Option("--json", help="Write JSON Lines.")]
 Threads = Annotated[
     int | None, Option("--threads", metavar="N", help="Default: all cores. The result never depends on it.")

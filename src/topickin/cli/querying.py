@@ -1,6 +1,7 @@
 """The commands that ask a model. Each prints the pieces of `Model.stream`, so none needs Polars."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -123,6 +124,7 @@ def similar(
     from topickin.cli.answering import answer_ids
 
     model = topickin.load(model_file, threads)
+    options = _with_ids(model, options)
     why = f"it is empty, or has nothing in common with any other item{_kept_by(options)}"
     answer_ids(
         lambda some: model.stream("similar", ids=some, **options),
@@ -151,31 +153,39 @@ def recommend(
       topickin recommend games.tk u0001 --explain
       topickin recommend games.tk --history 10001,10002
     """
-    from topickin.cli.answering import answer_ids
+    from topickin.cli.answering import answer_everybody, answer_ids
 
-    history = options.pop("history", None)
-    if history and (users or every):
-        raise UsageError("Give users, --all or --history, and only one of them.")
-    model = topickin.load(model_file, threads)
+    model, output = topickin.load(model_file, threads), printer(json)
+    options = _with_ids(model, options)
     why = f"the user already has every related item{_kept_by(options)}"
-    if not history:
-        answer_ids(
-            lambda some: model.stream("recommend", users=some, **options),
-            printer(json).table,
-            users,
-            every,
-            model.view,
-            "user",
-            why,
-        )
-        return
-    is_whole = model.view.corpus.item_ids.positions(history) >= 0  # an id may hold a comma
-    items = [
-        item
-        for value, whole in zip(history, is_whole, strict=True)
-        for item in ([value] if whole else comma_separated([value]))
-    ]
-    _show(printer(json).single_list, model.stream("recommend", history=items, **options), why)
+
+    def ask(some: Sequence[str] | None) -> Answers:
+        return model.stream("recommend", users=some, **options)
+
+    if every and (users or options.keys() & {"history", "histories"}):
+        raise UsageError("Give users, --all, --history or --histories, and only one of them.")
+    if "history" in options:
+        _show(output.single_list, ask(users or None), why)
+    elif "histories" in options:
+        _show(output.table, ask(users or None), why)
+    elif options.get("fallback") and not every:
+        answer_everybody(ask, output.table, users)
+    else:
+        answer_ids(ask, output.table, users, every, model.view, "user", why)
+
+
+@options_of(Model.popular)
+def popular(model_file: ModelFile, json: Json = False, **options: Any) -> None:
+    """List what someone unknown would take next.
+
+    \b
+    Example:
+      topickin popular games.tk --where "stars > 4"
+      topickin popular games.tk --topic 3
+    """
+    model = topickin.load(model_file)
+    why = f"there is no such item{_kept_by(options)}"
+    _show(printer(json).single_list, model.stream("popular", **_with_ids(model, options)), why)
 
 
 @options_of(Model.search)
@@ -212,7 +222,12 @@ def infer(
     Example:
       topickin infer apps.tk new-apps.tsv --text description
     """
-    _show(printer(json).mixtures, topickin.load(model_file, threads).stream("infer", data=data, **options))
+    _show(
+        printer(json).mixtures,
+        topickin.load(model_file, threads).stream(
+            "infer", data=data if data == "-" else Path(data), **options
+        ),
+    )
 
 
 def _show(show: Callable[["Answer"], None], pieces: Answers, why_empty: str | None = None) -> None:
@@ -225,4 +240,18 @@ def _show(show: Callable[["Answer"], None], pieces: Answers, why_empty: str | No
 
 
 def _kept_by(options: dict[str, Any]) -> str:
-    return " that --where keeps" if "where" in options else ""
+    rules = [f"--{name}" for name in ("where", "exclude", "candidates") if name in options]
+    return f" that passes {' and '.join(rules)}" if rules else ""
+
+
+def _with_ids(model: Model, options: dict[str, Any]) -> dict[str, Any]:
+    """The options with their ids and weights as lists. A file is read once, however many queries follow."""
+    from topickin.data.id_lists import listed_ids
+
+    lists: dict[str, Any] = {
+        name: listed_ids(options[name], model.view.corpus.item_ids, name, files=name != "history").ids
+        for name in options.keys() & {"history", "exclude", "candidates"}
+    }
+    if "weights" in options:
+        lists["weights"] = comma_separated(options["weights"])
+    return options | lists

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from topickin.api.origin import file_stamp
 from topickin.errors import TopickinError
 from topickin.io.outputs import PathLike
 from topickin.model import load
@@ -45,6 +46,7 @@ class Loaded:
             schemas.Recommend.model_construct(history=[item], explain=True),
             schemas.Search.model_construct(text=word),
             schemas.Relate.model_construct(first=word, second=word),
+            schemas.Popular(),
             schemas.Topics(),
             schemas.Infer.model_construct(documents=[[word]]),
         ]
@@ -60,12 +62,12 @@ class ModelFile:
 
     def __init__(self, path: PathLike) -> None:
         self._path = Path(path)
-        self._seen = self._stamp()
+        self._seen = file_stamp(self._path)
         self.current = Loaded(path)
         self.is_stale = False
 
     def refresh(self) -> None:
-        if (stamp := self._stamp()) == self._seen:
+        if (stamp := file_stamp(self._path)) == self._seen:
             return
         self._seen = stamp
         try:
@@ -91,10 +93,3 @@ class ModelFile:
             yield
         finally:
             done.set()
-
-    def _stamp(self) -> tuple[int, ...] | None:
-        try:
-            status = self._path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

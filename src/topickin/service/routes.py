@@ -18,8 +18,9 @@ from topickin.service import schemas
 from topickin.service.schemas import Question
 
 ROUTES: dict[str, tuple[type[Question], tuple[str, ...]]] = {
-    "/similar": (schemas.Similar, ("GET",)),
+    "/similar": (schemas.Similar, ("GET", "POST")),
     "/recommend": (schemas.Recommend, ("GET", "POST")),
+    "/popular": (schemas.Popular, ("GET", "POST")),
     "/search": (schemas.Search, ("GET", "POST")),
     "/relate": (schemas.Relate, ("GET", "POST")),
     "/infer": (schemas.Infer, ("POST",)),
@@ -65,7 +66,8 @@ def answer(model: Model, asked: Question, gone: threading.Event | None = None) -
     rows: list[dict[str, Any]] = []
     with collected_notes() as remarks:  # in the log they would be a flood, and private
         for piece in model.stream(asked.query, **asked.arguments(model)):
-            piece.columns.pop("query", None)  # a long text or history would be repeated in every row
+            if not asked.is_batch:  # a long text or history would be repeated in every row
+                piece.columns.pop("query", None)
             rows += piece.records()
             if gone is not None and gone.is_set():
                 break

@@ -6,8 +6,9 @@ A question declares only what differs over HTTP. Its other options are those of 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, create_model
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, create_model
 
+from topickin.api.options import HISTORY_READING
 from topickin.api.parameters import Parameter, parameters_of
 from topickin.errors import UsageError
 from topickin.model import Model
@@ -15,9 +16,10 @@ from topickin.model import Model
 MAX_BODY_BYTES = 2**20
 MAX_QUERY_BYTES = 2**15
 MAX_N = 1_000
-MAX_TOPIC_ROWS = 100_000
+MAX_ROWS = 100_000
 MAX_IDS = 1_000
 MAX_DOCUMENTS = 100
+_MOST_QUICK_N, _MOST_QUICK_ITEMS = 50, 50_000
 
 Name = Annotated[str, Field(max_length=1_000)]
 Id = Name | StrictInt
@@ -28,6 +30,9 @@ Text = Annotated[str, Field(max_length=20_000)]
 _BY_NAME: dict[str, Any] = {
     "n": Annotated[int, Field(ge=1, le=MAX_N)],
     "where": Annotated[str, Field(max_length=10_000)],
+    "max_per": Annotated[list[Name], Field(max_length=10)]
+    | Annotated[dict[Name, int], Field(max_length=10)]
+    | Name,
     **dict.fromkeys(("text", "first", "second"), Text),
 }
 
@@ -38,9 +43,14 @@ class Question(BaseModel):
     query: ClassVar[str]
     """The method of `Model` that answers."""
 
+    @property
+    def is_batch(self) -> bool:
+        """Whether the rows answer several queries, and so need their column `query`."""
+        return False
+
     def arguments(self, model: Model) -> dict[str, Any]:
         """The arguments of that method."""
-        return {name: getattr(self, name) for name in self.model_fields_set}
+        return {name: value for name in self.model_fields_set if (value := getattr(self, name)) is not None}
 
     def is_quick(self, model: Model) -> bool:
         """Whether the answer takes less time than handing the question to a thread would."""
@@ -79,6 +89,11 @@ def _field(parameter: Parameter) -> tuple[Any, Any]:
     )
 
 
+def _is_plain(asked: Question, *fields: str) -> bool:
+    """Whether it asks for a short list, and sets only these fields."""
+    return vars(asked)["n"] <= _MOST_QUICK_N and asked.model_fields_set <= {"n", *fields}
+
+
 def _renamed(arguments: dict[str, Any], **names: str) -> dict[str, Any]:
     return {names.get(name, name): value for name, value in arguments.items()}
 
@@ -93,21 +108,37 @@ class Similar(Question):
         return _renamed(super().arguments(model), item="ids")
 
     def is_quick(self, model: Model) -> bool:
-        asked = vars(self)
-        is_small = asked["n"] <= 50 and len(model.view.corpus.item_ids) <= 50_000
-        return is_small and asked["by"] == "alike" and asked["where"] is None
+        return _is_plain(self, "item") and len(model.view.corpus.item_ids) <= _MOST_QUICK_ITEMS
 
 
-@asks(Model.recommend, "users")
+@asks(Model.recommend, *HISTORY_READING)
 class Recommend(Question):
-    """New items for a user, or for someone who has the items of `history`."""
+    """New items for a `user`, for a `history`, or for both. `users` and `histories` ask for many at once."""
 
     user: Id | None = None
+    users: Ids | None = None
+    histories: Annotated[list[Ids], Field(min_length=1, max_length=MAX_IDS)] | None = None
+    weights: Annotated[list[FiniteFloat], Field(max_length=MAX_IDS)] | None = None
+
+    @property
+    def is_batch(self) -> bool:
+        return bool(self.users or self.histories)
 
     def arguments(self, model: Model) -> dict[str, Any]:
-        if (self.user is None) == (vars(self)["history"] is None):
-            raise UsageError("Give either user or history.")
+        is_single = self.user is not None or vars(self)["history"] is not None
+        if is_single + bool(self.users) + bool(self.histories) != 1:
+            raise UsageError("Give either user or history (or both), or users, or histories.")
+        if len(self.users or self.histories or ()) * vars(self)["n"] > MAX_ROWS:
+            raise UsageError(f"A batch gives at most {MAX_ROWS:,} rows. Lower n, or send fewer at a time.")
         return _renamed(super().arguments(model), user="users")
+
+    def is_quick(self, model: Model) -> bool:
+        return _is_plain(self, "user", "history", "fallback") and len(vars(self)["history"] or ()) <= 50
+
+
+@asks(Model.popular)
+class Popular(Question):
+    """What someone unknown would take next."""
 
 
 @asks(Model.search)
@@ -136,7 +167,7 @@ class Topics(Question):
 
     def arguments(self, model: Model) -> dict[str, Any]:
         topics = model.view.trained.topics
-        if vars(self)["n"] > (most := max(10, MAX_TOPIC_ROWS // topics)):
+        if vars(self)["n"] > (most := max(10, MAX_ROWS // topics)):
             raise UsageError(f"With {topics:,} topics, n is at most {most}. For more, use export.")
         return super().arguments(model)
 
@@ -156,7 +187,9 @@ class Infer(Question):
 
 
 class Rows(BaseModel):
-    rows: list[dict[str, str | int | float]] = Field(description="The columns of the command of that name.")
+    rows: list[dict[str, str | int | float | None]] = Field(
+        description="The columns of the command of that name."
+    )
     notes: list[str] = Field(description="Remarks, such as unknown words that were skipped.")
 
 
