@@ -242,3 +242,12 @@ def test_conditions_on_tags_and_on_partitions(saved):
 def test_item_rows_that_the_log_lacks_are_kept_aside():
     spare = read(LOG, items=APPS, where="stars > 3").spare_items
     assert list(spare.ids) == ["2", "3", "4"] and list(spare.table.names) == ["Two", "Three", "Four"]
+
+
+def test_a_folder_that_is_no_log_points_to_the_format(saved):
+    with pytest.raises(DataError, match='`format="text"`'):
+        read(saved("From: ann\nSubject: tanks and planes\nThey fly\n", "posts/war/1").parents[1])
+
+
+def test_a_series_with_a_missing_text():
+    assert documents_of(read(pd.Series(["tank", None], dtype="string"))) == {"1": ["tank"], "2": []}

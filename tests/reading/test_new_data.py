@@ -115,3 +115,10 @@ def test_histories_in_any_form(saved, options):
         == [("x", "b", 0), ("x", "a", 1)]
     )
     assert rows([["b"], ["a"]]) == [("1", "b", 0), ("2", "a", 0)]
+
+
+def test_new_texts_replace_openings_but_not_names():
+    texts = pl.DataFrame({"id": ["a"], "text": ["tank"]})
+    assert list(like(read(texts, text="text"), texts).items.names) == ["tank"]
+    named = read(texts, format="text", items={"id": ["a"], "title": ["One"]})
+    assert like(named, texts).items.names is None and list(like(named, ["doll"]).items.names) == ["doll"]

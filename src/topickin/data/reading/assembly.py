@@ -12,7 +12,7 @@ from topickin.data.corpus import Corpus, ItemTable, Modality, TimeFormat
 from topickin.data.id_map import IdMap
 from topickin.data.reading.bags import Bags
 from topickin.data.reading.catalogue import Catalogue
-from topickin.data.reading.columns import Coded
+from topickin.data.reading.gathering import Coded
 from topickin.data.reading.log import Log
 from topickin.data.scattered import by_pieces, take
 from topickin.data.weighting import document_weights

@@ -12,8 +12,8 @@ from topickin.data.corpus import Modality
 from topickin.data.id_map import IdMap
 from topickin.data.numbering import Numbering
 from topickin.data.reading.column_choice import id_columns
-from topickin.data.reading.columns import Gatherer
 from topickin.data.reading.distributed import read_tables
+from topickin.data.reading.gathering import Gatherer
 from topickin.data.reading.python_objects import Documents
 from topickin.data.recipe import ReadOptions
 from topickin.errors import DataError, UsageError

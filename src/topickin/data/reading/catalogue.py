@@ -69,7 +69,7 @@ class Catalogue:
         return replace(self, cells=cells, id=key, recipe=replace(self.recipe, id=None))
 
     def without(self, role: str) -> "Catalogue":
-        """The same table, when another supplies the times or the weights."""
+        """The same table, when another supplies what this role would."""
         return replace(self, recipe=replace(self.recipe, **{role: None}))  # type: ignore[arg-type]
 
     def text(self, column: str) -> pl.Series:

@@ -94,6 +94,8 @@ def item_columns(
         text = (_text(table),)
     if "name" in recalled and not table.has_header and all_match(table, recalled["name"], NUMBER):
         del recalled["name"]
+    if recalled.get("id") in text:
+        del recalled["id"]
     chosen = {role: at for role, at in recalled.items() if role in ROLES and getattr(options, role) is None}
     chosen |= _named(table, options, ("id", "name", "package"))
     for role, column in (("time", options.named_time), ("weight", options.weight)):
@@ -110,8 +112,7 @@ def item_columns(
         name = table.usual("name")
         if name is None and not (keeps_names and table.has_header):
             name = _unheaded_name(table, recipe)
-        had_openings = is_data and (earlier is None or earlier.name in earlier.text)
-        if name is None and text and (had_openings or not keeps_names):
+        if name is None and text and (not keeps_names or recipe.id is None):
             name = text[0]
         recipe = replace(recipe, name=name)
     return recipe
@@ -213,9 +214,10 @@ def _unheaded_name(table: Table, recipe: TableRecipe) -> int | None:
     """The first free column, if its cells are like names: words that seldom repeat. Else the packages."""
     for at in table.free(recipe.used)[:1]:
         cells = sample_of(table, at)
-        words = cells.filter(~cells.str.contains(f"{NUMBER}|{DATE}"))
+        rows = len(cells) if recipe.id is None else min(len(cells), sample_of(table, recipe.id).n_unique())
+        is_worded = 2 * cells.str.contains(f"{NUMBER}|{DATE}").sum() < len(cells)
         comes_early = not recipe.text or at < recipe.text[0]
-        if comes_early and can_be_id(table, at) and words.n_unique() > 0.7 * len(cells):
+        if comes_early and is_worded and can_be_id(table, at) and cells.n_unique() > 0.7 * rows:
             return at
     return None if recipe.text else recipe.package
 

@@ -12,7 +12,7 @@ from topickin.data.arrays import starts_of
 from topickin.data.building import check_size
 from topickin.data.id_map import IdMap
 from topickin.data.numbering import Numbering
-from topickin.data.reading.columns import Coded
+from topickin.data.reading.gathering import Coded
 from topickin.data.scattered import Host, Scattered, by_pieces, even_cuts, pieces_of, take
 from topickin.errors import DataError
 from topickin.io import files

@@ -12,6 +12,7 @@ from topickin.data.reading.catalogue import ROW, Catalogue, abridged, column_nam
 from topickin.data.reading.column_choice import item_columns
 from topickin.data.reading.column_hints import describe
 from topickin.data.reading.distributed import read_tables
+from topickin.data.reading.python_objects import Documents
 from topickin.data.reading.text_folders import is_text_folder, read_text_folder
 from topickin.data.recipe import ReadOptions, Recipe, TableRecipe
 from topickin.data.scattered import Host, Scattered, by_pieces, pieces_of, take
@@ -27,7 +28,10 @@ def read_items(options: ReadOptions, like: Corpus | None = None, host: Host | No
     """The table of `items`. If it is read for a model, `like` is that model's corpus."""
     recipe = like.recipe if like else Recipe()
     earlier = recipe.items or (recipe.data if recipe.format == "text" else None)
-    return _read(options.items, options, like, earlier, host, first_number=None)
+    catalogue = _read(options.items, options, like, earlier, host, is_data=False)
+    return _described(
+        catalogue.numbered(1) if catalogue.recipe.id is None else catalogue, options.items, earlier
+    )
 
 
 def read_texts(
@@ -39,18 +43,22 @@ def read_texts(
     from_zero: bool = False,
 ) -> Catalogue:
     """The data as a table of texts, a folder of documents or a list of strings."""
-    first_number = 0 if from_zero else next_number(like)
+    earlier = None if like is None else like.recipe.items if like.is_collective else like.recipe.data
+    frame = None
     if isinstance(data, list):
-        ids = getattr(data, "ids", None)
-        columns = [ids.to_series("id")] if ids else []
-        frame = pl.DataFrame([*columns, pl.Series("text", list(data), pl.String)])
+        ids = [data.ids.to_series("id")] if isinstance(data, Documents) and data.ids else []
+        frame = pl.DataFrame([*ids, pl.Series("text", list(data), pl.String)])
     elif is_text_folder(data, options):
-        frame = read_text_folder(data, options.encoding)
+        frame = read_text_folder(data, options.layout((), earlier))
+    if frame is None:
+        catalogue = _read(data, options, like, earlier, host, is_data=True)
     else:
-        earlier = None if like is None else like.recipe.items if like.is_collective else like.recipe.data
-        return _read(data, options, like, earlier, host, first_number)
-    catalogue = _read(frame, replace(options, text=("text",)), like, None, None, first_number, is_ours=True)
-    return replace(catalogue, table=replace(catalogue.table, name=files.name_of(data)))
+        catalogue = _read(frame, replace(options, text=("text",)), like, None, None, is_data=True)
+        catalogue = replace(catalogue, table=replace(catalogue.table, name=files.name_of(data)))
+    is_guess = options.id is None and earlier is None and not is_usual(catalogue.id, "id")
+    if catalogue.recipe.id is None or (is_guess and not _has_ids(catalogue)):
+        catalogue = catalogue.numbered(0 if from_zero else next_number(like))
+    return _described(catalogue, data, earlier) if frame is None else catalogue
 
 
 def next_number(like: Corpus | None) -> int:
@@ -67,19 +75,26 @@ def _read(
     like: Corpus | None,
     earlier: TableRecipe | None,
     host: Host | None,
-    first_number: int | None,
-    is_ours: bool = False,
+    *,
+    is_data: bool,
 ) -> Catalogue:
-    """`first_number` is None for the table of `items`. `is_ours` marks a frame that the user never saw."""
-    is_data = first_number is not None
+    """Every row as it stands. If the recipe has no id, the rows are yet to be numbered."""
+    known = {} if options.text or options.tags else _text_columns(like)
     named = (options.id, options.name, options.package, options.named_time, *options.text, *options.tags)
-    known = () if options.text or options.tags else tuple(_text_columns(like))
     layout = options.layout((*named, *known), earlier, prefix="" if is_data else "items_")
-    choose = partial(_choose, options, like, earlier, is_data, not is_data and not files.is_path(data))
-    (table, recipe), runs = read_tables(host, data, layout, choose, partial(_cells, files.is_path(data)))
 
-    catalogue = Catalogue.of(table, replace(recipe, sep=layout.sep, encoding=layout.encoding))
-    whole = take(runs, "cells")
+    def choose(table: Table) -> tuple[Table, TableRecipe]:
+        if not is_data and not files.is_path(data):
+            table = replace(table, name="the item table")
+        given = options
+        if present := [name for name in known if table.position(name) is not None]:
+            tags = tuple(name for name in present if known[name])
+            given = replace(options, format=None, text=tuple(n for n in present if n not in tags), tags=tags)
+        recipe = item_columns(table, given, earlier, is_data=is_data, keeps_names=_keeps_names(like, is_data))
+        return table.without_rows(), replace(recipe, sep=layout.sep, encoding=layout.encoding)
+
+    plan, runs = read_tables(host, data, layout, choose, partial(_cells, files.is_path(data)))
+    catalogue, whole = Catalogue.of(*plan), take(runs, "cells")
     if isinstance(whole, Scattered):
         catalogue, whole = (
             replace(catalogue, whole=whole),
@@ -87,43 +102,29 @@ def _read(
         )
     cells = pl.concat(pieces_of(whole)).with_columns(pl.int_range(pl.len()).alias(ROW))
     cells = cells.with_columns(pl.col(name).replace(list(NULLS), "") for name in catalogue.texts)
-    catalogue = replace(catalogue, cells=cells, places=Places.joined(pieces_of(take(runs, "places"))))
-    is_guess = options.id is None and earlier is None and not is_usual(catalogue.id, "id")
-    if catalogue.recipe.id is None or (is_data and is_guess and not _has_ids(catalogue)):
-        catalogue = catalogue.numbered(1 if first_number is None else first_number)
-    if not is_ours and not catalogue.recipe.has_columns_of(earlier):
-        note(describe(files.name_of(data) if files.is_path(data) else table.name, table, catalogue.recipe))
+    return replace(catalogue, cells=cells, places=Places.joined(pieces_of(take(runs, "places"))))
+
+
+def _described(catalogue: Catalogue, data: Any, earlier: TableRecipe | None) -> Catalogue:
+    """Say which columns were taken, unless they are training's, and keep one row for each id."""
+    if not catalogue.recipe.has_columns_of(earlier):
+        source = files.name_of(data) if files.is_path(data) else catalogue.table.name
+        note(describe(source, catalogue.table, catalogue.recipe))
     return _one_row_each(catalogue)
+
+
+def _keeps_names(like: Corpus | None, is_data: bool) -> bool:
+    """Whether the model's items have names that no guess may replace. New texts may replace old openings."""
+    if like is None or like.items.names is None:
+        return False
+    tables = [table for table in (like.recipe.items, like.recipe.data) if table and table.name is not None]
+    return not is_data or bool(tables and tables[0].name not in tables[0].text)
 
 
 def _text_columns(like: Corpus | None) -> dict[str, bool]:
     """The columns that the model's modalities are named after, and whether each held tags."""
     modalities = like.modalities if like else ()
     return {modality.name: modality.text.separator is not None for modality in modalities if modality.text}
-
-
-def _choose(
-    options: ReadOptions,
-    like: Corpus | None,
-    earlier: TableRecipe | None,
-    is_data: bool,
-    is_item_frame: bool,
-    table: Table,
-) -> tuple[Table, TableRecipe]:
-    if is_item_frame:
-        table = replace(table, name="the item table")
-    if not options.text and not options.tags:
-        present = {
-            name: tags for name, tags in _text_columns(like).items() if table.position(name) is not None
-        }
-        text, tags = (
-            tuple(name for name in present if present[name] == is_tags) for is_tags in (False, True)
-        )
-        options = replace(options, format=None, text=text, tags=tags)
-    keeps_names = like is not None and like.items.names is not None
-    return table.without_rows(), item_columns(
-        table, options, earlier, is_data=is_data, keeps_names=keeps_names
-    )
 
 
 def _cells(is_file: bool, tables: Iterable[Table], plan: tuple[Table, TableRecipe]) -> dict[str, Any] | None:

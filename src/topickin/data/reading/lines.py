@@ -11,8 +11,8 @@ import polars as pl
 from topickin.data.building import repeat_counts
 from topickin.data.numbering import Numbering
 from topickin.data.reading.bags import Bags, flatten, numbered, vocabulary_of, word_tokens
-from topickin.data.reading.columns import Coded
 from topickin.data.reading.distributed import read_in_runs, united
+from topickin.data.reading.gathering import Coded
 from topickin.data.recipe import ReadOptions
 from topickin.data.scattered import Host, take
 from topickin.errors import DataError, UsageError

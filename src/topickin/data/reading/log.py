@@ -9,7 +9,7 @@ from topickin.data.building import Tokens, build_corpus
 from topickin.data.corpus import Corpus, ItemTable, Modality, TimeFormat
 from topickin.data.id_map import IdMap
 from topickin.data.ignored import Cancellations, is_cancelled
-from topickin.data.reading.columns import Coded
+from topickin.data.reading.gathering import Coded
 from topickin.data.recipe import TableRecipe
 from topickin.data.scattered import by_pieces, collected, joined, take
 from topickin.data.vocabulary import users_per_item
@@ -50,9 +50,10 @@ class Log:
             return self
         values = _values(self.users.numbers, self.values, chosen)
         negative = _cancels(values, cancel)
-        rows = (self.users.numbers, self.items.numbers, self.times)
-        by = Cancellations.of(*(None if each is None else _fetched(each, negative) for each in rows))  # type: ignore[arg-type]
-        liked = _is_liked(values, is_cancelled(*rows, by))
+        users, items, times = self.users.numbers, self.items.numbers, self.times
+        until = None if times is None else _fetched(times, negative)
+        by = Cancellations.of(_fetched(users, negative), _fetched(items, negative), until)
+        liked = _is_liked(values, is_cancelled(users, items, times, by))
         if _all(liked):
             return self
         others = replace(self, values=values)._rows(_negated(liked), Coded.keep)

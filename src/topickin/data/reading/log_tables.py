@@ -12,8 +12,8 @@ from topickin.data.corpus import Corpus, ItemTable
 from topickin.data.id_map import IdMap
 from topickin.data.reading.column_choice import default_time, log_columns
 from topickin.data.reading.column_hints import amount_hint, describe, sample_of
-from topickin.data.reading.columns import Coded, Gatherer
 from topickin.data.reading.distributed import read_tables, united
+from topickin.data.reading.gathering import Coded, Gatherer
 from topickin.data.reading.log import Log
 from topickin.data.reading.log_times import TimeColumn, pattern_for
 from topickin.data.reading.row_conditions import condition_columns, meeting

@@ -13,8 +13,8 @@ import polars as pl
 from topickin.data.arrays import count_ids
 from topickin.data.building import group_by_document
 from topickin.data.corpus import Corpus, TimeFormat
-from topickin.data.reading.columns import Coded
 from topickin.data.reading.distributed import united
+from topickin.data.reading.gathering import Coded
 from topickin.data.scattered import Scattered, by_pieces, pieces_of, take
 from topickin.data.times import parse_times
 from topickin.errors import DataError

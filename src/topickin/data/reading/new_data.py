@@ -7,18 +7,18 @@ import numpy as np
 
 from topickin.data.corpus import Corpus, Modality, with_recipe
 from topickin.data.id_map import IdMap
-from topickin.data.reading.columns import Coded
+from topickin.data.reading.gathering import Coded
 from topickin.data.reading.lines import is_ldac
 from topickin.data.reading.log_tables import LacksConditionError
 from topickin.data.reading.log_times import places_in_sequence
 from topickin.data.reading.python_objects import as_documents, is_cut, is_text, is_texts_list
 from topickin.data.reading.reader import Reader
-from topickin.data.reading.text_folders import is_text_folder
 from topickin.data.recipe import Format, ReadOptions
 from topickin.errors import DataError, UsageError
 from topickin.io import files
 from topickin.io.headings import is_usual
 from topickin.io.sources import first_table
+from topickin.io.tables import Table
 from topickin.notes import note
 
 
@@ -33,14 +33,15 @@ def read_like(data: Any, like: Corpus, options: ReadOptions) -> Corpus:
     corpus = _read(data, like, options)
     if like.time_format == "order":
         return _after_stored_sequences(corpus, like)
-    log_had_times = like.recipe.data is not None and like.recipe.data.user is not None
-    if like.times is not None and (corpus.times is None or corpus.time_format == "order"):
-        has_rows = bool(corpus.user_ids) or corpus.ignored is not None
-        if not like.models_time or (log_had_times and like.recipe.data.time is not None and not has_rows):  # type: ignore[union-attr]
-            if has_rows:
-                note("The new rows have no times, so they get the model's latest. See `time`.")
-            return _at_time(corpus, float(like.times.max()), like)
-    return corpus
+    if like.times is None or corpus.time_format not in (None, "order"):
+        return corpus
+    has_rows = bool(corpus.user_ids) or corpus.ignored is not None
+    dated_by_log = like.is_collective and like.recipe.data is not None and like.recipe.data.time is not None
+    if like.models_time and (has_rows or not dated_by_log):
+        return corpus  # the merge asks for the times
+    if has_rows:
+        note("The new rows have no times, so they get the model's latest. See `time`.")
+    return _at_time(corpus, float(like.times.max()), like)
 
 
 def read_unseen(data: Any, like: Corpus, options: ReadOptions) -> Corpus:
@@ -75,13 +76,11 @@ def read_histories(data: Any, like: Corpus, options: ReadOptions) -> Corpus:
 
 def read_pairs_like(data: Any, like: Corpus, options: ReadOptions) -> Corpus:
     """Every pair of a log as a token, whatever its weight or time: the rows that an update is to forget."""
-    bare = ReadOptions(time="none", rows="", **{name: getattr(options, name) for name in _OF_PAIRS})
+    kept = ("sep", "encoding", "header", "user", "item")
+    bare = ReadOptions(time="none", rows="", **{name: getattr(options, name) for name in kept})
     if like.recipe.data is not None:
         like = with_recipe(like, data=replace(like.recipe.data, weight=None, name=None, package=None))
     return Reader(bare, like).log(as_documents(data)).as_corpus()
-
-
-_OF_PAIRS = ("sep", "encoding", "header", "user", "item")
 
 
 def _is_lists(data: Any, options: ReadOptions) -> bool:
@@ -120,8 +119,6 @@ def _format(data: Any, like: Corpus, options: ReadOptions) -> Format:
 
 
 def _holds_texts(data: Any, like: Corpus, options: ReadOptions) -> bool:
-    if is_text_folder(data, replace(options, format="text")) and like.recipe.format != "sequences":
-        return is_text_folder(data, options)
     names = tuple(modality.name for modality in like.modalities if modality.text)
     table = _head(data, like, options, names)
     if table is None:
@@ -140,7 +137,7 @@ def _log_format(data: Any, like: Corpus, options: ReadOptions) -> Format:
     return "sequences" if table is None or item is None or table.headings[item].endswith("s") else "pairs"
 
 
-def _head(data: Any, like: Corpus, options: ReadOptions, named: tuple[str, ...]) -> Any:
+def _head(data: Any, like: Corpus, options: ReadOptions, named: tuple[str, ...]) -> Table | None:
     """The input's first table, or None if it is no table. Its reader will say what is wrong with it."""
     try:
         return first_table(data, options.layout(named, like.recipe.data))

@@ -36,7 +36,8 @@ def as_documents(data: Any, options: ReadOptions | None = None) -> Any:
     elif isinstance(data, pl.Series):
         data = data.to_list()
     elif getattr(data, "ndim", None) == 1 and hasattr(data, "tolist"):
-        keys, data = _own_index(data), data.tolist()
+        keys = _own_index(data)
+        data = (data.astype(object).where(data.notna(), None) if hasattr(data, "notna") else data).tolist()
     elif isinstance(data, Iterable) and not any(hasattr(data, name) for name in ("shape", "read", "decode")):
         data = list(data)
     else:

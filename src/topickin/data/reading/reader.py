@@ -11,12 +11,13 @@ from topickin.data.id_map import IdMap
 from topickin.data.reading import assembly, bags, lines, words
 from topickin.data.reading.bags import Bags
 from topickin.data.reading.catalogue import Catalogue
-from topickin.data.reading.columns import Coded
+from topickin.data.reading.gathering import Coded
 from topickin.data.reading.item_tables import next_number, read_items, read_texts
 from topickin.data.reading.log import Log
 from topickin.data.reading.log_tables import read_log_table
 from topickin.data.reading.log_times import places_in_sequence
-from topickin.data.reading.python_objects import is_cut, is_matrix, is_text
+from topickin.data.reading.python_objects import Documents, is_cut, is_matrix, is_text
+from topickin.data.reading.text_folders import is_text_folder
 from topickin.data.recipe import ReadOptions, TableRecipe
 from topickin.data.scattered import Host
 from topickin.errors import DataError, UsageError
@@ -56,10 +57,15 @@ class Reader:
         """The likes of a log in either of its formats, with no item table and no filter."""
         options = self.options
         if options.format != "sequences":
-            log, chosen = read_log_table(data, options, self.like, self.host)
+            try:
+                log, chosen = read_log_table(data, options, self.like, self.host)
+            except DataError as error:
+                if self.like is None and is_text_folder(data, ReadOptions(format="text")):
+                    raise DataError(f'{error}\nIf each file is a document, add `format="text"`.') from None
+                raise
             return log.likes(chosen, self.cancel)
-        if isinstance(data, list):
-            users, tokens = bags.read_token_lists(data, options, next_number(self.like))  # type: ignore[arg-type]
+        if isinstance(data, Documents):
+            users, tokens = bags.read_token_lists(data, options, next_number(self.like))
         else:
             users, tokens = lines.read_token_lines(data, self._line_layout(), self.host, holds_items=True)
         owners = Coded(users, tokens.documents).compact()
@@ -128,16 +134,15 @@ class Reader:
             texts = texts.where(options.where)
         elif items.recipe.time is not None:
             texts = texts.without("time")
+        if items and items.name is not None:
+            texts = replace(texts.without("name"), name=None)
         if items and texts.recipe.weight is not None:
             items = items.without("weight")
         ids = self._chosen(texts.ids, texts, items)
         if ids != texts.ids:
             texts = texts.keep(ids.positions(texts.ids) >= 0)
         corpus = self._text_corpus(ids, self._word_modalities(texts, ids), texts, items)
-        is_table = not isinstance(data, list) and texts.recipe.headings != ("id", "text", "folder")
-        return with_recipe(
-            corpus, format="text", data=texts.recipe if is_table else None, last_number=last_number
-        )
+        return with_recipe(corpus, format="text", data=texts.recipe, last_number=last_number)
 
     def _tokenised(self, data: Any) -> Corpus:
         options = self.options
@@ -147,8 +152,8 @@ class Reader:
         if items is None:
             options.refuse(("id", "name", "package"), "names a column of the table given by `items`")
         first = 0 if self._counts_from_zero(items) else next_number(self.like)
-        if isinstance(data, list):
-            ids, tokens = bags.read_token_lists(data, options, first)  # type: ignore[arg-type]
+        if isinstance(data, Documents):
+            ids, tokens = bags.read_token_lists(data, options, first)
         elif is_matrix(data):
             ids, tokens = bags.read_matrix(data, options, first)
         elif options.format == "ldac":

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from topickin.data.reading.columns import Coded
+from topickin.data.reading.gathering import Coded
 from topickin.data.scattered import by_pieces
 from topickin.data.where import columns_of, matching_rows
 from topickin.errors import UsageError

@@ -10,6 +10,7 @@ import polars as pl
 
 from topickin.data.recipe import ReadOptions
 from topickin.io import files
+from topickin.io.layout import Layout
 from topickin.notes import counted, note
 
 _PROSE = r"\.(md|markdown|mdx|rst|adoc|org|tex|text|html?|eml|wiki)"
@@ -17,6 +18,7 @@ _TABLE = r"\.(csv|tsv|tab|dat|json|jsonl|ndjson|parquet|pq|orc|avro|xls[xmb]?|lo
 _COMPRESSED = r"(\.(gz|bz2|xz|zst|lz4|snappy|deflate))?"
 _PART = r"part[-_]?(r-|m-)?\d.*|\d{6}_\d+.*|bucket_\d+.*|\d{8}_\d{6}_\d{5}_.*"
 """How Spark, MapReduce, Hive and Trino name the parts that they write."""
+_TYPES = mimetypes.MimeTypes()
 
 
 def is_text_folder(data: Any, options: ReadOptions) -> bool:
@@ -39,7 +41,7 @@ def is_text_folder(data: Any, options: ReadOptions) -> bool:
     return asks_for_text and not is_table and 2 * len(documents) > len(names)
 
 
-def read_text_folder(folder: Any, encoding: str | None) -> pl.DataFrame:
+def read_text_folder(folder: Any, layout: Layout) -> pl.DataFrame:
     """A row for each document: its path without the suffix as `id`, its `text`, and its `folder`."""
     parts = {Path(part).relative_to(folder).as_posix(): part for part in files.parts_of(folder)}
     paths = {name: part for name, part in parts.items() if _may_be_text(name) and not _ends(name, _TABLE)}
@@ -51,7 +53,10 @@ def read_text_folder(folder: Any, encoding: str | None) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "id": [stem if uses[stem] == 1 else name for stem, name in zip(stems, names, strict=True)],
-            "text": [files.read_text(path, encoding, "encoding") for path in paths.values()],
+            "text": [
+                files.read_text(path, layout.encoding, "encoding", layout.earlier_encoding)
+                for path in paths.values()
+            ],
             "folder": [name.rpartition("/")[0] for name in names],
         }
     )
@@ -65,6 +70,3 @@ def _may_be_text(name: str) -> bool:
     """Not a picture, a PDF or the like. Python's own table of types is the same on every machine."""
     kind = _TYPES.guess_type(name)[0]
     return kind is None or kind.startswith("text/") or _ends(name, f"({_PROSE}|{_TABLE}|\\.xml|\\.\\d+)")
-
-
-_TYPES = mimetypes.MimeTypes()
