@@ -6,6 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from topickin.errors import OutputError
+from topickin.io.outputs import FileKind
+
+NAME = "load.sql"
+SCRIPT = FileKind.starting("an earlier export", rb"DROP TABLE IF EXISTS topickin_")
 
 _TYPES = {pl.String: "STRING", pl.Float32: "FLOAT", pl.Float64: "DOUBLE", pl.Int64: "BIGINT"}
 

@@ -8,11 +8,13 @@ import polars as pl
 from topickin.errors import UsageError
 from topickin.export.tables import CELLS_AT_ONCE
 from topickin.export.writers import on_one_line, without_formulas
-from topickin.io.outputs import PathLike, replacing
+from topickin.io.outputs import FileKind, PathLike, replacing
 from topickin.notes import counted, note
 from topickin.queries.answer import Answer, Column, Lookup
 from topickin.queries.item_vectors import percent_rows
 from topickin.queries.view import View
+
+NORM_CSV = FileKind.starting("a norm-csv file", rb"([^,\n]*,){3}([0-9.]+,)+(100\.0|99\.9)[0-9]*\n")
 
 _TOPICS = 50
 _NOT_AN_INTEGER = re.compile(rb"(?<![^\0])(?!-?\d+\0)[^\0]+")
@@ -44,7 +46,7 @@ def write_norm_csv(view: View, path: PathLike, any_topics: bool) -> None:
 
     # The reader splits at every comma and knows no quotes.
     text = without_formulas(on_one_line(pl.col(pl.String))).str.replace_all(",", "，", literal=True)
-    with replacing(path) as file:
+    with replacing(path, private=False) as file:
         for table in view.in_pieces(answer, np.flatnonzero(rows.sizes), CELLS_AT_ONCE // topics):
             frame = table.to_polars().with_columns(text)
             file.write(

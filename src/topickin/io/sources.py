@@ -4,12 +4,10 @@ All the parts of a folder come with one set of columns: those of the files, then
 keeps in the names of folders (`dt=2026-01-01/000000_0`).
 """
 
-import logging
 from collections.abc import Collection, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from threading import get_ident
 from typing import Any
 from urllib.parse import unquote
 
@@ -24,7 +22,7 @@ from topickin.io.formats.frames import read_frame
 from topickin.io.headings import plain
 from topickin.io.layout import Layout
 from topickin.io.tables import Table
-from topickin.notes import logger
+from topickin.notes import collected_notes
 
 __all__ = ["Layout", "first_table", "open_tables", "silenced", "split_text"]
 
@@ -39,7 +37,7 @@ def open_tables(data: Any, layout: Layout) -> Generator[Table, None, None]:
     paths = files.parts_of(data)
     partitions = [_partition(path, data, layout) for path in paths]
     keys = list(dict.fromkeys(key for partition in partitions for key in partition))
-    with silenced():
+    with collected_notes():  # the real reading will make them again
         first = _first_with_all_columns(paths, layout) if len(paths) > 1 else None
     for path, partition in list(zip(paths, partitions, strict=True))[layout.parts]:
         is_later = first is not None and (first.by_name or first.name != files.name_of(path))
@@ -49,25 +47,13 @@ def open_tables(data: Any, layout: Layout) -> Generator[Table, None, None]:
                 yield _aligned(table, first or table, {key: partition.get(key, "") for key in keys})
 
 
-@contextmanager
-def silenced() -> Iterator[None]:
-    """Drop this thread's notes: a look ahead must not say what the real reading will say."""
-    thread = get_ident()
-
-    def is_from_another(record: logging.LogRecord) -> bool:
-        return record.thread != thread
-
-    logger.addFilter(is_from_another)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_from_another)
+silenced = collected_notes
 
 
 def first_table(data: Any, layout: Layout) -> Table | None:
     """The headings and the `sample` of an input that can be read again. None if it has no rows."""
     first = None
-    with silenced(), closing(open_tables(data, replace(layout, parts=slice(None)))) as tables:
+    with collected_notes(), closing(open_tables(data, replace(layout, parts=slice(None)))) as tables:
         for table in tables:
             first = table.without_rows()
             vars(first)["sample"] = table.sample
