@@ -6,14 +6,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+from datasets import DATASETS
 
 import topickin
 
 QUERIES = 2000
-DATA_SETS = {
-    "steam": ("steam/purchases.tsv.gz", {}),
-    "app-descriptions": ("app-descriptions/apps.tsv.gz", {"text": "description"}),
-}
 
 
 def recall(model: topickin.Model, dimensions: int) -> float:
@@ -39,8 +36,9 @@ def main() -> None:
     arguments = parser.parse_args()
     for path in arguments.model:
         print(f"{path}\t{recall(topickin.load(path), arguments.dimensions):.3f}")
-    for name, (file, options) in {} if arguments.model else DATA_SETS.items():
-        print(f"{name}\t{recall(topickin.train(arguments.data / file, **options), arguments.dimensions):.3f}")
+    for name in () if arguments.model else ("steam", "app-descriptions"):
+        model = topickin.train(DATASETS[name].path(arguments.data), **DATASETS[name].options(arguments.data))
+        print(f"{name}\t{recall(model, arguments.dimensions):.3f}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 from topickin import OutputError, UsageError
 from topickin.export import tables, writers
+from topickin.export.formats import export
 from topickin.export.hive_script import load_statements
 
 TABLES = {"topics", "word_topic", "doc_topic", "word_topic_item", "similar"}
@@ -83,12 +84,12 @@ def test_other_files_are_kept(models, tmp_path, caplog):
 
 def test_a_failed_export_changes_nothing(models, tmp_path):
     models["text"].export("hive", tmp_path)
-    (tmp_path / "load.sql").unlink()
+    (tmp_path / "similar.tsv").unlink()
     before = contents(tmp_path)
-    (tmp_path / "load.sql").mkdir()
-    with pytest.raises(OutputError, match=r"load\.sql"):
+    (tmp_path / "similar.tsv").mkdir()
+    with pytest.raises(OutputError, match=r"similar\.tsv"):
         models["collective"].export("hive", tmp_path)
-    (tmp_path / "load.sql").rmdir()
+    (tmp_path / "similar.tsv").rmdir()
     assert contents(tmp_path) == before
 
 
@@ -115,3 +116,39 @@ def test_a_wrong_call_writes_nothing(models, tmp_path, shape, to, options):
     with pytest.raises(UsageError):
         models[shape].export(to, tmp_path / "out", **options)
     assert not contents(tmp_path)
+
+
+@pytest.mark.parametrize("folder", ["12:30", "run[1]", "{a}", "a*"])
+def test_a_folder_that_hive_cannot_load_from_is_refused(models, tmp_path, folder):
+    with pytest.raises(OutputError, match="cannot load from"):
+        models["text"].export("hive", tmp_path / folder / "tables")
+    assert not contents(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("to", "file"), [("csv", "topics.csv"), ("parquet", "topics.parquet"), ("hive", "topics.tsv"), ("norm-csv", "")]
+)
+def test_an_export_replaces_only_an_earlier_one(models, tmp_path, to, file):
+    def write(path, **options):
+        export(models["text"].view, to, path, n=1, any_topics=True, **options)
+
+    write(tmp_path / "twice")
+    write(tmp_path / "twice")
+    mine = tmp_path / "mine" / file
+    mine.parent.mkdir(exist_ok=True)
+    mine.write_text("topic,name\n1,war\n")
+    with pytest.raises(OutputError, match="force"):
+        write(tmp_path / "mine")
+    with pytest.raises(OutputError, match="an input"):
+        write(tmp_path / "mine", force=True, inputs=[mine])
+    assert mine.read_text() == "topic,name\n1,war\n"
+    write(tmp_path / "mine", force=True)
+    assert mine.read_bytes() == (tmp_path / "twice" / file).read_bytes()
+
+
+@pytest.mark.parametrize("to", ["csv", "vectors"])
+def test_an_export_with_users_is_private(models, tmp_path, to):
+    (tmp_path / "plain").touch()
+    for users, mode in ((False, (tmp_path / "plain").stat().st_mode & 0o777), (True, 0o600)):
+        export(models["log"].view, to, tmp_path / str(users), users=users, dimensions=8)
+        assert {path.stat().st_mode & 0o777 for path in (tmp_path / str(users)).iterdir()} == {mode}

@@ -30,7 +30,9 @@ def test_dot_products_give_the_lists_of_similar(models, shape, tmp_path):
 @pytest.mark.parametrize("shape", ["log", "collective"])
 def test_a_users_vector_points_to_their_items(models, store, shape, tmp_path):
     export(models[shape].view, "vectors", tmp_path, users=True, dimensions=16)
-    (items, by_item), (users, by_user) = (vectors_of(tmp_path / f"{who}_vectors.parquet") for who in ("item", "user"))
+    (items, by_item), (users, by_user) = (
+        vectors_of(tmp_path / f"{who}_vectors.parquet") for who in ("item", "user")
+    )
     ranks = (-by_user @ by_item.T).argsort().argsort()
     owned = ranks[list(map(users.index, store[0]["user_id"])), list(map(items.index, store[0]["item_id"]))]
     assert len(users) == store[0]["user_id"].n_unique() and np.median(owned) < len(items) / 8

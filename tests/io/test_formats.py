@@ -167,8 +167,20 @@ def test_sparks_arrays_and_maps(inputs, name):
 @pytest.mark.parametrize(
     "cell",
     [
-        *("war|a b", "war\x02\\N\x02a b", '["war",null,"a b"]', "[war, a b]", "['war', 'a b']", "['war' 'a b']"),
-        *("war\x030.9\x02a b\x031", '{"war":0.9,"a b":1}', "{war -> 0.9, a b -> 1}", "{'war': 0.9, 'a b': 1}"),
+        *(
+            "war|a b",
+            "war\x02\\N\x02a b",
+            '["war",null,"a b"]',
+            "[war, a b]",
+            "['war', 'a b']",
+            "['war' 'a b']",
+        ),
+        *(
+            "war\x030.9\x02a b\x031",
+            '{"war":0.9,"a b":1}',
+            "{war -> 0.9, a b -> 1}",
+            "{'war': 0.9, 'a b': 1}",
+        ),
     ],
 )
 def test_arrays_and_maps_of_weights(cell):
@@ -178,8 +190,12 @@ def test_arrays_and_maps_of_weights(cell):
 def test_json_values_keep_their_digits_and_lines(saved):
     text = '\n{"a": 12345678901234567890, "b": "\\u67aa\\n\\""}\n\n{"b": true, "a": 1.50}\n'
     (table,) = open_tables(saved("[" + text.replace("}\n\n", "},") + "]", "array"), Layout())
-    assert table.sample.rows() == rows_of(saved(text)) == [("12345678901234567890", '枪\n"'), ("1.50", "true")]
-    assert [list(p["line"]) for t in open_tables(saved(text), Layout()) for p in t.pieces({"a": 0})] == [[2, 4]]
+    assert (
+        table.sample.rows() == rows_of(saved(text)) == [("12345678901234567890", '枪\n"'), ("1.50", "true")]
+    )
+    assert [list(p["line"]) for t in open_tables(saved(text), Layout()) for p in t.pieces({"a": 0})] == [
+        [2, 4]
+    ]
 
 
 def test_the_encoding_of_training_applies_only_to_what_is_not_utf8(saved):

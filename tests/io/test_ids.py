@@ -33,7 +33,16 @@ class TestBothForms:
 
     @pytest.mark.parametrize(
         "value",
-        [1.2e17, 2.0**53, np.float32(2**24 + 2), "8.68E+14", "8,68E+14", "1e+16", "1.2E17", "9007199254740994.0"],
+        [
+            1.2e17,
+            2.0**53,
+            np.float32(2**24 + 2),
+            "8.68E+14",
+            "8,68E+14",
+            "1e+16",
+            "1.2E17",
+            "9007199254740994.0",
+        ],
     )
     def test_lost_digits_are_an_error(self, read, value):
         with pytest.raises(DataError, match="has rounded long ids"):

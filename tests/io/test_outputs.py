@@ -26,7 +26,13 @@ def test_an_input_is_never_replaced_however_it_is_named(saved, tmp_path):
     file = saved("<html>", "folder/dt=1/store.xlsx")
     (tmp_path / "soft").symlink_to(file)
     (tmp_path / "hard").hardlink_to(file)
-    for source in (file, tmp_path / "folder", f"{file}#apps", tmp_path / "hard", ["word", str(tmp_path / "soft")]):
+    for source in (
+        file,
+        tmp_path / "folder",
+        f"{file}#apps",
+        tmp_path / "hard",
+        ["word", str(tmp_path / "soft")],
+    ):
         for output in (file, tmp_path / "soft"):
             with pytest.raises(OutputError, match="an input"):
                 check_writable(output, [None, source], kind=PAGE, force=True)

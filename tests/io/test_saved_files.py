@@ -9,6 +9,9 @@ from topickin.io.sources import Layout, open_tables
 SAME_AS_CLEAN = [
     "clean.tsv", "header.tsv", "bom-crlf.tsv", "quoted.csv", "semicolon.csv", "spaces.txt", "hive-ctrl-a.txt",
     "hive-parts", "clean.tsv.gz", "blank-rows.tsv", "title-row.tsv", "null-ids.tsv", "preference.tsv",
+    "hive-deflate", "hive-snappy", "hive-orc", "pandas-float-ids.csv", "json-parts",
+    "spark/log.csv.lz4", "spark/log.csv.snappy", "spark/log.orc", "spark/decimals.orc",
+    "spark/decimals.parquet", "spark/decimals.json", "spark/decimals.csv",
 ]  # fmt: skip
 
 
@@ -28,6 +31,13 @@ def test_logs_give_the_rows_of_the_clean_one(inputs, clean_pairs, name):
         ("one-field.tsv", "line 21"),
         ("empty.tsv", "no data rows"),
         ("header-only.tsv", "no data rows"),
+        ("beeline-table.txt", r"beeline.*\n.*--outputformat=tsv2"),
+        ("delta-table", "Delta Lake"),
+        ("long-numeric-ids.xlsx", "row 2.*Excel.*rounded"),
+        ("stray-cell.xlsx", "XFD1048576"),
+        ("spark/sequence-file", "SequenceFile"),
+        ("spark/rc-file", "RCFile"),
+        ("spark/empty.orc", "no data rows"),
     ],
 )
 def test_bad_logs_are_refused(inputs, name, message):
@@ -38,6 +48,31 @@ def test_bad_logs_are_refused(inputs, name, message):
 def test_rows_without_an_id_are_counted(inputs, caplog):
     read(inputs / "null-ids.tsv")
     assert "Skipped 4 rows" in caplog.text and "line 6" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "skipped"), [("pandas-float-ids.csv", "2 rows"), ("json-parts", "1 row")])
+def test_gaps_are_skipped_and_the_ids_match_the_names(inputs, caplog, name, skipped):
+    assert all(read(inputs / name, items=inputs / "names.csv").items.names)
+    assert f"Skipped {skipped}" in caplog.text
+
+
+def test_a_partition_may_hold_the_items(inputs, clean_pairs):
+    documents = documents_of(read(inputs / "partitioned-by-item"))
+    assert sorted((user, item) for user in documents for item in documents[user]) == sorted(clean_pairs)
+
+
+def test_sparks_escaped_quote(inputs):
+    assert read(inputs / "clean.tsv", items=inputs / "names-spark.csv").items.names[0] == '7" Tablet, HD'
+
+
+@pytest.mark.parametrize("name", ["tags-hive-array.txt", "tags-json-array.tsv"])
+def test_an_array_holds_tags(inputs, name):
+    assert set(read(inputs / name, tags=3).modalities[0].vocabulary) == {"war", "tank", "dress", "doll"}
+
+
+def test_a_pandas_index_holds_the_ids(inputs):
+    documents = read(inputs / "texts-pandas-index.parquet", text="description").documents
+    assert list(documents) == ["101", "102", "103", "104", "201", "202", "203", "204"]
 
 
 def test_a_small_weight_keeps_its_row(inputs):

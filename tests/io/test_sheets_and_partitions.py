@@ -81,3 +81,10 @@ def test_a_partitions_value_is_a_column(saved, tmp_path, form):
 def test_a_partition_without_a_value_is_named(saved):
     with pytest.raises(DataError, match="line 1: the time is missing"):
         read(saved("u1\t101\n", "dt=__HIVE_DEFAULT_PARTITION__/000000_0"), time="dt")
+
+
+def test_long_ids_are_whole_in_text_cells_and_rounded_in_number_cells(workbook):
+    long = "123456789012345678"
+    assert list(read(workbook(log=[LOG[0], [long, 1], [123456789012345, 1]])).documents) == [long, long[:15]]
+    with pytest.raises(DataError, match=r"row 3: .*rounded"):
+        read(workbook(log=[LOG[0], [long, 1], [1234567890123450, 1]]))

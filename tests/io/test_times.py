@@ -122,3 +122,13 @@ def test_a_pattern_settles_what_cannot_be_told():
     assert by("%d/%b/%Y:%H:%M:%S.%f %z", "31/Jan/2015:08:00:00.5 +0800") == [DAY + 0.5]
     with pytest.raises(DataError, match=r"line 2: .* is not written as %d/%m/%y"):
         by("%d/%m/%y", "31/01/15", "01/31/15")
+
+
+def test_times_whose_span_would_overflow_are_refused():
+    with pytest.raises(DataError, match=r"line 1: .* is beyond"):
+        parse(["-1e308", "1e308"])
+
+
+@pytest.mark.parametrize("value", ["2015-01-31T00:00:00.000Z", "2015-01-31 08:00:00+08", "2015-01-31T00:00"])
+def test_standard_timestamps_alone_and_among_others(value):
+    assert parse([value])[0] * 2 == parse([value, "31 Jan 2015"])[0] == [DAY, DAY]

@@ -4,6 +4,7 @@ from reading_helpers import read
 
 from topickin.data.corpus import ItemTable
 from topickin.data.where import matching, matching_rows
+from topickin.data.where_limits import check_condition
 from topickin.errors import DataError, UsageError
 from topickin.io.cells import typed
 
@@ -43,6 +44,9 @@ def test_conditions(items, expression, expected):
         ("strs > 3", "Did you mean"),
         ("stars >", "not an SQL condition"),
         ("stars > 3 downloads > 1", "not an SQL condition"),
+        ("stars > 3 d", "not an SQL condition"),
+        ("stars > 3 as good", "not an SQL condition"),
+        ("stars > 3) or (true", "not an SQL condition"),
         ("", "not an SQL condition"),
         ("stars", "needs a condition"),
         ("category > 3", "'games'"),
@@ -100,3 +104,35 @@ def test_grouped_thousands(cells):
 def test_there_must_be_a_table():
     with pytest.raises(UsageError, match="`items`"):
         matching(ItemTable(), "stars > 3")
+
+
+def test_only_a_column_of_dates_makes_dates_of_its_literals():
+    table = pl.DataFrame({"version": ["2020.1", "2020.10"], "released": ["2015/1/31", "2015/2/1"]})
+    for condition in (
+        "version = '2020.1' and released > '2000-01-01'",
+        "released like '2015/1/%' and released > '2015'",
+        "released < '2015-01-31T08:00:00'",
+    ):
+        assert matching_rows(table, condition).tolist() == [True, False], condition
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        *("nullif({}, 0)", "left({}, x)", "({}) between 0 and 1", "{} between 0 and 1", "({}) in (x, x, x)"),
+        *("case {} when 1 then 1 when 2 then 2 end", "{} like x", "substr({}, x, x)", "extract(dow from {})"),
+    ],
+)
+def test_nesting_that_doubles_the_work_is_refused(wrapper):
+    condition = "x"
+    for _ in range(24):
+        condition = wrapper.format(condition)
+    with pytest.raises(UsageError, match="`rows` is nested too deeply"):
+        check_condition(condition, "rows")
+
+
+def test_long_flat_conditions_are_not_refused():
+    table = pl.DataFrame({"x": [7, -1]})
+    assert matching_rows(table, f"x in ({', '.join(map(str, range(10_000)))})").tolist() == [True, False]
+    ranges = " or ".join(f"nullif(x, 0) between {at} and {at}" for at in range(40))
+    assert matching_rows(table, ranges).tolist() == [True, False]

@@ -117,7 +117,7 @@ def test_the_c_programs_null_markers_are_ids(inputs, lda):
 
 
 def test_ids_are_read_as_they_stand(lda):
-    ids = ["a", '"a"', '"a', 'a"', "a ", " a", "a\u3000", "\u3000", "1e+10", "7.0", "7", "N/A", 'x\\"y']
+    ids = ["x^", "a", '"a"', '"a', 'a"', "a ", " a", "a\u3000", "\u3000", "1e+10", "7.0", "7", "N/A", 'x\\"y']
     out = lda([[document, word] for document in ids for word in ids], "-k", 2)
     corpus = imported(out).view.corpus
     assert list(corpus.documents) == list(corpus.item_ids) == ids

@@ -39,7 +39,10 @@ def _item_vectors(view: View, dimensions: int) -> np.ndarray:
     size = dimensions - (item_users is not None)
     vectors = aligned_zeros((len(index.profiles), padded(dimensions)), np.float32)
     start = _truncated_svd(index.profiles, size) * np.sqrt(1 - index.text_weight)
-    vectors[:, : start.shape[1]] = start
+    # Shared words need the dimensions that the topics leave, and the fit cannot move one that is all zeros.
+    spare = np.random.default_rng(0).standard_normal((len(vectors), size - start.shape[1]), np.float32)
+    spare *= (index.profiles.sizes > 0)[:, None] * np.sqrt(index.text_weight / size) / 4
+    vectors[:, :size] = np.hstack([start, spare])
     lists = view.in_pieces(lambda some: index.of_items(some, _NEIGHBOURS), np.arange(len(vectors)), 1000)
     neighbours = SparseRows.stacked(lists)
     for _ in range(_EPOCHS):

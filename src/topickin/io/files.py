@@ -264,7 +264,7 @@ def blocks_of(
 
 def _is_utf8(raw: bytes) -> bool:
     try:
-        return "\0" not in codecs.getincrementaldecoder("utf-8")().decode(raw)
+        return "\0" not in codecs.getincrementaldecoder("utf-8")().decode(raw, final=len(raw) < BLOCK_BYTES)
     except UnicodeError:
         return False
 

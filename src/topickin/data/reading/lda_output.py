@@ -128,8 +128,7 @@ class _Recount:
                     )
                 if len(lines):
                     cells = pl.read_csv(
-                        lines["text"].str.join("\n").item().encode(),
-                        has_header=False,
+                        ("\t".join(schema) + "\n" + lines["text"].str.join("\n").item()).encode(),
                         separator="\t",
                         quote_char=None,
                         schema=schema,

@@ -85,7 +85,8 @@ class Records:
         rows = self.text.count("\n")
         if self.quoted is None and self.text.count("\0") == rows * (width - 1):
             schema = dict.fromkeys(map(str, range(width)), pl.String)
-            with suppress(pl.exceptions.PolarsError):  # one row is long and another short
+            # One row is long and another short; or the text begins with `x^`, which Polars takes for zlib.
+            with suppress(pl.exceptions.PolarsError, OSError):
                 columns = pl.read_csv(
                     self.text.encode(), has_header=False, separator="\0", quote_char=None, schema=schema
                 )
