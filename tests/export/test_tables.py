@@ -2,6 +2,7 @@ import codecs
 import csv
 import errno
 import io
+import re
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from topickin.export import tables, writers
 from topickin.export.formats import export
 from topickin.export.hive_script import load_statements
 
-TABLES = {"topics", "word_topic", "doc_topic", "word_topic_item", "similar"}
+TABLES = {"topics", "topic_summary", "themes", "word_topic", "doc_topic", "word_topic_item", "similar"}
 
 
 def contents(folder):
@@ -29,14 +30,18 @@ def test_the_tables_are_the_queries(models, shape, tmp_path, monkeypatch):
     assert read.keys() == TABLES
     for name, answer in {
         "topics": model.topics(3),
+        "topic_summary": model.topic_summary(),
         "similar": model.similar(n=3),
         "doc_topic": model.mixtures(),
     }.items():
         assert_frame_equal(read[name].select(answer.columns), answer)
-    words = read["word_topic"].filter(pl.col("word").is_unique())["word"].to_list()[::7]
+    words = read["word_topic"]["word"]  # the query sums a word's forms over the kinds
+    words = words.filter((words if shape == "log" else words.str.to_lowercase().str.head(4)).is_unique())
+    words = words.to_list()[::7]
     linked, answer = read["word_topic_item"].filter(pl.col("word").is_in(words)), model.word(words, 3)
     assert_frame_equal(linked.select(answer.columns), answer)
-    totals = read["word_topic"].select(pl.col("^topic_.*$").sum()).to_numpy()
+    assert {*linked["topic_name"], *read["topics"]["topic_name"]} == {*read["topic_summary"]["name"]}
+    totals = read["word_topic"].select(pl.col(r"^topic_\d+$").sum()).to_numpy()
     assert np.allclose(totals, 2 if shape == "collective" else 1)
     assert "=1+1" in read["word_topic" if shape == "log" else "doc_topic"]["name"]
     assert read["similar"].filter(query="10002")["query_name"][0] == "=1+1"
@@ -51,7 +56,7 @@ def test_csv_is_safe_in_a_spreadsheet(models, tmp_path):
         assert len({len(row) for row in rows}) == 1
         cells.update(*rows)
     assert {'神枪手, "黎明"版', "'=1+1", "'-2+3", "1,\t0\n8"} <= cells
-    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+    assert not [cell for cell in cells if re.match(r"(?!-[0-9.]+$)[-=+@]", cell)]
 
 
 def test_hive_columns_never_shift(models, tmp_path):
@@ -61,7 +66,7 @@ def test_hive_columns_never_shift(models, tmp_path):
     assert {len(row) for row in rows} == {53} and len(rows) == model.info()["items"]
     assert {'神枪手, "黎明"版', "=1+1", "a b c"} <= {row[1] for row in rows}
     script = (tmp_path / "load.sql").read_text("utf-8")
-    assert script.count("CREATE TABLE") == script.count("LOAD DATA") == 4
+    assert script.count("CREATE TABLE") == script.count("LOAD DATA") == 6
 
 
 def test_a_path_stays_text_in_the_script(tmp_path):
@@ -126,7 +131,8 @@ def test_a_folder_that_hive_cannot_load_from_is_refused(models, tmp_path, folder
 
 
 @pytest.mark.parametrize(
-    ("to", "file"), [("csv", "topics.csv"), ("parquet", "topics.parquet"), ("hive", "topics.tsv"), ("norm-csv", "")]
+    ("to", "file"),
+    [("csv", "topics.csv"), ("parquet", "topics.parquet"), ("hive", "topics.tsv"), ("norm-csv", "")],
 )
 def test_an_export_replaces_only_an_earlier_one(models, tmp_path, to, file):
     def write(path, **options):

@@ -18,8 +18,8 @@ from topickin.lda.options import checked
 from topickin.notes import note
 from topickin.queries.answer import Answer
 from topickin.queries.view import View
-from topickin.storage.archive import write_archive
-from topickin.storage.public import public_model
+from topickin.storage.archive import PUBLIC_MODEL, write_archive
+from topickin.storage.public import MIN_USERS, public_model
 
 MAX_DIMENSIONS = 4096
 
@@ -66,7 +66,7 @@ def export(
     any_topics: bool = False,
     *,
     dimensions: int = 128,
-    min_users: int = 5,
+    min_users: int = MIN_USERS,
     force: bool = False,
     inputs: Iterable[object] = (),
 ) -> None:
@@ -81,7 +81,8 @@ def export(
         check_writable(file, inputs, kind=kind, force=force)
 
     if to == "public":
-        write_archive(path, public_model(view.trained))
+        check(path, PUBLIC_MODEL)
+        write_archive(path, public_model(view.trained), private=False)
     elif to == "norm-csv":
         check(path, NORM_CSV)
         write_norm_csv(view, path, any_topics)

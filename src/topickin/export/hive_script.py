@@ -11,7 +11,13 @@ from topickin.io.outputs import FileKind
 NAME = "load.sql"
 SCRIPT = FileKind.starting("an earlier export", rb"DROP TABLE IF EXISTS topickin_")
 
-_TYPES = {pl.String: "STRING", pl.Float32: "FLOAT", pl.Float64: "DOUBLE", pl.Int64: "BIGINT"}
+_TYPES = {
+    pl.String: "STRING",
+    pl.Float32: "FLOAT",
+    pl.Float64: "DOUBLE",
+    pl.Int64: "BIGINT",
+    pl.Boolean: "BOOLEAN",
+}
 
 
 def check_loadable(folder: Path) -> None:

@@ -14,7 +14,7 @@ from topickin.queries.answer import Answer, Column, Lookup
 from topickin.queries.item_vectors import percent_rows
 from topickin.queries.view import View
 
-NORM_CSV = FileKind.starting("a norm-csv file", rb"([^,\n]*,){3}([0-9.]+,)+(100\.0|99\.9)[0-9]*\n")
+NORM_CSV = FileKind.starting("a norm-csv file", rb"([^,\n]*,){3}([0-9.]+,)+(100|99\.9)[0-9.]*\n")
 
 _TOPICS = 50
 _NOT_AN_INTEGER = re.compile(rb"(?<![^\0])(?!-?\d+\0)[^\0]+")

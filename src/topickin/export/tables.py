@@ -7,8 +7,9 @@ import numpy as np
 from topickin.queries.answer import Answer, Column, Lookup
 from topickin.queries.mixtures import mixtures
 from topickin.queries.similar import similar
-from topickin.queries.topic_tables import shown_phi, top_items
-from topickin.queries.topics import MOST_WORD_TOPICS, items_by_word, topics, word_kinds, word_labels
+from topickin.queries.themes import themes
+from topickin.queries.topic_tables import shown_phi, top_items, word_labels
+from topickin.queries.topics import MOST_WORD_TOPICS, items_by_word, topic_summary, topics, word_kinds
 from topickin.queries.view import View
 
 CELLS_AT_ONCE = 2**19
@@ -16,7 +17,8 @@ CELLS_AT_ONCE = 2**19
 
 def tables_of(view: View, n: int, users: bool) -> dict[str, Iterator[Answer]]:
     """The pieces of each table, by its name. A log has `doc_topic`, its users, only with `users`."""
-    tables = {"topics": iter([topics(view, n)]), "word_topic": _word_topic(view)}
+    small = {"topics": topics(view, n), "topic_summary": topic_summary(view), "themes": themes(view)}
+    tables = {name: iter([table]) for name, table in small.items()} | {"word_topic": _word_topic(view)}
     if users or not view.corpus.is_log:
         tables["doc_topic"] = _doc_topic(view)
     return tables | {"word_topic_item": _word_topic_item(view, n), "similar": _similar(view, n)}
@@ -52,9 +54,9 @@ def _word_topic_item(view: View, n: int) -> Iterator[Answer]:
 
     def answer(table_rows: np.ndarray) -> Answer:
         owners, columns = items_by_word(view, view.shown.word_counts.take(table_rows), n)
-        return Answer(
-            {"word": Lookup(words, table_rows[owners]), **columns, **_kinds(view, table_rows[owners])}
-        )
+        names = {"topic_name": columns.pop("topic_name")}
+        word = {"word": Lookup(words, table_rows[owners])}
+        return Answer({**word, **columns, **_kinds(view, table_rows[owners]), **names})
 
     rows_of_a_word = MOST_WORD_TOPICS * int(top_items(view, n).sizes.max())
     return view.in_pieces(answer, np.arange(len(words)), CELLS_AT_ONCE // (8 * rows_of_a_word))

@@ -25,9 +25,7 @@ def as_lists(text: pl.Series, separator: str) -> pl.Series:
         return text.str.split(separator)
     cells = text.filter(is_nested).unique()
     stored = text.replace(cells, [ELEMENTS.join(_tags(cell, separator)) for cell in cells])
-    return pl.select(
-        pl.when(is_nested).then(stored.str.split(ELEMENTS)).otherwise(text.str.split(separator))
-    ).to_series()
+    return stored.str.split(ELEMENTS).zip_with(is_nested, text.str.split(separator))
 
 
 def flattened(value: Any) -> str:

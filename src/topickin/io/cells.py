@@ -7,10 +7,8 @@ import polars as pl
 
 from topickin.errors import DataError
 from topickin.io import ids
-from topickin.io.arrays import ELEMENTS, PAIRS, as_lists, flattened
+from topickin.io.arrays import ELEMENTS, PAIRS, flattened
 from topickin.limits import MAX_WEIGHT
-
-__all__ = ["as_lists"]
 
 Locate = Callable[[int], str]
 """Gives the file and line of a row, for messages."""

@@ -32,9 +32,6 @@ class TextBlock(NamedTuple):
     text: str
 
 
-Block = TextBlock
-
-
 @dataclass(frozen=True, eq=False)
 class Piped(os.PathLike[str]):
     """The bytes read from a pipe, kept so that they can be read again. It stands in for the pipe's path."""
@@ -280,7 +277,6 @@ def _with_line_feeds(text: str) -> str:
 def _not_text(path: PathLike, line: int, cause: str, option: str | None) -> DataError:
     remedy = "Save it as UTF-8 text"
     if option:
-        option = option.lstrip("-").replace("-", "_")
         remedy += (
             f""", or name its encoding: `{option}="gbk"` for Excel's Chinese CSV, """
             f'`{option}="latin-1"` for Western European text, `{option}="utf-16"` for Unicode text'

@@ -41,4 +41,4 @@ class Layout:
 
     def option(self, name: str) -> str | None:
         """The parameter that sets `sep`, `encoding` or `header` for this input, for messages."""
-        return None if self.prefix is None else self.prefix.lstrip("-").replace("-", "_") + name
+        return None if self.prefix is None else self.prefix + name

@@ -24,7 +24,7 @@ from topickin.io.layout import Layout
 from topickin.io.tables import Table
 from topickin.notes import collected_notes
 
-__all__ = ["Layout", "first_table", "open_tables", "silenced", "split_text"]
+__all__ = ["Layout", "first_table", "open_tables", "split_text"]
 
 _NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -45,9 +45,6 @@ def open_tables(data: Any, layout: Layout) -> Generator[Table, None, None]:
         with files.opened(path) as stream:
             if (table := read_table(stream, path, own)) is not None:
                 yield _aligned(table, first or table, {key: partition.get(key, "") for key in keys})
-
-
-silenced = collected_notes
 
 
 def first_table(data: Any, layout: Layout) -> Table | None:

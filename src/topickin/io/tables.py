@@ -103,7 +103,7 @@ class Table:
             advice += "".join(
                 f" The partition {self.headings[at]} is a column too." for at in self.partitions
             )
-        raise UsageError(f"{self.name} has no column {column!r} for `{option.strip('-`')}`.\n{advice}")
+        raise UsageError(f"{self.name} has no column {column!r} for `{option}`.\n{advice}")
 
     def usual(self, meaning: str, taken: Collection[int] = ()) -> int | None:
         """The first free column with a usual heading for this meaning.
@@ -125,17 +125,11 @@ class Table:
         free = [at for at in range(len(self.headings)) if at not in taken and at not in self.partitions]
         return sorted(free, key=lambda at: at == self.index)
 
-    @property
-    def has_index(self) -> bool:
-        return self.index == 0
-
     def _as_text(self, piece: pl.DataFrame, columns: dict[str, int], ids: Collection[str]) -> pl.DataFrame:
         lines, cells = piece["line"], {}
         blank = pl.repeat("", len(piece), eager=True)
         for name, at in columns.items():
             text = as_text(piece.get_column(str(at), default=blank), trim=not self.is_literal)
-            if self.by_name:
-                text = text.str.replace_all("\x02", "|", literal=True)
             if self.unit != "line":  # text files have been checked as they were decoded
                 for line in lines.filter(text.str.contains("\0", literal=True)).head(1):
                     raise DataError(f"{self.place(line)}: a cell holds a NUL character. Remove it.")
