@@ -90,7 +90,8 @@ class Log:
 
 def _report(ignored: Corpus, rows: int, *, has_condition: bool, has_weights: bool) -> None:
     assert ignored.values is not None
-    negative, zero, cancelled = np.bincount(np.sign(ignored.values).astype(int) + 1, minlength=3).tolist()
+    negative, cancelled = int((ignored.values < 0).sum()), int((ignored.values > 0).sum())
+    zero = len(ignored.values) - negative - cancelled
     causes = ["left out by `rows`"] * has_condition + ["of weight 0"] * has_weights
     parts = [f"{counted(zero, 'row')} {' or '.join(causes)}"] * bool(zero)
     parts += [f"{counted(negative, 'row')} of negative weight"] * bool(negative)
