@@ -1,13 +1,12 @@
 """The query `recommend`: from users or histories to items."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from topickin.data.id_map import IdMap
 from topickin.data.sparse_rows import SparseRows
 from topickin.lda.options import checked
-from topickin.queries import histories
 from topickin.queries.answer import Answer, Column, Lookup
 from topickin.queries.histories import Histories
 from topickin.queries.recommender import history_keys, reasons, user_lists, user_scores
@@ -121,28 +120,3 @@ def _explanations(view: View, asked: Histories, ranked: SparseRows, blend: bool)
 def _strongest(terms: np.ndarray) -> np.ndarray:
     top = np.argsort(-terms, kind="stable")[:_REASONS]
     return top[terms[top] >= _LEAST_REASON * terms.max(initial=0)]
-
-
-def recommend(
-    view: View,
-    users: Sequence[str] | None,
-    n: int = 10,
-    where: str | None = None,
-    explain: bool = False,
-    blend: bool = True,
-) -> Iterator[Answer]:
-    return recommend_for(
-        view, histories.of_users(view, users), n, Rules(where=where), explain=explain, blend=blend
-    )
-
-
-def recommend_for_history(
-    view: View,
-    history: Sequence[str],
-    n: int = 10,
-    where: str | None = None,
-    explain: bool = False,
-    blend: bool = True,
-) -> Answer:
-    asked = histories.of_visits(view, [histories.Visit(history)])
-    return next(recommend_for(view, asked, n, Rules(where=where), explain=explain, blend=blend))

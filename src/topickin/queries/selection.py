@@ -138,8 +138,6 @@ class Selection:
 
 def select(view: View, rules: Rules) -> Selection:
     """Rules that name ids seldom come twice, so only the others are cached."""
-    if not isinstance(rules, Rules):
-        rules = Rules(where=rules)
     return Selection(view, rules) if rules.exclude or rules.candidates else _cached(view, rules)
 
 
