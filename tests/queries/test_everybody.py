@@ -70,7 +70,7 @@ def test_a_visit_follows_the_stored_items():
     lists = model.recommend(USER, history=visit)
     assert set(lists["query"]) == {USER}
     same_lists(lists, model.recommend(history=[*own_rows()["item_id"], *visit]))
-    same_lists(model.recommend("stranger", history=visit), model.recommend(history=visit))
+    same_lists(model.recommend("stranger", history=visit, fallback=True), model.recommend(history=visit))
 
 
 def test_a_weighted_history_gets_the_list_of_the_user_who_has_it():
@@ -107,5 +107,6 @@ def test_rows_that_are_no_likes_keep_their_items_out():
     model = topickin.train(log, rows="preference >= 4", **QUICK)
     lists = model.recommend(log["user_id"].unique(), 50)
     assert lists["query"].n_unique() == log["user_id"].n_unique() > model.info()["users"]
+    assert model.recommend(fallback=True)["query"].n_unique() == log["user_id"].n_unique()
     for found in (lists, model.recommend(n=50), model.recommend(histories=log, n=50, fallback=True)):
         assert found.join(log, left_on=["query", "item"], right_on=["user_id", "item_id"]).is_empty()

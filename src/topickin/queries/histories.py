@@ -11,6 +11,7 @@ import numpy as np
 from topickin.data.arrays import starts_of
 from topickin.data.corpus import Corpus, Modality
 from topickin.data.id_map import IdCount, IdMap
+from topickin.data.ignored import Cancellations, is_cancelled
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UsageError
@@ -52,13 +53,12 @@ class Histories:
 def of_users(view: View, users: IdMap | Sequence[str] | None, fallback: bool = False) -> Histories:
     """The stored histories of some users, or of all. With `fallback`, an unknown user's is empty."""
     if users is None:
-        ids = view.user_ids
-        return Histories(Lookup(ids, np.arange(len(ids))), user_log(view), ignored_by(view.corpus, ids, view))
+        return _whole_log(view, view.corpus, view.user_ids, user_log(view), fallback)
     if fallback and view.trained.is_public:
         nothing = SparseRows.empty(len(users), len(view.corpus.item_ids))
         return Histories(_labels(users), Interactions.from_matrix(nothing))
     rows, log = view.user_ids.positions(users), user_log(view)
-    left_out, known = ignored_by(view.corpus, users, view), rows >= 0
+    left_out, known = _ignored_by(view, view.corpus, users), rows >= 0
     if known.all():
         return Histories(Lookup(view.user_ids, rows), log.take(rows), left_out)
     unknown = ~known if left_out is None else ~known & (left_out.sizes == 0)
@@ -98,17 +98,10 @@ def of_log(view: View, corpus: Corpus, fallback: bool = False) -> Histories:
     positions = view.corpus.item_ids.positions(corpus.item_ids)
     log = Interactions.of(corpus, corpus.values)
     log = log.renumbered(positions, len(view.corpus.item_ids))
-    users = corpus.user_ids
-    if fallback and corpus.ignored is not None:  # those who have liked nothing yet
-        others = corpus.ignored.documents
-        users = IdMap(users.packed + others.keep(users.positions(others) < 0).packed)
-        log = replace(log, indptr=np.pad(log.indptr, (0, len(users) - len(log)), "edge"))
     if not (fallback or len(log.items)):
         raise unknown_ids("item", corpus.item_ids, positions < 0)
     _note_skipped(corpus.item_ids.keep(positions < 0))
-    histories = Histories(
-        Lookup(users, np.arange(len(users))), weighted(view, log), ignored_by(corpus, users, view)
-    )
+    histories = _whole_log(view, corpus, corpus.user_ids, weighted(view, log), fallback)
     if fallback or log.sizes.all():
         return histories
     note(f"Skipped {counted(int((log.sizes == 0).sum()), 'user')} with no known item. See `fallback`.")
@@ -126,7 +119,15 @@ def weighted(view: View, log: Interactions) -> Interactions:
     return replace(log, weights=pair_weights(corpus, view.corpus.weighting))
 
 
-def ignored_by(corpus: Corpus, users: IdMap | Sequence[str], view: View) -> SparseRows | None:
+def _whole_log(view: View, corpus: Corpus, users: IdMap, log: Interactions, fallback: bool) -> Histories:
+    """Every user of a log. With `fallback`, those who have liked nothing yet follow the others."""
+    if fallback and corpus.ignored is not None:
+        users, _ = users.extended(corpus.ignored.documents)
+        log = replace(log, indptr=np.pad(log.indptr, (0, len(users) - len(log)), "edge"))
+    return Histories(Lookup(users, np.arange(len(users))), log, _ignored_by(view, corpus, users))
+
+
+def _ignored_by(view: View, corpus: Corpus, users: IdMap | Sequence[str]) -> SparseRows | None:
     """Users x the model's items: their rows in `corpus` that were no likes. None if it has no such rows."""
     if corpus.ignored is None:
         return None
@@ -151,32 +152,36 @@ def _rows_of_visit(
     view: View, visit: Visit, positions: np.ndarray, fallback: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The liked items, their weights as given, and the items that are only left out."""
-    items, values, left_out = np.zeros(0, np.uint32), np.zeros(0, np.float32), np.zeros(0, np.uint32)
     known = positions >= 0
-    if visit.user is not None:
-        stored = of_users(view, [visit.user], fallback or bool(known.any()))
-        items, given = stored.log.items, view.corpus.values
-        values = (
-            np.ones(len(items), np.float32) if given is None or not len(items) else given[stored.log.tokens]
-        )
-        left_out = left_out if stored.left_out is None else stored.left_out.columns
-    elif not (fallback or known.any()):
+    if visit.user is None and not (fallback or known.any()):
         if not visit.items:
             raise UsageError("`history` needs at least one item id.")
         raise unknown_ids("item", visit.items, ~known)
-    usual = float(np.median(values)) if len(values) else 1
-    items = np.r_[items, positions[known].astype(np.uint32)]
-    values = np.r_[values, _weights_of(visit, usual)[known]]
-    if (
-        visit.weights is None and view.corpus.times is None
-    ):  # with no order, to name an item again says nothing
-        is_new = np.zeros(len(items), bool)
-        is_new[np.unique(items, return_index=True)[1]] = is_new[: len(items) - known.sum()] = True
-        items, values = items[is_new], values[is_new]
-    liked = values > 0
-    for row in np.flatnonzero(values < 0):
-        liked[:row] &= items[:row] != items[row]
-    return items[liked], values[liked], np.r_[left_out, items[~liked]]
+    stored, stored_values, left_out = _stored_rows(view, visit.user, fallback)
+    usual = float(np.median(stored_values)) if len(stored) else 1
+    items = np.concatenate([stored, positions[known].astype(np.uint32)])
+    values = np.concatenate([stored_values, _weights_of(visit, usual)[known]])
+    if visit.weights is not None:
+        users, order, returned = np.zeros_like(items), np.arange(len(items), dtype=float), values < 0
+        returns = Cancellations.of(users[returned], items[returned], order[returned])
+        kept = (values > 0) & ~is_cancelled(users, items, order, returns)
+        left_out = np.concatenate([left_out, np.setdiff1d(items, items[kept])])
+    else:
+        # Where order means nothing, to name an item again says nothing either.
+        kept = np.full(len(items), view.corpus.time_format is not None)
+        kept[np.unique(items, return_index=True)[1]] = kept[: len(stored)] = True
+    return items[kept], values[kept], left_out
+
+
+def _stored_rows(view: View, user: str | None, fallback: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same for what the model holds of a user."""
+    nothing = np.zeros(0, np.uint32)
+    if user is None:
+        return nothing, np.zeros(0, np.float32), nothing
+    stored, given = of_users(view, [user], fallback), view.corpus.values
+    items = stored.log.items
+    values = np.ones(len(items), np.float32) if given is None or not len(items) else given[stored.log.tokens]
+    return items, values, nothing if stored.left_out is None else stored.left_out.columns
 
 
 def _weights_of(visit: Visit, usual: float) -> np.ndarray:
