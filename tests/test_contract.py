@@ -151,7 +151,7 @@ def test_text_queries(name, model):
             model.search(TEXT)
         return
     assert_ranked(model.search(TEXT, 5), 5)
-    assert model.word("Dragon").columns == ["word", "topic", "share", *LIST_COLUMNS[1:]]
+    assert model.word("Dragon").columns == ["word", "topic", "share", *LIST_COLUMNS[1:], "topic_name"]
     assert model.relate(TEXT, TEXT)["percentile"][0] > model.relate(TEXT, "dragon")["percentile"][0]
     with pytest.raises(topickin.UnknownIdError, match="no word"):
         model.search("zzzz")

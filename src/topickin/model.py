@@ -4,7 +4,7 @@ Each method imports its work when it runs, so that `--help` loads no NumPy and a
 The examples use the files of `topickin demo -o .`, with `model = topickin.load("demo.tk")`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -29,6 +29,7 @@ from topickin.api.parameters import (
     IdSource,
     Path,
     Table,
+    Topics,
     Words,
     public,
 )
@@ -295,7 +296,7 @@ class Model:
             words: In a log, a word is an item's id.
 
         Returns:
-            `word, topic, share, rank, item, name, score`, then `package` if there is one.
+            `word, topic, share, rank, item, name, score`; `package` if there is one; then `topic_name`.
 
         Example:
             >>> model.word("dragon", n=1)["share"][0] > 0.5
@@ -316,7 +317,7 @@ class Model:
 
         Returns:
             `topic, rank, word, name, probability`; `kind` where there is text; `peak, start, end` for
-            topics over time.
+            topics over time; then `topic_name`.
 
         Example:
             >>> len(model.topics(3, kind="description"))
@@ -331,7 +332,8 @@ class Model:
         """Describe each topic in one row.
 
         Returns:
-            `topic, share`; `stability` with several chains; `peak, start, end` for topics over time.
+            `topic, share`; `stability` with several chains; `peak, start, end` for topics over time; then
+            `name, theme, words, coherence`.
 
         Example:
             >>> round(model.topic_summary()["share"].sum(), 3)
@@ -342,14 +344,58 @@ class Model:
         yield topic_summary(self.view)
 
     @query
-    def mixtures(self, ids: Ids | None = None) -> Answers:
+    def themes(self) -> Answers:
+        """Show the few broad subjects above the topics.
+
+        Returns:
+            `theme, name, share, topics, words`.
+
+        Example:
+            >>> round(model.themes()["share"].sum(), 3)
+            1.0
+        """
+        from topickin.queries.themes import themes
+
+        yield themes(self.view)
+
+    @query
+    def prevalence(
+        self,
+        by: Annotated[str, "COLUMN"],
+        *,
+        every: Literal["day", "week", "month", "quarter", "year", "decade"] | None = None,
+        themes: bool = False,
+        min_users: int = 1,
+    ) -> Answers:
+        """Show the topics' shares by group or by period, with 95% confidence intervals.
+
+        Args:
+            by: A column of the items, or time for the model's own times.
+            every: The period of a time. Default: the shortest that gives at most 100 groups.
+            themes: Give the shares of themes, not of topics.
+            min_users: In a log, leave out groups with fewer users.
+
+        Returns:
+            `group, topic, name, share, low, high, documents`.
+
+        Example:
+            >>> model.prevalence("category")["group"].n_unique()
+            8
+        """
+        from topickin.queries.prevalence import prevalence
+
+        yield prevalence(self.view, by, every, themes, min_users)
+
+    @query
+    def mixtures(self, ids: Ids | None = None, *, top: int | None = None) -> Answers:
         """Show the topic mixtures of the model's documents: users in a log, else items.
 
         Args:
             ids: The documents to answer for. None is all of them.
+            top: Only each document's main topics, at most this many, with a row for each.
 
         Returns:
-            `id, topic_1, topic_2, ...`, summing to 1.
+            `id, topic_1, topic_2, ...`, summing to 1. With `top`: `id, rank, topic, name, share`.
 
         Example:
             >>> model.mixtures(["10001", "10002"]).shape
@@ -357,13 +403,14 @@ class Model:
         """
         from topickin.queries.mixtures import mixtures
 
-        return mixtures(self.view, as_ids(ids))
+        return mixtures(self.view, as_ids(ids), top)
 
     @query
     def infer(
         self,
         data: Any,
         *,
+        top: int | None = None,
         format: Format | None = None,
         vocab: Words | None = None,
         sep: str | None = None,
@@ -394,6 +441,7 @@ class Model:
 
         Args:
             data: Anything that `train` reads, or one text.
+            top: Only each document's main topics, at most this many, with a row for each.
 
         Example:
             >>> model.infer(["slay the dragon", "用狙击枪瞄准敌人"]).shape
@@ -485,6 +533,36 @@ class Model:
             )
 
         return Model(run_monitored(job, progress), self.view.threads, self.origin.reading(arguments))
+
+    @public
+    def edit(
+        self,
+        *,
+        name: Annotated[str | Mapping[Any, str] | Iterable[str], "N=NAME"] | None = None,
+        names: Table = None,
+        merge: Topics | None = None,
+        hide: Topics | None = None,
+        show: Topics | None = None,
+    ) -> "Model":
+        """Give a new model with topics named, merged or hidden. Nothing is trained, and no number changes.
+
+        Args:
+            name: Name a topic, as in "7=Card games", or a theme, as in "theme 2=Games". An empty name brings
+                the label back.
+            names: A table of such, with the columns topic and name. The report saves one.
+            merge: Topics that become one, under the number of the first.
+            hide: Topics that leave the lists of topics, and no longer count in comparisons.
+            show: Topics that come back, from being hidden or merged.
+
+        Example:
+            >>> edited = model.edit(name={1: "Favourites"}, merge=[2, 3], hide=8)
+            >>> edited.topic_summary()["topic"].to_list(), edited.topic_summary()["name"][0]
+            ([1, 2, 4, 5, 6, 7], 'Favourites')
+        """
+        from topickin.training.editing import edit
+
+        edited = edit(self.view.trained, name=name, names=names, merge=merge, hide=hide, show=show)
+        return Model(edited, self.view.threads, self.origin.reading({"names": names}))
 
     # Files
 

@@ -17,6 +17,15 @@ from topickin.cli import answering
         (["recommend", "--history", "10001， 10002,"], lambda m: m.recommend(history=[10001, 10002])),
         (["topics", "--kind", "item", "-n", 3], lambda m: m.topics(3, kind="item")),
         (["mixtures", "--all"], lambda m: m.mixtures()),
+        (["mixtures", 10001, "--top", 2], lambda m: m.mixtures(10001, top=2)),
+        (["themes"], lambda m: m.themes()),
+        (["prevalence", "--by", "time", "--every", "month"], lambda m: m.prevalence("time", every="month")),
+        (["popular", "--max-per", "category=1"], lambda m: m.popular(max_per={"category": 1})),
+        (["recommend", "new", "u0001", "--fallback"], lambda m: m.recommend(["new", "u0001"], fallback=True)),
+        (
+            ["recommend", "u0001", "--history", "10001,10002", "--weights", "2,0", "--include-owned"],
+            lambda m: m.recommend("u0001", history=[10001, 10002], weights=[2, 0], include_owned=True),
+        ),
         (["word", "dragon", "chef"], lambda m: m.word(["dragon", "chef"])),
         (["search", "瞄准敌人"], lambda m: m.search("瞄准敌人")),
         (["relate", "瞄准敌人", "手雷"], lambda m: m.relate("瞄准敌人", "手雷")),
@@ -25,6 +34,14 @@ from topickin.cli import answering
 def test_a_command_gives_what_python_gives(cli, store_model, arguments, call):
     printed = cli(arguments[0], store_model, *arguments[1:], "--json").records
     assert printed and printed == call(topickin.load(store_model)).to_dicts()
+
+
+def test_lists_of_ids_and_histories_come_from_files(cli, small_model, inputs, tmp_path):
+    (ids := tmp_path / "ids.txt").write_text("102\n103\n201\n")
+    found = cli("similar", small_model, "--candidates", ids, "--exclude", "103,104", stdin=b"101\n")
+    assert found.column("item") == ["102", "201"]
+    by_log = cli("recommend", small_model, "--histories", inputs / "semicolon.csv", "--sep", ";")
+    assert by_log.out == cli("recommend", small_model, "--all").out
 
 
 def test_infer_leaves_the_model_alone(cli, small_model):

@@ -26,6 +26,27 @@ QUESTIONS = [
     ("/relate", {"first": "dragon", "second": "魔法"}, lambda model: model.relate("dragon", "魔法")),
     ("/word", {"word": "dragon"}, lambda model: model.word("dragon")),
     ("/topics", {"n": 2}, lambda model: model.topics(2)),
+    ("/topic_summary", {}, lambda model: model.topic_summary()),
+    ("/themes", {}, lambda model: model.themes()),
+    ("/prevalence", {"by": "category"}, lambda model: model.prevalence("category", min_users=5)),
+    ("/mixtures", {"id": 10001, "top": 2}, lambda model: model.mixtures(10001, top=2)),
+    ("/popular", {"topic": 2, "n": 3}, lambda model: model.popular(3, topic=2)),
+    ("/recommend", {"user": "stranger", "fallback": True}, lambda m: m.recommend("stranger", fallback=True)),
+    (
+        "/recommend",
+        {"user": "u0001", "history": [10001, 10002], "weights": [2, -1], "diversity": 0.3},
+        lambda model: model.recommend("u0001", history={10001: 2, 10002: -1}, diversity=0.3),
+    ),
+    (
+        "/similar",
+        {
+            "item": 10001,
+            "candidates": ["10002,10003", 10004, 10005],
+            "exclude": [10004],
+            "max_per": "category=1",
+        },
+        lambda model: model.similar(10001, candidates=[10002, 10003, 10005], max_per={"category": 1}),
+    ),
 ]
 
 
@@ -34,7 +55,7 @@ def test_answers_are_those_of_the_api(client, served_file, path, asked, call):
     rows = call(topickin.load(served_file)).drop("query", strict=False).to_dicts()
     assert rows
     assert client.get(path, params=asked).json() == {"rows": rows, "notes": []}
-    if path in ("/recommend", "/search", "/relate"):
+    if path in ("/similar", "/recommend", "/popular", "/search", "/relate"):
         assert client.post(path, json=asked).json()["rows"] == rows
 
 
@@ -44,6 +65,21 @@ def test_answers_are_those_of_the_api(client, served_file, path, asked, call):
 def test_infer(client, served_file, asked):
     expected = topickin.load(served_file).infer(*asked.values())
     assert client.post("/infer", json=asked).json()["rows"] == expected.to_dicts()
+
+
+def test_a_batch_names_each_rows_query(client, served_file):
+    model, users, histories = topickin.load(served_file), ["u0001", "stranger"], [[10001], [10002, 10003]]
+    for asked in ({"users": users, "fallback": True}, {"histories": histories}):
+        rows = client.post("/recommend", json=asked).json()["rows"]
+        assert rows == model.recommend(**asked).to_dicts() and len({row["query"] for row in rows}) == 2
+    assert client.post("/recommend", json={"users": ["u0001"] * 1000, "n": 101}).status_code == 400
+
+
+def test_a_request_cannot_name_a_file(client, tmp_path):
+    nearest = client.get("/similar?item=10001").json()["rows"][0]["item"]
+    (ids := tmp_path / "ids.txt").write_text(nearest)
+    assert client.get("/similar", params={"item": 10001, "exclude": ids}).json()["rows"][0]["item"] == nearest
+    assert client.post("/recommend", json={"histories": str(ids)}).status_code == 422
 
 
 def test_notes_go_to_the_caller_and_not_to_the_log(client, caplog):

@@ -35,6 +35,7 @@ def evaluate(
     grid: int | None = None,
     weighting: Weighting | None = None,
     blend: bool = True,
+    seeds: Table = None,
     format: Format | None = None,
     vocab: Words | None = None,
     sep: str | None = None,

@@ -33,6 +33,7 @@ def train(
     grid: int | None = None,
     weighting: Weighting | None = None,
     blend: bool = True,
+    seeds: Table = None,
     format: Format | None = None,
     vocab: Words | None = None,
     sep: str | None = None,
@@ -85,6 +86,7 @@ def train(
         grid: Blocks a side, for parallel sweeps. With the seed it decides the result.
         weighting: How repeats or weights become token weights. Default: log with `weight`, else none.
         blend: Fit the signals that score lists beside the topics.
+        seeds: Rows of a name and a word or item. Each name becomes a topic that gathers round its words.
 
     Reading:
         format: Default: pairs, or text with `text`. A line of sequences is a user, then that

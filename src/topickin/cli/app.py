@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from topickin.cli import building, demo, querying, sharing
+from topickin.cli import building, demo, listing, querying, sharing
 from topickin.cli.guard import run_guarded
 from topickin.cli.options import Command
 
@@ -15,15 +15,18 @@ _COMMANDS: dict[str, Command] = {
     "demo": demo.demo,
     "train": building.train,
     "update": building.update,
+    "edit": building.edit,
     "import": building.import_lda,
     "info": querying.info,
     "topics": querying.topics,
+    "themes": querying.themes,
+    "prevalence": querying.prevalence,
     "mixtures": querying.mixtures,
     "word": querying.word,
-    "similar": querying.similar,
-    "recommend": querying.recommend,
-    "popular": querying.popular,
-    "search": querying.search,
+    "similar": listing.similar,
+    "recommend": listing.recommend,
+    "popular": listing.popular,
+    "search": listing.search,
     "relate": querying.relate,
     "infer": querying.infer,
     "evaluate": building.evaluate,

@@ -1,4 +1,4 @@
-"""The commands that run the sampler: train, update, import and evaluate."""
+"""The commands that make or change a model, and the one that scores it."""
 
 import os
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from topickin.api.importing import origin_of_import
 from topickin.api.origin import Origin
 from topickin.cli.guard import tell
 from topickin.cli.options import (
+    ChangedModelFile,
     Data,
     Force,
     Json,
@@ -69,9 +70,7 @@ def update(
     new: Annotated[
         str | None, Argument(metavar="[NEW]", help="New rows, in any form that train reads.")
     ] = None,
-    output: Annotated[
-        str | None, Option("-o", "--output", metavar="MODEL", help="Default: replace MODEL.")
-    ] = None,
+    output: ChangedModelFile = None,
     force: Force = False,
     threads: Threads = None,
     **options: Any,
@@ -94,6 +93,25 @@ def update(
             model = topickin.load(model_file, threads).update(new, progress=progress, **options)
         model.save(output, force=force)
     _tell_saved(model, output)
+
+
+@options_of(Model.edit)
+def edit(
+    model_file: ModelFile, output: ChangedModelFile = None, force: Force = False, **options: Any
+) -> None:
+    """Name, merge or hide topics.
+
+    Other topics keep their numbers, and the edits survive update.
+
+    \b
+    Example:
+      topickin edit games.tk --name 7=棋牌 --merge 3,9 --hide 12
+      topickin edit games.tk --names names.csv -o named.tk
+    """
+    output = model_file if output is None else output
+    with topickin.locked(output):
+        topickin.load(model_file).edit(**options).save(output, force=force)
+    tell(f"Saved {output}.")
 
 
 @options_of(topickin.import_lda)

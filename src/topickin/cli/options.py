@@ -20,6 +20,14 @@ Data = Annotated[
     str, Argument(metavar="DATA", help="A log or texts: a file, a folder of parts, or - for standard input.")
 ]
 NewModelFile = Annotated[str, Option("-o", "--output", metavar="MODEL", help="Where to save the model.")]
+Ids = Annotated[
+    list[str] | None, Argument(metavar="[ID]...", help="With none, ids are read from standard input.")
+]
+Everyone = Annotated[bool, Option("--all", help="Answer for every id.")]
+Text = Annotated[str, Argument(metavar="TEXT", help="Any text, in quotes.")]
+ChangedModelFile = Annotated[
+    str | None, Option("-o", "--output", metavar="MODEL", help="Default: replace MODEL.")
+]
 Force = Annotated[bool, Option("--force", help="Replace a file of another kind.")]
 Json = Annotated[bool, Option("--json", help="Write JSON Lines.")]
 Threads = Annotated[

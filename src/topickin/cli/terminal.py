@@ -18,7 +18,7 @@ from topickin.queries.answer import Answer
 Record = dict[str, Any]
 
 _ROWS_AT_ONCE = 500  # Rich measures a whole table before it shows any of it
-_SAID_ONCE = ("query",)
+_SAID_ONCE = ("query", "group", "id")
 _MIXTURE_COLUMN_WIDTH, _ID_WIDTH = 10, 12
 _LEAST_SHARE, _MOST_SHARES = 0.01, 8
 
@@ -44,20 +44,24 @@ class TerminalPrinter:
 
     def mixtures(self, table: Answer) -> None:
         """A column for each topic if they fit, else the main topics of each document."""
-        if _ID_WIDTH + _MIXTURE_COLUMN_WIDTH * (len(table.columns) - 1) <= self.console.width:
+        if (
+            "rank" in table.columns
+            or _ID_WIDTH + _MIXTURE_COLUMN_WIDTH * (len(table.columns) - 1) <= self.console.width
+        ):
             self.table(table)
         else:
             self._records([{"id": one, "main topics": _main_topics(shares)} for one, *shares in table.rows()])
 
     def word(self, table: Answer) -> None:
-        for (word, topic, share), items in groupby(table.records(), itemgetter("word", "topic", "share")):
-            self._title(f"{word} → topic {topic}", f"{share:.0%} of its uses")
-            self._records(_without(items, "word", "topic", "share"), indent=2)
+        about = ("word", "topic", "topic_name", "share")
+        for (word, topic, name, share), items in groupby(table.records(), itemgetter(*about)):
+            self._title(f"{word} → topic {topic}: {name}", f"{share:.0%} of its uses")
+            self._records(_without(items, *about), indent=2)
 
     def topics(self, table: Answer, summary: Iterator[Answer]) -> None:
         lists = {topic: list(rows) for topic, rows in groupby(table.records(), itemgetter("topic"))}
         for about in next(summary).records():
-            self._title(f"Topic {about['topic']}", _described(about))
+            self._title(f"Topic {about['topic']}: {about['name']}", _described(about))
             grid = _labelled_lines()
             for kind, rows in groupby(lists.get(about["topic"], ()), lambda row: row.get("kind", "item")):
                 grid.add_row(_cell(kind), Text(", ").join(map(_entry, rows)))
@@ -123,7 +127,7 @@ def _entry(row: Record) -> Text:
 
 
 def _described(topic: Record) -> str:
-    parts = [f"share {topic['share']:.1%}"]
+    parts = [f"share {topic['share']:.1%}", f"theme {topic['theme']}"]
     if "stability" in topic:
         parts.append(f"stability {topic['stability']:.2f}")
     if "peak" in topic:

@@ -31,11 +31,16 @@ def info(model: Trained) -> dict[str, Any]:
         "time": record.time_span
         and corpus.time_format
         and [format_time(time, corpus.time_format) for time in record.time_span],
+        "rows": corpus.recipe.rows,
         "where": corpus.recipe.where,
         "min_users": corpus.recipe.min_users,
         "min_docs": corpus.recipe.min_docs,
         "waiting_items": corpus.waiting and len(corpus.waiting.corpus.item_ids),
         "topics": model.topics,
+        "themes": None if model.themes is None else len(np.unique(model.themes)),
+        "seeded": [name for name, _ in options.seeds] or None,
+        "hidden": [topic + 1 for topic in model.edits.hidden] or None,
+        "merged": {str(topic + 1): target + 1 for topic, target in model.edits.merges} or None,
         "alpha": _short(priors.alpha.mean()),
         "alpha_range": None
         if np.ptp(priors.alpha) == 0

@@ -12,6 +12,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 
+from topickin.errors import UsageError
 from topickin.model import Model
 from topickin.notes import collected_notes
 from topickin.service import schemas
@@ -26,6 +27,10 @@ ROUTES: dict[str, tuple[type[Question], tuple[str, ...]]] = {
     "/infer": (schemas.Infer, ("POST",)),
     "/word": (schemas.Word, ("GET",)),
     "/topics": (schemas.Topics, ("GET",)),
+    "/topic_summary": (schemas.TopicSummary, ("GET",)),
+    "/themes": (schemas.Themes, ("GET",)),
+    "/prevalence": (schemas.Prevalence, ("GET",)),
+    "/mixtures": (schemas.Mixtures, ("GET",)),
 }
 
 _QUERIES_AT_ONCE = 4  # more threads would only take turns away from the quick requests
@@ -68,6 +73,10 @@ def answer(model: Model, asked: Question, gone: threading.Event | None = None) -
         for piece in model.stream(asked.query, **asked.arguments(model)):
             if not asked.is_batch:  # a long text or history would be repeated in every row
                 piece.columns.pop("query", None)
+            if len(rows) + len(piece) > schemas.MAX_ROWS:
+                raise UsageError(
+                    f"The answer has over {schemas.MAX_ROWS:,} rows. Ask for less, or use the command line."
+                )
             rows += piece.records()
             if gone is not None and gone.is_set():
                 break

@@ -12,6 +12,7 @@ from topickin.api.options import HISTORY_READING
 from topickin.api.parameters import Parameter, parameters_of
 from topickin.errors import UsageError
 from topickin.model import Model
+from topickin.storage.public import MIN_USERS
 
 MAX_BODY_BYTES = 2**20
 MAX_QUERY_BYTES = 2**15
@@ -172,6 +173,34 @@ class Topics(Question):
         return super().arguments(model)
 
 
+@asks(Model.topic_summary)
+class TopicSummary(Question):
+    """A row for each topic."""
+
+
+@asks(Model.themes)
+class Themes(Question):
+    """The few broad subjects above the topics."""
+
+
+@asks(Model.prevalence, "min_users")
+class Prevalence(Question):
+    """The topics' shares by group or period. Groups of very few users are left out."""
+
+    def arguments(self, model: Model) -> dict[str, Any]:
+        return super().arguments(model) | {"min_users": MIN_USERS}
+
+
+@asks(Model.mixtures, "ids")
+class Mixtures(Question):
+    """The topic mixture of one of the model's documents: a user in a log, else an item."""
+
+    id: Id
+
+    def arguments(self, model: Model) -> dict[str, Any]:
+        return _renamed(super().arguments(model), id="ids")
+
+
 class Infer(Question):
     """The topic mixtures of unseen `texts`, or of `documents`: lists of words, or of a log's item ids."""
 
@@ -179,11 +208,12 @@ class Infer(Question):
 
     texts: Annotated[list[Text], Field(min_length=1, max_length=MAX_DOCUMENTS)] | None = None
     documents: Annotated[list[Ids], Field(min_length=1, max_length=MAX_DOCUMENTS)] | None = None
+    top: Annotated[int, Field(ge=1, le=MAX_N)] | None = None
 
     def arguments(self, model: Model) -> dict[str, Any]:
         if (self.texts is None) == (self.documents is None):
             raise UsageError("Give either texts or documents.")
-        return {"data": self.texts or self.documents}
+        return {"data": self.texts or self.documents, "top": self.top}
 
 
 class Rows(BaseModel):
