@@ -452,9 +452,8 @@ class Model:
         from topickin.data.recipe import ReadOptions
         from topickin.queries.mixtures import infer
 
-        return infer(
-            self.view, read_unseen(as_unseen(data), self.view.corpus, options_from(arguments, ReadOptions))
-        )
+        unseen = read_unseen(as_unseen(data), self.view.corpus, options_from(arguments, ReadOptions))
+        return infer(self.view, unseen, top)
 
     # New models
 
@@ -582,29 +581,47 @@ class Model:
     @public
     def export(
         self,
-        to: Literal["hive", "parquet", "csv", "norm-csv", "public"],
+        to: Literal["hive", "parquet", "csv", "vectors", "norm-csv", "public"],
         path: Path,
         *,
         n: int = 10,
         users: bool = False,
         any_topics: bool = False,
+        dimensions: int = 128,
+        min_users: int = 5,
+        force: bool = False,
     ) -> None:
         """Write tables for other programs, or a public model.
 
         Args:
-            to: hive, parquet and csv are folders of tables. norm-csv is the file of the reference job's
-                neighbour script. public is a model with nothing about users.
+            to: hive, parquet and csv are folders of tables, and vectors is one for a vector database.
+                norm-csv is the file of the C program's neighbour script. public is a model with
+                nothing about users.
             path: The folder or file to write.
             n: The length of each list.
-            users: Add the users' mixtures, which are private.
+            users: Add the users' mixtures or vectors, which are private.
             any_topics: Allow norm-csv with other than 50 topics.
+            dimensions: The length of each vector.
+            min_users: A public model leaves out what rests on fewer users.
+            force: Replace a file of another kind.
 
         Example:
             >>> model.export("parquet", "tables", n=5)
         """
         from topickin.export.formats import export
 
-        export(self.view, to, path, n, users, any_topics)
+        export(
+            self.view,
+            to,
+            path,
+            n,
+            users,
+            any_topics,
+            dimensions=dimensions,
+            min_users=min_users,
+            force=force,
+            inputs=self.origin.files,
+        )
 
     @public
     def report(self, path: Path) -> None:

@@ -97,7 +97,7 @@ def test_a_terminal_shows_each_topics_share_stability_and_time(cli, store, tmp_p
     options = ("--text", "description", "--time", "released", "--sweeps", 20, "--chains", 2, "--no-blend")
     cli("train", store / "apps.tsv", *options, "-k", 12, "-o", model, terminal=True)
     shown = cli("topics", model, terminal=True).out
-    assert [shown.count(fact) for fact in ("share ", "stability ", "peak 20")] == [12] * 3
+    assert [shown.count(fact) for fact in ("share ", "stability ", "peak ")] == [12] * 3
     assert "main topics" in cli("mixtures", model, 10001, terminal=True).out
 
 

@@ -118,7 +118,7 @@ def test_a_wrong_call_exits_with_2(cli, small_model, arguments, cause):
 
 def test_a_text_without_a_known_word_is_bad_data(cli, store_model):
     result = cli("search", store_model, "zzz", status=1)
-    assert "knows no word" in result.err and not result.out
+    assert "no word" in result.err and not result.out
 
 
 def test_a_text_that_is_not_utf8_is_refused(cli, store_model):

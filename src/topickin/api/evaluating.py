@@ -114,7 +114,7 @@ def evaluate(
             split=split,
             split_column=split_column,
             threads=cores,
-            watch=monitor,
+            monitor=monitor,
         )
 
     return run_monitored(job, progress)

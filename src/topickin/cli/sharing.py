@@ -19,17 +19,14 @@ def export(
     threads: Threads = None,
     **options: Any,
 ) -> None:
-    """Write tables for Hive or Excel, or a public model.
+    """Write tables for Hive or Excel, vectors, or a public model.
 
     \b
     Example:
       topickin export games.tk --to csv -o tables
       topickin export games.tk --to public -o public.tk
     """
-    model = topickin.load(model_file, threads)
-    if options["to"] in ("norm-csv", "public"):
-        check_writable(output, [model_file])
-    model.export(path=output, **options)
+    topickin.load(model_file, threads).export(path=output, **options)
     tell(f"Wrote {output}.")
 
 
