@@ -22,7 +22,8 @@ QUICK = {"topics": 3, "sweeps": 30, "chains": 2}
 def answers(model):
     """The first cells of each query that suits the model."""
     facts, item = model.info(), model.view.corpus.item_ids[0]
-    frames = {"topics": model.topics(1)}
+    kind = {"log": "item"}.get(facts["model"], "description")
+    frames = {"topics": model.topics(1, kind=kind).select("topic", "word", "probability")}
     if not (facts["model"] == "log" and model.view.trained.is_public):
         frames["mixtures"] = model.mixtures()
     frames |= {by: model.similar(item, by=by) for by in ("alike", "dot")}

@@ -38,7 +38,7 @@ def rated(**stars):
 def model(request, tmp_path):
     """Saved and loaded, as on the next day."""
     rows, options = log(tank="abc", doll="cde", junk="abcde"), QUICK | request.param
-    topickin.train(rows, items=APPS, where="stars > 3", min_users=3, output=tmp_path / "m.tk", **options)
+    topickin.train(rows, items=APPS[:3], where="stars > 3", min_users=3, output=tmp_path / "m.tk", **options)
     return topickin.load(tmp_path / "m.tk")
 
 
@@ -65,6 +65,11 @@ def test_a_new_item_waits_for_its_row(model, caplog):
     assert "Give `items` to judge the item 'sequel'." in caplog.text
     assert (waiting.info()["items"], waiting.info()["waiting_items"]) == (2, 1)
     assert users_of(waiting.update(items=APPS))["sequel"] == 3
+
+
+def test_the_first_table_judges_an_item_whose_rows_come_later():
+    model = topickin.train(log(tank="abc"), items=APPS, where="stars > 3", **QUICK)
+    assert users_of(model.update(log(sequel="a", junk="a"))) == {"tank": 3, "sequel": 1}
 
 
 def test_an_item_leaves_and_returns_with_its_rating(model, caplog):

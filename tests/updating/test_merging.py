@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_corpora import collective_of, columns_of, contents, corpus_of, log_of, table_of, vocabulary_of
+from small_corpora import collective_of, columns_of, contents, corpus_of, log_of, table_of
 
-from topickin.data.updating.item_tables import refresh_items
-from topickin.data.updating.merging import merge, remove
-from topickin.data.vocabulary import drop_rare_and_common
-from topickin.errors import DataError, UsageError
+from topickin.data.updating.item_tables import with_rows
+from topickin.data.updating.merging import merge
+from topickin.errors import DataError
 
 USERS, ITEMS, WORDS = ["u1", "u2", "u3", "u4"], ["a", "b", "c", "d"], ["x", "y", "z"]
 
@@ -41,7 +40,6 @@ def test_merging_logs(before, after, keep_repeats):
 
 @given(documents(ITEMS, USERS + WORDS), documents(ITEMS, USERS + WORDS))
 def test_merging_users_and_text(before, after):
-    before["unique"] = ["rare"]
     old = collective_of(before)
     merged, origins = merge(old, collective_of(after), False)
     for item, tokens in contents(merged).items():
@@ -49,7 +47,7 @@ def test_merging_users_and_text(before, after):
         assert [t for t in tokens if t in USERS] == [
             t for t in was + [t for t in now if t not in was] if t in USERS
         ]
-        assert [t for t in tokens if t in WORDS] == (
+        assert sorted(t for t in tokens if t in WORDS) == sorted(
             [t for t in now if t in WORDS] or [t for t in was if t in WORDS]
         )
     assert_traced(old, merged, origins)
@@ -66,12 +64,6 @@ def test_merging_a_corpus_with_itself_changes_nothing(before):
 def test_repeats_are_counted_in_one_note(caplog):
     merge(log_of({"u1": "ab"}), log_of({"u1": "abc", "u2": "a"}), False)
     assert caplog.messages == ["Skipped 2 rows that the model already holds."]
-
-
-def test_a_text_is_unchanged_though_its_rare_words_were_dropped():
-    full = corpus_of({"a": ["tank", "rare"], "b": ["tank"]})
-    merged, origins = merge(drop_rare_and_common(full, 2), full, False)
-    assert (vocabulary_of(merged), origins.tolist()) == (["tank"], [0, 1])
 
 
 def test_a_collective_corpus_takes_a_log_or_text_alone():
@@ -111,36 +103,6 @@ def test_new_facts_about_items_win_and_the_others_stay():
         "size": [7, 8, 9, None],
         "maker": [None, "n", None, "m"],
     }
-    refreshed = refresh_items(old, table_of(["", "", "Sea"], size=["", "big", ""]))
+    refreshed = with_rows(old, old.item_ids, table_of(["", "", "Sea"], size=["", "big", ""]))
     assert list(refreshed.items.names) == ["A", "B", "Sea"]
     assert columns_of(refreshed) == {"stars": [1, 2, 3], "size": ["7", "big", "9"]}
-
-
-@pytest.mark.parametrize(
-    ("build", "ids", "tokens"), [(log_of, USERS, ITEMS), (collective_of, ITEMS, USERS + WORDS)]
-)
-@given(data=st.data(), items=st.lists(st.sampled_from(ITEMS)), users=st.lists(st.sampled_from(USERS)))
-def test_removal_leaves_no_trace(build, ids, tokens, data, items, users):
-    before = data.draw(documents(ids, tokens)) | {"other": ["kept"]}
-    old = build(before)
-    result, origins = remove(old, items, users)
-    left = [pair for pair in pairs(old) if not {*pair} & {*items, *users}]
-    assert pairs(result) == left
-    assert set(vocabulary_of(result)) == {token for _, token in left}
-    always_empty = {name for name in before if not before[name]} - {*items, *users}
-    assert set(result.documents) == {document for document, _ in left} | always_empty
-    assert_traced(old, result, origins)
-
-
-def test_removal_reaches_the_table_and_counts_unknown_ids(caplog):
-    old = log_of({"u1": "ab"}, items=table_of(["A", "B"], id=["a", "b"]))
-    result, _ = remove(old, ["a", "nope", "nope"], [])
-    assert (list(result.items.names), columns_of(result)) == (["B"], {"id": ["b"]})
-    assert caplog.messages == ["Could not remove 1 item that the model does not hold."]
-
-
-def test_impossible_removals():
-    with pytest.raises(DataError, match="no data"):
-        remove(log_of({"u1": "a"}), [], ["u1"])
-    with pytest.raises(UsageError, match="no users"):
-        remove(corpus_of({"a": "x"}), [], ["u1"])

@@ -24,6 +24,7 @@ from topickin.notes import note
 from topickin.progress import Monitor
 from topickin.storage.archive import checkpoint_beside, write_archive
 from topickin.storage.schema import Trained
+from topickin.training.like import train_like
 from topickin.training.trainer import Trainer
 
 _SECONDS_TO_CONNECT = 10
@@ -39,6 +40,7 @@ def train_on_cluster(
     monitor: Monitor,
     output: Path | None,
     resume: bool,
+    like: Trained | None = None,
 ) -> Trained:
     """Train, and save to `output` piece by piece. The tokens of the model that is returned are on disk."""
     with ExitStack() as stack:
@@ -56,7 +58,11 @@ def train_on_cluster(
                 trainer = Trainer(
                     scattered(corpus, workers), options, threads, monitor, backend.create_backend, check
                 )
-                model = trainer.train(checkpoint, resume)
+                model = (
+                    trainer.train(checkpoint, resume)
+                    if like is None
+                    else train_like(trainer, like, checkpoint, resume)
+                )
                 if output is not None:
                     write_archive(output, model)
                 return _with_tokens_on_disk(model, output and output.parent)

@@ -24,6 +24,12 @@ def complete(corpus: Corpus, partial: np.ndarray, priors: Priors, seed: int, swe
     return assignments
 
 
+def with_added_topics(assignments: np.ndarray, old_topics: int, topics: int, seed: int) -> np.ndarray:
+    """Start the topics from `old_topics` on as a fresh chain would: with their share of tokens, at random."""
+    drawn = np.random.default_rng([seed, 7]).integers(topics, size=len(assignments), dtype=assignments.dtype)
+    return np.where(drawn >= old_topics, drawn, assignments)
+
+
 def sample_missing(
     corpus: Corpus,
     weights: np.ndarray | None,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from topickin.errors import OutputError
@@ -15,7 +15,14 @@ def locked(path: PathLike) -> Iterator[None]:
     """Wait until no other process is changing the model at `path`, and keep them waiting during the block.
 
     Load the model inside the block, or another writer's change may be lost. The operating system holds the
-    lock and frees it when a process dies. The empty file `.NAME.lock` stays, and means nothing by itself.
+    lock, and frees it when a process dies.
+
+    Args:
+        path: The model's file, which need not exist yet.
+
+    Example:
+        >>> with topickin.locked("smaller.tk"):
+        ...     topickin.load("demo.tk").update(remove_users="u0002").save("smaller.tk")
     """
     from filelock import FileLock, Timeout
 
@@ -33,4 +40,11 @@ def locked(path: PathLike) -> Iterator[None]:
                 stack.enter_context(lock.acquire())
         except OSError as error:
             raise OutputError(f"Cannot lock {path}: {error.strerror}. Nothing was changed.") from error
+        if lock.lock_counter == 1:  # removed while it is held: filelock makes a waiter start again
+            stack.callback(_remove, Path(lock.lock_file))
         yield
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

@@ -1,5 +1,6 @@
 """The filters `where` and `min_users` in an update. An item that fails them waits, with its rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from topickin.data.corpus import Corpus, ItemTable, Waiting
 from topickin.data.id_map import IdMap
-from topickin.data.updating.merging import without
+from topickin.data.updating.removal import without
 from topickin.data.vocabulary import users_per_item
 from topickin.data.where import MissingColumnError, matching
 from topickin.errors import DataError, UsageError
@@ -38,7 +39,9 @@ def apply_filters(old: Corpus, merged: Corpus, fresh: FreshTable | None) -> tupl
         note(f"The filters now let in {_some(joining, ids)}, with the rows of earlier updates.")
     if passes.all():
         return merged, np.arange(len(merged.words))
-    waiting = Waiting(without(merged, passes)[0], ids.keep(meets & ~passes))
+    waiting = Waiting(
+        replace(without(merged, passes)[0], ignored=None, spare_items=None), ids.keep(meets & ~passes)
+    )
     note("What is left out waits in the model's file, and joins with all its rows once it passes.")
     kept, positions = without(merged, ~passes)
     return replace(kept, waiting=waiting), positions
@@ -65,6 +68,9 @@ def _meets_where(
     is_new = ~held
     if waiting is not None:
         is_new &= waiting.corpus.item_ids.positions(ids) < 0
+    with suppress(MissingColumnError):  # an earlier table may have described a new item
+        passes, fails = (matching(merged.items, where, answer) for answer in (True, False))
+        meets, is_new = meets | (is_new & passes), is_new & ~passes & ~fails
     if fresh is None:
         if (unjudged := is_new & ~meets).any():
             note(f"`where` needs a row for each new item. Give `items` to judge {_some(unjudged, ids)}.")
@@ -73,6 +79,8 @@ def _meets_where(
         passing, failing = (fresh.ids.keep(matching(fresh.rows, where, answer)) for answer in (True, False))
     except MissingColumnError as error:
         cause = f'{fresh.name} lacks the column {error.column!r} of the model\'s `where="{where}"`'
+        if merged.is_collective:  # a row that came with no users can wait for a better table
+            is_new &= users_per_item(merged) > 0
         if is_new.any():
             raise UsageError(
                 f"{cause}, so {_some(is_new, ids)} cannot be judged.\n"

@@ -6,19 +6,56 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from topickin.data.corpus import Corpus, ItemTable
+from topickin.data.arrays import count_ids
+from topickin.data.corpus import Corpus, ItemTable, SpareItems
+from topickin.data.excerpts import trimmed
 from topickin.data.id_map import IdMap
+from topickin.data.subsets import keep_words
 
 
-def refresh_items(corpus: Corpus, table: ItemTable) -> Corpus:
-    """The corpus with the values of `table`, which has one row for each of its items, in order."""
-    count = len(corpus.item_ids)
-    return replace(corpus, items=overlay(corpus.items, table, np.arange(count), count))
+def with_rows(corpus: Corpus, ids: IdMap, table: ItemTable) -> Corpus:
+    """The corpus with the values of `table`, whose rows are those of `ids`.
+
+    A log takes in the items that it lacks, with no tokens, until `split_spare_items`. Others skip them.
+    """
+    if corpus.is_log:
+        vocabulary, places = corpus.item_ids.extended(ids)
+        corpus = replace(corpus, modalities=(replace(corpus.modalities[0], vocabulary=vocabulary),))
+    else:
+        places = corpus.item_ids.positions(ids)
+    return replace(corpus, items=overlay(corpus.items, table, places, len(corpus.item_ids)))
+
+
+def split_spare_items(corpus: Corpus) -> Corpus:
+    """Take out of a log the items that nobody has. Those that a table described are kept as `spare_items`."""
+    if not corpus.is_log or (used := count_ids(corpus.words, len(corpus.item_ids)) > 0).all():
+        return corpus
+    table, described = corpus.items, np.zeros(len(used), bool)
+    labels = [part.to_series() != "" for part in (table.names, table.packages) if part is not None]
+    for has_value in [*labels, *(column.is_not_null() for column in _columns(table).values())]:
+        described |= has_value.to_numpy()
+    spare = keep_words(
+        replace(
+            corpus,
+            indptr=corpus.indptr[:1],
+            documents=IdMap(),
+            words=corpus.words[:0],
+            values=None,
+            times=None,
+        ),
+        described & ~used,
+    )
+    spare_items = SpareItems(spare.item_ids, spare.items) if len(spare.item_ids) else None
+    return replace(keep_words(corpus, used), spare_items=spare_items)
 
 
 def overlay(old: ItemTable, new: ItemTable, places: np.ndarray, count: int) -> ItemTable:
-    """A table of `count` items that begins with those of `old`. Row `r` of `new` is item `places[r]`."""
-    new_rows = pl.repeat(None, count, dtype=pl.Int64, eager=True).scatter(places, np.arange(len(places)))
+    """A table of `count` items that begins with those of `old`. Row `r` of `new` is item `places[r]`.
+
+    A row whose place is -1 is skipped.
+    """
+    used = np.flatnonzero(places >= 0)
+    new_rows = pl.repeat(None, count, dtype=pl.Int64, eager=True).scatter(places[used], used)
 
     def combine(before: pl.Series | None, after: pl.Series | None) -> pl.Series:
         if before is not None:
@@ -39,7 +76,10 @@ def overlay(old: ItemTable, new: ItemTable, places: np.ndarray, count: int) -> I
         merged = {name: combine(before.get(name), after.get(name)) for name in before | after}
         pl.DataFrame(merged).write_parquet(buffer)
         columns = buffer.getvalue()
-    return ItemTable(labels(old.names, new.names), labels(old.packages, new.packages), columns)
+    texts = labels(old.texts, new.texts)
+    return ItemTable(
+        labels(old.names, new.names), labels(old.packages, new.packages), columns, texts and trimmed(texts)
+    )
 
 
 def _columns(table: ItemTable) -> dict[str, pl.Series]:
