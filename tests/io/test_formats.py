@@ -203,3 +203,8 @@ def test_the_encoding_of_training_applies_only_to_what_is_not_utf8(saved):
         assert files.read_text(saved("é".encode(encoding)), earlier="latin-1") == "é\n"
     with pytest.raises(DataError, match='encoding="latin-1"'):
         files.read_text(saved("é".encode("latin-1")), option="encoding")
+
+
+def test_a_quote_after_a_backslash_in_standard_csv_and_in_sparks(saved):
+    assert rows_of(saved('"u1","\\",",a"\n"u2","b","c"\n')) == [("u1", "\\", ",a"), ("u2", "b", "c")]
+    assert rows_of(saved('1,"7\\""\n2,b\n')) == [("1", '7"'), ("2", "b")]

@@ -57,7 +57,7 @@ def test_a_log_reads_back(path, pairs, separator, line_end, block):
 
 @given(
     st.data(),
-    st.sampled_from([(",", 'a,"\n\t枪'), (";", 'a;,"\n'), ("\t", 'a"\n'), ("\t", 'a"\t')]),
+    st.sampled_from([(",", 'a,"\n\t枪'), (",", 'a,"\\'), (";", 'a;,"\n'), ("\t", 'a"\n'), ("\t", 'a"\t')]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     st.sampled_from([5, 2**20]),
 )

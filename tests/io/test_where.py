@@ -136,3 +136,8 @@ def test_long_flat_conditions_are_not_refused():
     assert matching_rows(table, f"x in ({', '.join(map(str, range(10_000)))})").tolist() == [True, False]
     ranges = " or ".join(f"nullif(x, 0) between {at} and {at}" for at in range(40))
     assert matching_rows(table, ranges).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("name", ["user", "date", "time", "timestamp", "day", "event", "order", "count"])
+def test_a_logs_usual_headings_need_no_quotes(name):
+    assert matching_rows(pl.DataFrame({name: ["user", "b"]}), f"{name} = 'user'").tolist() == [True, False]

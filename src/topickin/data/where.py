@@ -40,7 +40,7 @@ def matching_rows(
     from topickin.data.where_dates import with_standard_dates
 
     used = {name: _column(table, name, option) for name in columns_of(expression, option)}
-    rewritten, dates = with_standard_dates(expression, used, option)
+    rewritten, dates = with_standard_dates(_with_names_quoted(expression), used, option)
     try:
         found = table.with_columns(**used, **dates).with_columns(pl.sql_expr(rewritten).alias("\0"))["\0"]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -57,6 +57,7 @@ def columns_of(expression: str, option: str = "where") -> list[str]:
     import polars as pl
 
     check_condition(expression, option)
+    expression = _with_names_quoted(expression)
     try:
         pl.sql_expr(expression)
         condition = pl.sql_expr(f"({expression})")  # alone, Polars would take a last stray word for an alias
@@ -66,6 +67,12 @@ def columns_of(expression: str, option: str = "where") -> list[str]:
             "Write it like: stars > 3 and category = 'games'"
         ) from None
     return list(dict.fromkeys(condition.meta.root_names()))
+
+
+def _with_names_quoted(expression: str) -> str:
+    """SQL reserves these words, but in a condition they can only be columns."""
+    names = r"""(?i)('[^']*'|"[^"]*"|`[^`]*`)|\b(?:user|order|group)\b"""
+    return re.sub(names, lambda found: found[1] or f'"{found[0]}"', expression)
 
 
 def _column(table: pl.DataFrame, name: str, option: str) -> pl.Series:

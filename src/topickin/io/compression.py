@@ -1,6 +1,6 @@
 """Unpack compressed streams a piece at a time, so that a small file cannot fill the memory.
 
-Python's own readers serve where it has them. cramjam has the block codecs, Snappy and LZ4.
+Python's own readers serve where they are fast enough. cramjam has the block codecs, Snappy and LZ4.
 """
 
 import io
@@ -37,9 +37,18 @@ def _as_it_is(stream: IO[bytes]) -> Pieces:
     return iter(partial(stream.read, _PIECE_BYTES), b"")
 
 
-def _streamed(module: str, stream: IO[bytes]) -> Pieces:
-    with import_module(module).open(stream) as file:
+def _streamed(module: str, stream: IO[bytes], **options: Any) -> Pieces:
+    with import_module(module).open(stream, **options) as file:
         yield from _as_it_is(file)
+
+
+def _bzip2(stream: IO[bytes]) -> Pieces:
+    """Python's reader takes longer than all the rest of reading. indexed_bzip2 is faster, but must seek."""
+    return (
+        _streamed("indexed_bzip2", stream, parallelization=1)
+        if stream.seekable()
+        else _streamed("bz2", stream)
+    )
 
 
 def _zlib(stream: IO[bytes]) -> Pieces:
@@ -88,7 +97,7 @@ def _whole(codec: str, stream: IO[bytes]) -> Pieces:
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 CODECS = (
     Codec("gzip", rb"\x1f\x8b", partial(_streamed, "gzip")),
-    Codec("bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P)", partial(_streamed, "bz2")),
+    Codec("bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P)", _bzip2),
     Codec("xz", rb"\xfd7zXZ\0", partial(_streamed, "lzma")),
     Codec("zstd", rb"\x28\xb5\x2f\xfd", partial(_streamed, _ZSTD)),
     Codec("deflate", rb"x\x9c|x[\x01^\xda]" + CONTROL_BYTE, _zlib),

@@ -13,7 +13,7 @@ from topickin.data.arrays import pair_keys
 from topickin.data.building import check_lengths, group_by_document
 from topickin.data.corpus import Corpus, Modality
 from topickin.data.id_map import IdMap
-from topickin.data.reading.columns import Coded, Gatherer
+from topickin.data.reading.gathering import Coded, Gatherer
 from topickin.errors import DataError
 from topickin.io import files
 from topickin.io.cells import NULLS

@@ -91,6 +91,8 @@ def _check_widths(rows: pl.DataFrame, width: int, name: str, layout: Layout, *, 
             remedy = "Put quotes around a field that holds the separator"
         if option := layout.option("sep"):
             remedy += f", or name the right separator with `{option}`"
+        if layout.is_log and layout.prefix == "" and len(cells) > width:
+            remedy += '. If a line is a user and all their items, use `format="sequences"`'
         raise DataError(
             f"{name}, line {line}: {counted(len(cells), 'field')} where {width} are expected; "
             f"it begins {cells[0][:50]!r}.\n{remedy}."

@@ -110,7 +110,7 @@ def records_of(blocks: Iterator[TextBlock], separator: str, name: str) -> Iterat
             held, enough = TextBlock(0, ""), 0
             yield Records(line, text.replace('"', ""), separator)
             continue
-        backslashes = backslashes or ('\\"' in text and pl.Series([text]).str.contains(_SPARK_FIELD).item())
+        backslashes = backslashes or _is_sparks(text, more_follows=True)
         rows = _quoted_rows(text, _inside(separator, backslashes), more_follows=True)
         held = TextBlock(line + text.count("\n") - rows[-1].count("\n"), rows[-1])  # it may go on
         enough = min(2 * len(held.text), MAX_LINE_BYTES + 1)
@@ -118,8 +118,19 @@ def records_of(blocks: Iterator[TextBlock], separator: str, name: str) -> Iterat
         if len(rows) > 1:
             yield Records(line, "", separator, rows.head(-1), backslashes)
     if held.text:
+        backslashes = backslashes or _is_sparks(held.text, more_follows=False)
         rows = _quoted_rows(held.text, _inside(separator, backslashes), more_follows=False)
         yield Records(held.line, "", separator, rows, backslashes)
+
+
+def _is_sparks(text: str, *, more_follows: bool) -> bool:
+    """Whether a field escapes a quote with a backslash, in text that cannot be read as standard CSV."""
+    if '\\"' not in text:
+        return False
+    open_field = f'(?:"{_CSV_INSIDE})?' if more_follows else ""
+    standard = rf'\A(?:(?:"{_CSV_INSIDE}"|[^"\x00\n]*)[\x00\n])*{open_field}\z'
+    whole = pl.Series([text]).str
+    return whole.contains(_SPARK_FIELD).item() and not whole.contains(standard).item()
 
 
 def _quoted_rows(text: str, inside: str, *, more_follows: bool) -> pl.Series:
