@@ -208,3 +208,8 @@ def test_the_encoding_of_training_applies_only_to_what_is_not_utf8(saved):
 def test_a_quote_after_a_backslash_in_standard_csv_and_in_sparks(saved):
     assert rows_of(saved('"u1","\\",",a"\n"u2","b","c"\n')) == [("u1", "\\", ",a"), ("u2", "b", "c")]
     assert rows_of(saved('1,"7\\""\n2,b\n')) == [("1", '7"'), ("2", "b")]
+
+
+def test_json_below_a_comment_is_not_taken_for_csv(saved):
+    with pytest.raises(DataError, match="line 1: not a JSON object"):
+        rows_of(saved('# installs\n{"user": 1, "item": 2}\n'))

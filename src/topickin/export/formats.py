@@ -19,7 +19,7 @@ from topickin.notes import note
 from topickin.queries.answer import Answer
 from topickin.queries.view import View
 from topickin.storage.archive import PUBLIC_MODEL, write_archive
-from topickin.storage.public import MIN_USERS, public_model
+from topickin.storage.public import MIN_USERS
 
 MAX_DIMENSIONS = 4096
 
@@ -81,8 +81,10 @@ def export(
         check_writable(file, inputs, kind=kind, force=force)
 
     if to == "public":
+        from topickin.training.public import public_model
+
         check(path, PUBLIC_MODEL)
-        write_archive(path, public_model(view.trained), private=False)
+        write_archive(path, public_model(view.trained, min_users, view.threads), private=False)
     elif to == "norm-csv":
         check(path, NORM_CSV)
         write_norm_csv(view, path, any_topics)

@@ -27,12 +27,13 @@ class Format(NamedTuple):
 
 
 _GAP = rb"[\s\0\xef\xbb\xbf\xfe\xff]*"  # white space and byte-order marks, in UTF-8 or UTF-16
+_REMARKS = rb"((#|//|```)[^\n]*\n)*"  # the JSON reader refuses these, where they would pass as CSV
 FORMATS = (
     Format(rb"PAR1\x15", read_parquet),
     Format(rb"ORC" + CONTROL_BYTE, read_orc),
     Format(rb"ARROW1\0", read_arrow),
     Format(rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
-    Format(_GAP + rb"(\[" + _GAP + rb")?\{" + _GAP + rb'["}]', read_json, is_text=True),
+    Format(_GAP + _REMARKS + rb"(\[" + _GAP + rb")?\{" + _GAP + rb'["}]', read_json, is_text=True),
 )
 
 
