@@ -14,7 +14,6 @@ from topickin.demo_store import make_store
 from topickin.sklearn import LDA
 
 FUNCTIONS = [function for name in topickin.__all__ if inspect.isfunction(function := getattr(topickin, name))]
-FUNCTIONS.remove(topickin.locked)
 METHODS = [method for name, method in vars(topickin.Model).items() if not name.startswith("_")]
 
 

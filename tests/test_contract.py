@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal
 from variants import NAMES, WITH_USERS, WITH_WORDS, reading, saved_bytes, shares, train, trained, variant
 
 import topickin
-from topickin.storage.public import public_model
 from topickin.training import checkpoints
+from topickin.training.public import public_model
 
 LIST_COLUMNS = ["query", "rank", "item", "name", "score", "package"]
 USER, TEXT = "person-u0001", "sniper rifle 狙击枪"
@@ -81,7 +81,9 @@ def test_a_stored_model_answers_the_same(name, model, tmp_path):
 
 
 def test_a_public_model_answers_the_same_and_holds_no_user(name, model, tmp_path):
-    assert b"person-" not in saved_bytes(topickin.Model(public_model(model.view.trained)), tmp_path)
+    assert b"person-" not in saved_bytes(
+        topickin.Model(public_model(model.view.trained, min_users=1)), tmp_path
+    )
     public = topickin.load(tmp_path / "saved.tk")
     for found, expected in zip(public_answers(name, public), public_answers(name, model), strict=True):
         assert_frame_equal(found, expected, check_exact=True)

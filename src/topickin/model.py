@@ -387,6 +387,25 @@ class Model:
         yield prevalence(self.view, by, every, themes, min_users)
 
     @query
+    def compare(self, new: "Path | Model") -> Answers:
+        """Show what moved: each topic's match in a newer model, and the topics that came and went.
+
+        Args:
+            new: The newer model, or its file.
+
+        Returns:
+            `status, old_topic, new_topic, name, similarity, shared_words, old_share, new_share,
+            neighbours_kept`.
+
+        Example:
+            >>> model.compare("demo.tk")["shared_words"].min()
+            10
+        """
+        from topickin.queries.compare import compare
+
+        yield compare(self.view, as_model(new, self.view.threads).view)
+
+    @query
     def mixtures(self, ids: Ids | None = None, *, top: int | None = None) -> Answers:
         """Show the topic mixtures of the model's documents: users in a log, else items.
 
@@ -464,6 +483,8 @@ class Model:
         *,
         remove_items: IdSource | None = None,
         remove_users: IdSource | None = None,
+        remove_rows: Table = None,
+        missing_ok: bool = False,
         keep_repeats: bool = False,
         sweeps: int | None = None,
         progress: Progress | None = None,
@@ -500,7 +521,9 @@ class Model:
             data: New rows or documents, in any form that `train` reads.
             remove_items: Items to forget: ids with commas between them, or a file with one id a line.
             remove_users: Users to forget, likewise.
-            keep_repeats: Count again the pairs that the model already holds.
+            remove_rows: Pairs to forget, such as uninstalls: a log in the layout of the model's own.
+            missing_ok: Go on although an id or a pair to remove is not in the model.
+            keep_repeats: Count again the rows that the model already holds.
             sweeps: Default: chosen from how much is new.
 
         Example:
@@ -513,22 +536,20 @@ class Model:
         reading = options_from(arguments, ReadOptions)
 
         def job(monitor: Monitor) -> "Trained":
-            from topickin.data.id_lists import listed_ids
-            from topickin.data.id_map import IdMap
             from topickin.training.updating import update_model
 
             return update_model(
                 self.view.trained,
                 data,
                 reading,
-                remove_items=listed_ids(remove_items, self.view.corpus.item_ids, "remove_items").ids,
-                remove_users=listed_ids(
-                    remove_users, self.view.corpus.user_ids or IdMap(), "remove_users"
-                ).ids,
+                remove_items=remove_items,
+                remove_users=remove_users,
+                remove_rows=remove_rows,
+                missing_ok=missing_ok,
                 keep_repeats=keep_repeats,
                 sweeps=sweeps,
                 threads=self.view.threads,
-                watch=monitor,
+                monitor=monitor,
             )
 
         return Model(run_monitored(job, progress), self.view.threads, self.origin.reading(arguments))
@@ -665,3 +686,8 @@ def load(path: Path, threads: int | None = None) -> Model:
 
     origin = Origin.of_file(path)  # before reading, so that a change in between is noticed
     return Model(read_archive(path, Trained), threads, origin)
+
+
+def as_model(given: Path | Model, threads: int) -> Model:
+    """An argument that may be a model or the file of one."""
+    return given if isinstance(given, Model) else load(given, threads)

@@ -6,6 +6,7 @@ import sys
 from dataclasses import fields
 from importlib.metadata import version
 
+import polars as pl
 import pytest
 from typer.main import get_command
 
@@ -180,3 +181,26 @@ def test_import_reads_the_files_of_lda(cli, inputs, tmp_path):
     cli("import", tmp_path / "output", *options, "-o", tmp_path / "m.tk")
     nearest = cli("similar", tmp_path / "m.tk", 101, "-n", 3)
     assert sorted(nearest.column("item")) == ["102", "103", "104"] and all(nearest.column("name"))
+
+
+def test_edits_survive_an_update_and_training_anew(cli, small_model, inputs, tmp_path):
+    old, new = tmp_path / "old.tk", tmp_path / "new.tk"
+    cli("edit", small_model, "--name", "2=棋牌", "-o", old)
+    cli("update", old, "-", stdin=b"9100\t101\n")
+    cli("train", inputs / "clean.tsv", "--like", old, "--sweeps", 30, "--seed", 1, "-o", new)
+    assert cli("topics", new, "--summary").column("name")[1] == "棋牌"
+    moved = cli("compare", old, new)
+    assert moved.column("old_topic")[:2] == moved.column("new_topic")[:2] == ["1", "2"]
+    assert cli("compare", old, new, "--json").records == topickin.load(old).compare(new).to_dicts()
+
+
+def test_the_gate_exits_with_1_for_a_worse_model(cli, store, tmp_path):
+    log = pl.read_csv(store / "installs.tsv", separator="\t").drop("day")
+    past, later = log[:-4000], tmp_path / "later.tsv"
+    log[-4000:].write_csv(later, separator="\t")
+    good, bad = tmp_path / "good.tk", tmp_path / "bad.tk"
+    for path, topics in ((good, 8), (bad, 1)):
+        topickin.train(past, topics=topics, sweeps=30, chains=1, blend=False, output=path)
+    assert "better" in cli("evaluate", later, "--model", bad, "--model", good).column("verdict")
+    assert "clearly worse" in cli("evaluate", later, "--model", good, "--model", bad, status=1).err
+    cli("evaluate", later, "--model", good, "-k", 3, status=2)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from topickin.api.options import Format, Progress, Weighting, options_from, thread_count
 from topickin.api.parameters import Column, Columns, Condition, Path, Table, Words, public
 from topickin.errors import UsageError
-from topickin.model import Model, load
+from topickin.model import Model, as_model
 from topickin.progress import Monitor, run_monitored
 
 if TYPE_CHECKING:
@@ -128,5 +128,5 @@ def _views_of(models: Any, threads: int) -> dict[str, "View"]:
     names = [str(each) for each in given if not isinstance(each, Model)]
     if len(set(names)) < len(given):
         names = ["old", "new"] if len(given) == 2 else ["topickin"]
-    views = ((each if isinstance(each, Model) else load(each, threads)).view for each in given)
+    views = (as_model(each, threads).view for each in given)
     return dict(zip(names, views, strict=True))

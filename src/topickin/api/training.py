@@ -7,7 +7,7 @@ from topickin.api.options import Format, Progress, Weighting, options_from, thre
 from topickin.api.origin import Origin
 from topickin.api.parameters import Column, Columns, Condition, Path, Table, Words, public
 from topickin.errors import UsageError
-from topickin.model import Model
+from topickin.model import Model, as_model
 from topickin.progress import Monitor, run_monitored
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def train(
     threads: int | None = None,
     scheduler: Annotated[Any, "ADDRESS"] = None,
     progress: Progress | None = None,
+    like: Annotated[Path | Model, "MODEL"] | None = None,
     topics: int | Literal["auto"] | None = None,
     alpha: float | None = None,
     beta: float | None = None,
@@ -77,6 +78,7 @@ def train(
         progress: Called after each sweep with `(stage, sweeps_done, sweeps, tokens_per_sweep)`.
 
     Training:
+        like: An earlier model. Topics keep its numbers, names and edits, and by default their count.
         topics: The number of topics. Default: chosen on held-out data.
         alpha: The Dirichlet prior of the mixtures. Given, it stays fixed; left out, it is fitted.
         beta: The Dirichlet prior of the topics' words, likewise.
@@ -141,27 +143,35 @@ def train(
     from topickin.storage.archive import checkpoint_beside
     from topickin.storage.lock import locked
 
+    origin, path = Origin().reading(arguments), None if output is None else pathlib.Path(output)
+    if path is not None:
+        origin.check(path, force)
     reading, training = options_from(arguments, ReadOptions), options_from(arguments, TrainOptions)
     cores = thread_count(threads)
     if resume and output is None:
         raise UsageError("`resume` needs `output`: the checkpoint is kept beside it.")
-    origin, path = Origin().reading(arguments), None if output is None else pathlib.Path(output)
 
     def job(monitor: Monitor) -> "Trained":
         from topickin.data.reading.read import read_corpus
+        from topickin.training.like import train_like
         from topickin.training.trainer import Trainer
 
         monitor.report("Reading")
+        earlier = None if like is None else as_model(like, cores).view.trained
         if scheduler is not None:
             from topickin.cluster.job import train_on_cluster
 
-            return train_on_cluster(scheduler, data, reading, training, cores, monitor, path, resume)
+            return train_on_cluster(scheduler, data, reading, training, cores, monitor, path, resume, earlier)
         trainer = Trainer(read_corpus(data, reading), training, cores, monitor)
-        return trainer.train(path and checkpoint_beside(path), resume)
+        checkpoint = path and checkpoint_beside(path)
+        return (
+            trainer.train(checkpoint, resume)
+            if earlier is None
+            else train_like(trainer, earlier, checkpoint, resume)
+        )
 
     if path is None:
         return Model(run_monitored(job, progress), cores, origin)
-    origin.check(path, force)
     with locked(path):  # an update that comes meanwhile waits, and then changes the new model
         model = Model(run_monitored(job, progress), cores, origin)
         if scheduler is None:  # a cluster has saved it, from its workers

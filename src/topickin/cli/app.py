@@ -21,6 +21,7 @@ _COMMANDS: dict[str, Command] = {
     "topics": querying.topics,
     "themes": querying.themes,
     "prevalence": querying.prevalence,
+    "compare": querying.compare,
     "mixtures": querying.mixtures,
     "word": querying.word,
     "similar": listing.similar,

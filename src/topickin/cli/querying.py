@@ -72,6 +72,20 @@ def prevalence(model_file: ModelFile, json: Json = False, **options: Any) -> Non
     show_all(printer(json).table, topickin.load(model_file).stream("prevalence", **options))
 
 
+def compare(
+    old: Annotated[str, Argument(metavar="OLD", help="A model file.")],
+    new: Annotated[str, Argument(metavar="NEW", help="A later model of the same sort of data.")],
+    json: Json = False,
+) -> None:
+    """Show what moved between two models.
+
+    \b
+    Example:
+      topickin compare march.tk april.tk
+    """
+    show_all(printer(json).table, topickin.load(old).stream("compare", new=new))
+
+
 @options_of(Model.mixtures)
 def mixtures(
     model_file: ModelFile,

@@ -29,6 +29,7 @@ class Lookup(NamedTuple):
 
 
 Column = np.ndarray | list[str] | Lookup
+"""Numbers, which are masked where a cell is empty, or text."""
 
 
 class Answer:
@@ -90,7 +91,9 @@ def _as_series(name: str, column: Column) -> pl.Series:
     import polars as pl
 
     if isinstance(column, np.ndarray):
-        return pl.Series(name, column)
+        if type(column) is np.ndarray:
+            return pl.Series(name, column)
+        return pl.Series(name, np.asarray(column)).scatter(np.flatnonzero(np.ma.getmask(column)), None)
     if isinstance(column, Lookup) and _are_many_and_close(column.positions):
         return column.labels.take_series(column.positions).alias(name)
     return pl.Series(name, _as_list(column), pl.String)
