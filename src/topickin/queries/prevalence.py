@@ -24,6 +24,7 @@ from topickin.queries.topic_labels import (
 )
 from topickin.queries.topic_tables import visible_topics
 from topickin.queries.view import View, derived
+from topickin.storage.public import rare_items
 from topickin.topics.edits import regrouped
 from topickin.topics.groups import MOST_VALUES, Groups, Period, column_groups, column_times, time_groups
 from topickin.topics.prevalence import group_shares
@@ -90,7 +91,7 @@ def groupings(view: View) -> list[str]:
         return []
     columns = [
         name
-        for name in _item_columns(view).columns
+        for name in item_columns(view).columns
         if is_time(view, name) or 1 < _values(view, name)[1].n_unique() <= _most_groups(view, name)
     ]
     has_times = view.corpus.times is not None and (
@@ -118,7 +119,7 @@ def _sample(view: View, by: str, every: Period | None, min_users: int) -> _Sampl
             )
         items = np.flatnonzero(corpus.lengths)
         return _of_items(
-            view, items, time_groups(corpus.times[corpus.indptr[items]], corpus.time_format, every)
+            view, items, time_groups(corpus.times[corpus.indptr[items]], corpus.time_format, every), min_users
         )
     items, values = _values(view, _column_name(view, by))
     labels, numbers = column_groups(values, every)
@@ -126,7 +127,7 @@ def _sample(view: View, by: str, every: Period | None, min_users: int) -> _Sampl
         raise DataError(f"The column {by!r} has no values.")
     items, numbers = items[numbers >= 0], numbers[numbers >= 0]
     if not corpus.is_log:
-        return _of_items(view, items, Groups(labels, numbers))
+        return _of_items(view, items, Groups(labels, numbers), min_users)
     memberships = starts_of(np.bincount(items, minlength=len(corpus.item_ids)))
     of_rows = SparseRows(memberships, numbers, np.ones(len(numbers), bool), len(labels)).take(
         _log(view).items
@@ -134,9 +135,11 @@ def _sample(view: View, by: str, every: Period | None, min_users: int) -> _Sampl
     return _of_rows(view, of_rows.entry_rows(), Groups(labels, of_rows.columns), min_users)
 
 
-def _of_items(view: View, items: np.ndarray, groups: Groups) -> _Sample:
-    """Each of `items` is a document of its group, with the total 1. Empty ones are left out."""
+def _of_items(view: View, items: np.ndarray, groups: Groups, min_users: int) -> _Sample:
+    """Each of `items` is a document of its group, with the total 1. Empty and rare ones are left out."""
     filled = view.shown.item_counts.sizes[items] > 0
+    if view.corpus.is_collective:
+        filled &= ~rare_items(view.trained, min_users)[items]
     return _Sample(
         groups.labels, groups.numbers[filled], row_shares(view.shown.item_counts.take(items[filled]))
     )
@@ -169,7 +172,7 @@ def _has_dated_rows(view: View) -> bool:
 def _means_model_times(view: View, by: str) -> bool:
     if view.corpus.times is None:
         return False
-    is_free = plain(by) not in map(plain, _item_columns(view).columns)
+    is_free = plain(by) not in map(plain, item_columns(view).columns)
     return (by == TIME and (is_free or _has_dated_rows(view))) or plain(by) == plain(
         _time_heading(view) or TIME
     )
@@ -182,13 +185,14 @@ def _time_heading(view: View) -> str | None:
 
 
 @derived()
-def _item_columns(view: View) -> pl.DataFrame:
+def item_columns(view: View) -> pl.DataFrame:
+    """The user's item table, with a row for each of the model's items."""
     columns = view.corpus.items.columns
     return pl.DataFrame() if columns is None else pl.read_parquet(io.BytesIO(columns))
 
 
 def _column_name(view: View, by: str) -> str:
-    columns = _item_columns(view).columns
+    columns = item_columns(view).columns
     for name in (name for name in (by, *columns) if name in columns and plain(name) == plain(by)):
         return name
     choices = [TIME] * (view.corpus.times is not None) + columns
@@ -200,7 +204,7 @@ def _column_name(view: View, by: str) -> str:
 
 def _values(view: View, name: str) -> tuple[np.ndarray, pl.Series]:
     """A column's values, each with its item. An item has several where the column lists tags."""
-    values, separator = _item_columns(view)[name], _tag_separator(view, name)
+    values, separator = item_columns(view)[name], _tag_separator(view, name)
     if values.dtype != pl.String or separator is None:
         return np.arange(len(values)), values
     tags = values.str.split(separator).alias("tag").to_frame().with_row_index().explode("tag")

@@ -10,6 +10,7 @@ from topickin.lda import posterior
 from topickin.limits import MAX_CHAINS
 from topickin.queries.view import View, derived
 from topickin.topics.edits import regrouped
+from topickin.topics.matching import root_distributions
 
 RELEVANCE = 0.6
 """The weight of a word's probability against its lift (Sievert and Shirley, 2014)."""
@@ -117,11 +118,6 @@ def _counted_as(view: View, chain: int) -> np.ndarray:
         if match in edited:
             own[topic] = -1 if targets[match] < 0 else groups.setdefault(targets[match], int(topic))
     return own
-
-
-def root_distributions(counts: SparseRows) -> SparseRows:
-    """Words x topics: the square roots of p(word | topic), whose products are Hellinger affinities."""
-    return counts.with_values(np.sqrt(counts.values / counts.column_sums()[counts.columns]))
 
 
 def _affinities(topics: SparseRows, roots: SparseRows) -> np.ndarray:

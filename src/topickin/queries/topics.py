@@ -18,13 +18,13 @@ from topickin.queries.topic_labels import named_topics, topic_themes, word_lists
 from topickin.queries.topic_tables import (
     RELEVANCE,
     relevant_words,
-    root_distributions,
     shown_phi,
     top_items,
     visible_topics,
     word_labels,
 )
 from topickin.queries.view import View, derived
+from topickin.topics.matching import root_distributions
 
 MOST_WORD_TOPICS = 5
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from topickin.data.corpus import Corpus, Weighting
+from topickin.data.corpus import Corpus
 from topickin.data.sparse_rows import SparseRows
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Estimate
@@ -20,7 +20,6 @@ from topickin.topics.edits import Edits
 class Record:
     """How the run went."""
 
-    weighting: Weighting
     grid: int
     batch: int
     sweeps: int
@@ -34,6 +33,7 @@ class Record:
     time_span: tuple[float, float] | None = None
     updates: int = 0
     drift: Drift = field(default_factory=Drift)
+    weighting: str = "none"
 
 
 @stored("model")

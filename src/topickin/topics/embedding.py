@@ -1,8 +1,9 @@
 """A diffusion map of the topics: coordinates in which a broad subject is a direction.
 
 A random walk steps from a topic to one of its words, and on to another topic that has the word, in any chain.
-Chains split a subject in different ways, so their topics overlap and the walk crosses the whole subject in a
-few steps, while it seldom leaves it. In a log, the words are the items.
+Chains split a subject in different ways, so their topics overlap and the walk soon crosses the whole subject,
+while it seldom leaves it.
+In a log, the words are the items.
 """
 
 from collections.abc import Sequence
@@ -14,14 +15,14 @@ from topickin.lda.posterior import Estimate
 from topickin.parallel import one_blas_thread
 
 _DIMENSIONS, _ITERATIONS = 48, 6
-_STEPS = 1.5  # of the walk, from each of two topics
 _MOST_TOPICS, _MOST_WORDS = 1_200, 20_000  # over all chains; these bound the cost
 _LEAST_SHARE = 0.01  # of a word's count
 
 
-def embed_topics(chains: Sequence[Estimate]) -> np.ndarray:
+def embed_topics(chains: Sequence[Estimate], steps: float) -> np.ndarray:
     """Chains x topics x dimensions, for as many of the first chains as are worth their cost.
 
+    Two topics lie close if so many `steps` take them to the same places; more steps see broader subjects.
     The mean topic lies at the origin. A topic of everyday words, or an empty one, lies near it.
     """
     topics = len(chains[0].priors.alpha)
@@ -42,7 +43,7 @@ def embed_topics(chains: Sequence[Estimate]) -> np.ndarray:
         for _ in range(_ITERATIONS):
             basis = np.linalg.qr(step(basis))[0]
         eigenvalues, rotation = np.linalg.eigh(basis.T @ step(basis))
-        coordinates = basis @ rotation * np.maximum(eigenvalues, 0) ** _STEPS
+        coordinates = basis @ rotation * np.maximum(eigenvalues, 0) ** steps
     coordinates *= (inverse_roots * np.sqrt(degrees.sum()))[:, None]
     return coordinates.astype(np.float32).reshape(-1, topics, basis.shape[1])
 

@@ -10,7 +10,7 @@ from topickin.topics.embedding import embed_topics
 
 FEWEST_THEMES, MOST_THEMES = 8, 20
 _MOST_CLUSTERED = 256  # smaller topics only join the nearest theme
-_REFINEMENTS = 5
+_STEPS, _REFINEMENTS = 1.5, 5
 
 
 def fit_themes(chains: Sequence[Estimate], known: np.ndarray | None = None) -> np.ndarray:
@@ -26,7 +26,7 @@ def fit_themes(chains: Sequence[Estimate], known: np.ndarray | None = None) -> n
     placed = themes >= 0
     if placed.all():
         return themes
-    points = _unit_rows(embed_topics(chains)[0].astype(float))
+    points = _unit_rows(embed_topics(chains, _STEPS)[0].astype(float))
     shares = topic_shares(chains[0]) + 1e-9
     with one_blas_thread():
         if placed.any():

@@ -192,7 +192,6 @@ class Trainer:
         chains = averaging.estimate_chains(corpus, weights, state, tuple(assignments), unit, self.threads)
         order = rank_chains(corpus, chains, state.checks[-1][1]) if rank else range(len(chains))
         record = Record(
-            corpus.weighting,
             plan.grid,
             plan.batch,
             state.sweep,
