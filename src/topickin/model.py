@@ -29,6 +29,7 @@ from topickin.api.parameters import (
     IdSource,
     Path,
     Table,
+    Texts,
     Topics,
     Words,
     public,
@@ -270,22 +271,30 @@ class Model:
         yield search(self.view, text, n, where)
 
     @query
-    def relate(self, first: str, second: str) -> Answers:
+    def relate(
+        self, first: Texts | None = None, second: Texts | None = None, *, pairs: Table = None
+    ) -> Answers:
         """Say how close two texts are, and which topics and words link them.
 
         Args:
-            first: A text.
-            second: Another text.
+            first: A text, or a list of texts.
+            second: Another text, or a list as long. One text is compared with each of a list.
+            pairs: A table with two texts in each row, in place of those.
 
         Returns:
-            `score, percentile, topics, words`.
+            `score, percentile, topics, words, topic_names, theme`, with a row for each pair. `percentile` is
+            the share of the model's passages, as long as the second text, that are no closer to the first.
 
         Example:
             >>> model.relate("用狙击枪瞄准敌人", "投掷手雷解救人质")["percentile"][0] > 80
             True
         """
-        from topickin.queries.relate import relate
+        from topickin.queries.relate import read_pairs, relate
 
+        if pairs is not None and first is None and second is None:
+            first, second = read_pairs(pairs)
+        elif pairs is not None or first is None or second is None:
+            raise UsageError("Give either two texts or `pairs`.")
         yield relate(self.view, first, second)
 
     @query
@@ -395,11 +404,11 @@ class Model:
 
         Returns:
             `status, old_topic, new_topic, name, similarity, shared_words, old_share, new_share,
-            neighbours_kept`.
+            neighbours_kept`. The first row, of the status all, sums up the others.
 
         Example:
-            >>> model.compare("demo.tk")["shared_words"].min()
-            10
+            >>> model.compare("demo.tk")["status"].unique(maintain_order=True).to_list()
+            ['all', 'kept']
         """
         from topickin.queries.compare import compare
 

@@ -190,7 +190,7 @@ def test_edits_survive_an_update_and_training_anew(cli, small_model, inputs, tmp
     cli("train", inputs / "clean.tsv", "--like", old, "--sweeps", 30, "--seed", 1, "-o", new)
     assert cli("topics", new, "--summary").column("name")[1] == "棋牌"
     moved = cli("compare", old, new)
-    assert moved.column("old_topic")[:2] == moved.column("new_topic")[:2] == ["1", "2"]
+    assert moved.column("old_topic") == moved.column("new_topic") == ["", "1", "2"]
     assert cli("compare", old, new, "--json").records == topickin.load(old).compare(new).to_dicts()
 
 

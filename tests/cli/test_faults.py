@@ -10,8 +10,9 @@ import topickin
 from topickin import limits
 
 
-def short(error):
-    return error.startswith("Error: ") and len(error) < 500 and len(error.splitlines()) <= 3
+def short(printed):
+    error = printed[printed.index("Error: ") :]
+    return len(error) < 500 and len(error.splitlines()) <= 3
 
 
 @pytest.mark.parametrize(

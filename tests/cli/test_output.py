@@ -27,7 +27,7 @@ LISTS = "query rank item name score package"
         (["topics"], "topic rank word name probability kind topic_name"),
         (["topics", "--summary"], "topic share stability name theme words coherence"),
         (["mixtures", 10001], "id " + " ".join(f"topic_{topic}" for topic in range(1, 9))),
-        (["relate", "dragon", "chef"], "score percentile topics words"),
+        (["relate", "dragon", "chef"], "score percentile topics words topic_names theme"),
         (["info"], "key value"),
     ],
 )

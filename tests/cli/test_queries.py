@@ -123,3 +123,11 @@ def test_a_text_without_a_known_word_is_bad_data(cli, store_model):
 
 def test_a_text_that_is_not_utf8_is_refused(cli, store_model):
     assert "UTF-8" in cli("search", store_model, "dragon \udcff", status=2).err
+
+
+def test_relate_takes_a_table_of_pairs(cli, store_model):
+    found = cli(
+        "relate", store_model, "--pairs", "-", "--json", stdin=b"dragon\tchef\nsniper\trifle\n"
+    ).records
+    assert found == topickin.load(store_model).relate(["dragon", "sniper"], ["chef", "rifle"]).to_dicts()
+    assert "two texts" in cli("relate", store_model, "dragon", status=2).err

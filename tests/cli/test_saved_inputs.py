@@ -68,11 +68,11 @@ def test_skipped_rows_are_reported_once(cli, quick, inputs, tmp_path):
         ("absent.tsv", "no such file"),
     ],
 )
-def test_a_bad_log_leaves_the_old_model(cli, inputs, tmp_path, name, cause):
-    (model := tmp_path / "m.tk").write_text("old")
+def test_a_bad_log_leaves_the_old_model(cli, small_model, inputs, tmp_path, name, cause):
+    (model := tmp_path / "m.tk").write_bytes(small_model.read_bytes())
     error = cli("train", inputs / name, "-o", model, status=1).err
     assert name in error and cause in error and len(error.splitlines()) <= 3
-    assert model.read_text() == "old" and list(tmp_path.iterdir()) == [model]
+    assert model.read_bytes() == small_model.read_bytes() and list(tmp_path.iterdir()) == [model]
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("names-gbk.csv", "gbk"), ("names-utf16.txt", "utf-16")])

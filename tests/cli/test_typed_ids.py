@@ -37,10 +37,12 @@ def test_an_unknown_id_gets_advice(cli, small_model):
     assert "--history" in cli("recommend", small_model, 101, status=1).err
 
 
-def test_an_update_notices_ids_that_are_written_otherwise(cli, small_model, tmp_path):
+def test_an_update_knows_ids_saved_as_floats_and_notices_swapped_columns(cli, small_model, tmp_path):
     update = ("update", small_model, "-", "-o", tmp_path / "m.tk")
     for rows in (b"9001\t201.0\n9002\t101.0\n", b"9001.0\t201\n9002.0\t101\n"):
-        assert "saved as floats" in cli(*update, stdin=rows, status=1).err
+        cli(*update, stdin=rows)
+        facts = topickin.load(tmp_path / "m.tk").info()
+        assert (facts["users"], facts["items"], facts["tokens"]) == (12, 8, 42)
     assert "holds no item of the new rows" in cli(*update, stdin=b"201\t9001\n101\t9002\n").err
 
 

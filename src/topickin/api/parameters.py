@@ -36,6 +36,7 @@ Caps = Annotated[str | Mapping[str, int] | Iterable[str], "COLUMN=N"]
 """A count for each of some columns: `{"genre": 2}` or `"genre=2"`."""
 Topics = Annotated[int | str | Iterable[Any], "N,N"]
 """Topics' numbers: one, a list, or text with commas between them."""
+Texts = str | Iterable[str]
 Condition = Annotated[str, "EXPR"]
 """An SQL condition, such as `stars > 3 and category = 'games'`."""
 

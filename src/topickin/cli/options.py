@@ -24,7 +24,7 @@ Ids = Annotated[
     list[str] | None, Argument(metavar="[ID]...", help="With none, ids are read from standard input.")
 ]
 Everyone = Annotated[bool, Option("--all", help="Answer for every id.")]
-Text = Annotated[str, Argument(metavar="TEXT", help="Any text, in quotes.")]
+Text = Annotated[str | None, Argument(metavar="TEXT", help="Any text, in quotes.")]
 ChangedModelFile = Annotated[
     str | None, Option("-o", "--output", metavar="MODEL", help="Default: replace MODEL.")
 ]

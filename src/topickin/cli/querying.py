@@ -136,14 +136,20 @@ def word(
     answer_words(lambda one: next(model.stream("word", words=one, **options)), printer(json).word, words)
 
 
-def relate(model_file: ModelFile, first: Text, second: Text, json: Json = False) -> None:
+@options_of(Model.relate)
+def relate(
+    model_file: ModelFile, first: Text = None, second: Text = None, json: Json = False, **options: Any
+) -> None:
     """Show how close two texts are, and why.
 
     \b
     Example:
       topickin relate apps.tk "用狙击枪瞄准敌人" "投掷手雷解救人质"
+      topickin relate apps.tk --pairs pairs.tsv
     """
-    show_all(printer(json).table, topickin.load(model_file).stream("relate", first=first, second=second))
+    show_all(
+        printer(json).table, topickin.load(model_file).stream("relate", first=first, second=second, **options)
+    )
 
 
 @options_of(Model.infer)

@@ -27,6 +27,7 @@ Id = Name | StrictInt
 """A whole number stands for its digits."""
 Ids = Annotated[list[Id], Field(min_length=1, max_length=MAX_IDS)]
 Text = Annotated[str, Field(max_length=20_000)]
+Texts = Annotated[list[Text], Field(min_length=1, max_length=MAX_DOCUMENTS)]
 
 _BY_NAME: dict[str, Any] = {
     "n": Annotated[int, Field(ge=1, le=MAX_N)],
@@ -34,7 +35,7 @@ _BY_NAME: dict[str, Any] = {
     "max_per": Annotated[list[Name], Field(max_length=10)]
     | Annotated[dict[Name, int], Field(max_length=10)]
     | Name,
-    **dict.fromkeys(("text", "first", "second"), Text),
+    "text": Text,
 }
 
 
@@ -147,9 +148,12 @@ class Search(Question):
     """The items closest to any text."""
 
 
-@asks(Model.relate)
+@asks(Model.relate, "pairs")
 class Relate(Question):
-    """How close two texts are, and the topics and words that link them."""
+    """How close two texts are, and the topics and words that link them. Lists give a row for each pair."""
+
+    first: Text | Texts
+    second: Text | Texts
 
 
 @asks(Model.word, "words")
@@ -206,7 +210,7 @@ class Infer(Question):
 
     query = "infer"
 
-    texts: Annotated[list[Text], Field(min_length=1, max_length=MAX_DOCUMENTS)] | None = None
+    texts: Texts | None = None
     documents: Annotated[list[Ids], Field(min_length=1, max_length=MAX_DOCUMENTS)] | None = None
     top: Annotated[int, Field(ge=1, le=MAX_N)] | None = None
 
