@@ -295,7 +295,7 @@ class Model:
             first, second = read_pairs(pairs)
         elif pairs is not None or first is None or second is None:
             raise UsageError("Give either two texts or `pairs`.")
-        yield relate(self.view, first, second)
+        yield relate(self.view, *(each if isinstance(each, str) else list(each) for each in (first, second)))
 
     @query
     def word(self, words: Ids, n: int = 10) -> Answers:
