@@ -140,7 +140,7 @@ class Unpacked(io.RawIOBase):
         return size
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False)
+        self._pool.shutdown()  # the thread must end before the stream below is closed
         super().close()
 
     def _next_piece(self) -> memoryview:

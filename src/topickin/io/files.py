@@ -13,15 +13,14 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from topickin.errors import DataError, UsageError
-from topickin.io import compression, unsupported
+from topickin.io import compression, unsupported, zips
+from topickin.io.zips import Member
 from topickin.limits import MAX_LINE_BYTES
 
 BLOCK_BYTES = 2**20
 PathLike = str | os.PathLike[str]
 Stream = io.BufferedReader
 
-_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
-_WORKBOOK = "xl/workbook.xml"
 _MOST_LAYERS = 3
 
 
@@ -41,17 +40,6 @@ class Piped(os.PathLike[str]):
 
     def __fspath__(self) -> str:
         return self.name
-
-
-@dataclass(frozen=True, eq=False)
-class Member(os.PathLike[str]):
-    """A file in a zip. Its path is that of the zip, as if that were a folder, then its own."""
-
-    archive: zipfile.ZipFile
-    name: str
-
-    def __fspath__(self) -> str:
-        return f"{self.archive.filename}/{self.name}"
 
 
 def is_path(data: object) -> bool:
@@ -116,42 +104,14 @@ def parts_of(path: PathLike) -> list[PathLike]:
             return [path]
         if file.is_dir():
             below = {part.relative_to(file).as_posix(): part for part in sorted(file.rglob("*"))}
-            unsupported.check_is_plain_folder([*below, *_table_markers(file)], name_of(path))
-            return [part for name, part in below.items() if _is_shown(name) and part.is_file()]
-        if file.is_file() and zipfile.is_zipfile(file) and _starts_as_zip(file):
+            unsupported.check_is_plain_folder([*below, *unsupported.markers_above(file)], name_of(path))
+            return [part for name, part in below.items() if not zips.is_hidden(name) and part.is_file()]
+        if file.is_file() and zips.is_zip(file):
             archive = zipfile.ZipFile(file)
-            if len(members := _members(archive, path)) > 1:
-                return [Member(archive, name) for name in members]
+            if len(members := zips.members_of(archive, name_of(path))) > 1:
+                return [*members]
             archive.close()
         return [path]
-
-
-def _is_shown(relative_path: str) -> bool:
-    return not re.search(r"(^|/)[._]", relative_path)
-
-
-def _table_markers(folder: Path) -> list[str]:
-    """What lies at the root of the table, if the folder is one of its partitions or Iceberg's `data`."""
-    root = folder = folder.resolve()
-    while "=" in root.name or root.name == "data":
-        root = root.parent
-    patterns = () if root == folder else ("_delta_log", ".hoodie", "metadata/*.metadata.json")
-    return [found.relative_to(root).as_posix() for pattern in patterns for found in root.glob(pattern)]
-
-
-def _starts_as_zip(file: Path) -> bool:
-    with file.open("rb") as stream:
-        return stream.read(4) in _ZIP_STARTS
-
-
-def _members(archive: zipfile.ZipFile, path: PathLike) -> list[str]:
-    """The files of data in a zip. A workbook is a zip too, and counts as one file."""
-    names = archive.namelist()
-    if _WORKBOOK in names:
-        return [_WORKBOOK]
-    unsupported.check_holds_data(names, name_of(path))
-    unsupported.check_is_plain_folder(names, name_of(path))
-    return sorted((name for name in names if _is_shown(name) and not name.endswith("/")), key=Path)
 
 
 @contextmanager
@@ -176,7 +136,7 @@ def opened(path: PathLike) -> Iterator[Stream]:
         with explaining(path):
             stream = _raw(path, stack)
             for _ in range(_MOST_LAYERS):
-                if stream.peek(4).startswith(_ZIP_STARTS):
+                if stream.peek(4).startswith(zips.STARTS):
                     stream = _only_member(seekable(stream, path), path, stack)
                 elif codec := compression.codec_of(stream.peek(512)):
                     stream = _unpacked(stream, codec, path, stack)
@@ -185,7 +145,7 @@ def opened(path: PathLike) -> Iterator[Stream]:
 
 def _raw(path: PathLike, stack: ExitStack) -> Stream:
     if isinstance(path, Member):
-        return _member(path.archive, path.name, path, stack)
+        return _member(path, path, stack)
     if isinstance(path, Piped):
         return io.BufferedReader(io.BytesIO(path.content))
     if path == "-":
@@ -196,25 +156,19 @@ def _raw(path: PathLike, stack: ExitStack) -> Stream:
 
 def _only_member(file: IO[bytes], path: PathLike, stack: ExitStack) -> Stream:
     archive = stack.enter_context(zipfile.ZipFile(file))
-    members = _members(archive, path)
-    if members == [_WORKBOOK]:
+    members = zips.members_of(archive, name_of(path))
+    if members and members[0].name == zips.WORKBOOK:
         file.seek(0)
         return file if isinstance(file, Stream) else io.BufferedReader(io.BytesIO(file.read()))
     if len(members) != 1:
         raise DataError(
             f"{name_of(path)}: the zip holds {len(members)} files, where one is needed. Unpack it."
         )
-    return _member(archive, members[0], path, stack)
+    return _member(members[0], path, stack)
 
 
-def _member(archive: zipfile.ZipFile, name: str, path: PathLike, stack: ExitStack) -> Stream:
-    try:
-        member = stack.enter_context(archive.open(name))
-    except RuntimeError:
-        raise DataError(
-            f"{name_of(path)}: the zip has a password, or an unusual compression. Unpack it first."
-        ) from None
-    return _unpacked(member, compression.ZIP_MEMBER, path, stack)
+def _member(member: Member, path: PathLike, stack: ExitStack) -> Stream:
+    return _unpacked(stack.enter_context(member.open(name_of(path))), compression.ZIP_MEMBER, path, stack)
 
 
 def _unpacked(stream: IO[bytes], codec: compression.Codec, path: PathLike, stack: ExitStack) -> Stream:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from topickin.errors import DataError
 from topickin.io.compression import CONTROL_BYTE
@@ -9,7 +10,7 @@ from topickin.io.compression import CONTROL_BYTE
 _EXPORT = "Export its rows as TSV or Parquet"
 _UNPACK = "Unpack it first"
 _AS_TEXT = "Text is needed here: save it as UTF-8 text"
-_SELECT = "Export the current rows: INSERT OVERWRITE DIRECTORY 'rows' USING parquet SELECT * FROM the_table"
+_SELECT = "Export the current rows: INSERT OVERWRITE DIRECTORY 'rows' STORED AS PARQUET SELECT * FROM ..."
 
 # By a file's first bytes. The readers of tables have had their turn, so Parquet here is in the wrong place.
 _FILES = (
@@ -73,3 +74,12 @@ def check_is_plain_folder(paths: Iterable[str], name: str) -> None:
             raise DataError(
                 f"{name}: this is {what}, whose files also hold rows that were deleted or changed.\n{_SELECT}"
             )
+
+
+def markers_above(folder: Path) -> list[str]:
+    """What lies at the root of the table, if the folder is one of its partitions or Iceberg's `data`."""
+    root = folder = folder.resolve()
+    while "=" in root.name or root.name == "data":
+        root = root.parent
+    patterns = () if root == folder else ("_delta_log", ".hoodie", "metadata/*.metadata.json")
+    return [found.relative_to(root).as_posix() for pattern in patterns for found in root.glob(pattern)]

@@ -45,6 +45,8 @@ def read_json(stream: files.Stream, path: PathLike, layout: Layout) -> Table | N
             "Record", [(field, Raw, _NULL) for field in fields], rename=fields, gc=False
         )
         for block in chain(held, blocks):
+            if block.text.isspace():
+                continue
             lines = _filled_lines(block)
             records = _decode(block, record, name)[:limit]
             if len(lines[:limit]) != len(records):
