@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reading_helpers import documents_of, read, rows_of
 
-from topickin.data.ignored import cancelled, ignored_pairs, set_aside
+from topickin.data.ignored import cancelled, set_aside
 from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
 from topickin.errors import DataError, UsageError
@@ -28,9 +28,10 @@ def test_rows_gives_the_corpus_of_a_filtered_file(saved):
 
 
 @pytest.mark.parametrize("options", [{}, TAGS])
-def test_ignored_pairs_are_numbered_as_in_the_corpus(saved, options):
+def test_ignored_rows_have_ids_of_their_own(saved, options):
     corpus = read(saved(EVENTS + "w,a,view,\nu,z,view,\n"), rows="event = 'play'", **options)
-    assert ignored_pairs(corpus).dense().tolist() == [[0, 1], [0, 1]]
+    assert documents_of(corpus.ignored) == {"v": ["b"], "u": ["b", "z"], "w": ["a"]}
+    assert list(corpus.user_ids) == ["u", "v"] and list(corpus.item_ids) == ["a", "b"]
 
 
 @pytest.mark.parametrize(

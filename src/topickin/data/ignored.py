@@ -20,7 +20,6 @@ from topickin.data.arrays import pair_keys, stable_order, starts_of
 from topickin.data.corpus import Corpus, Modality, user_token_count
 from topickin.data.id_map import IdMap
 from topickin.data.scattered import by_pieces
-from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_tokens
 
 
@@ -48,16 +47,6 @@ def is_cancelled(
     keys = pair_keys(users, items)
     at = np.minimum(np.searchsorted(by.pairs, keys), len(by.pairs) - 1)
     return (by.pairs[at] == keys) & (times is None or times <= by.until[at])
-
-
-def ignored_pairs(corpus: Corpus) -> SparseRows:
-    """Users x items, numbered as in the corpus: how many ignored rows each pair has."""
-    shape = len(corpus.user_ids or ()), len(corpus.item_ids)
-    if corpus.ignored is None:
-        return SparseRows.empty(*shape)
-    users, items, _ = _known_rows(corpus, corpus.ignored)
-    indptr = starts_of(np.bincount(users, minlength=shape[0]))
-    return SparseRows.summed(indptr, items[stable_order(users)], None, shape[1])
 
 
 def cancelled(corpus: Corpus) -> np.ndarray:

@@ -110,12 +110,8 @@ class Reader:
             corpus = assembly.collective_corpus(log, modalities, catalogue, dates, bool(options.min_users))
         else:
             corpus = assembly.log_corpus(log, catalogue, dates)
-            if (
-                whole
-                and like is None
-                and len(spare := whole.ids.keep(corpus.item_ids.positions(whole.ids) < 0))
-            ):
-                corpus = replace(corpus, spare_items=SpareItems(spare, whole.item_table(spare)))
+            if whole and like is None:
+                corpus = replace(corpus, spare_items=_spare_items(whole, corpus.item_ids))
         corpus = replace(corpus, models_time=like.models_time if like else options.named_time is not None)
         tables = {"data": log.recipe, "items": catalogue and catalogue.recipe}
         return with_recipe(corpus, format=options.format or "pairs", **tables)
@@ -255,6 +251,11 @@ def _as_modality_of(cut: Bags, like: Sequence[Modality]) -> Bags:
     ids, tokens = cut
     modality = min(choices, key=lambda modality: modality.text is not None)
     return ids, replace(tokens, modality=replace(modality, vocabulary=tokens.modality.vocabulary))
+
+
+def _spare_items(catalogue: Catalogue, items: IdMap) -> SpareItems | None:
+    spare = catalogue.ids.keep(items.positions(catalogue.ids) < 0)
+    return SpareItems(spare, catalogue.item_table(spare)) if len(spare) else None
 
 
 def _check_log(log: Log, name: str, is_collective: bool) -> None:
