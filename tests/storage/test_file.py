@@ -127,3 +127,12 @@ def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch, fault, 
         model.save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == b"yesterday"
+
+
+def test_a_model_that_holds_a_nan_is_not_saved(model, tmp_path):
+    trained = model.view.trained
+    counts = trained.item_sample.with_values(trained.item_sample.values * np.nan)
+    for faulty in ({"item_sample": counts}, {"record": replace(trained.record, curve=((1, np.nan),))}):
+        with pytest.raises(topickin.OutputError, match=f"NaN, in {next(iter(faulty))}"):
+            topickin.Model(replace(trained, **faulty)).save(tmp_path / "m.tk")
+    assert not list(tmp_path.iterdir())

@@ -88,14 +88,8 @@ class Carrier:
         return replace(estimate, document_counts=spliced(chain.document_counts, sources, touched, fresh))
 
     def averaged(self, before: Estimate, after: Estimate, memory: float) -> Estimate:
-        """`after`, with up to the share `memory` of each word's counts from `before`, which saw more sweeps.
-
-        A word that lost a token takes nothing, since a removed row must leave no trace.
-        """
-        past, totals = rows_at(before.word_counts, self._intact_word_sources), after.word_counts.row_sums()
-        kept = memory * np.minimum(totals, past.row_sums())
-        counts = _added(_with_totals(after.word_counts, totals - kept), _with_totals(past, kept))
-        return replace(after, word_counts=counts)
+        """`with_memory` of `before`, but for the words that lost a token: a removed row leaves no trace."""
+        return with_memory(after, rows_at(before.word_counts, self._intact_word_sources), memory)
 
     @cached_property
     def _word_sources(self) -> np.ndarray:
@@ -111,6 +105,17 @@ class Carrier:
     @cached_property
     def _document_sources(self) -> np.ndarray:
         return id_sources(self.old.documents, self.new.documents)
+
+
+def with_memory(chain: Estimate, past: SparseRows, memory: float) -> Estimate:
+    """The chain with up to the share `memory` of each word's counts from `past`. The totals stay.
+
+    The old mean counts are many more samples of nearly the same topics, so they take noise away.
+    """
+    totals = chain.word_counts.row_sums()
+    kept = memory * np.minimum(totals, past.row_sums())
+    counts = _added(_with_totals(chain.word_counts, totals - kept), _with_totals(past, kept))
+    return replace(chain, word_counts=counts)
 
 
 def _with_totals(counts: SparseRows, totals: np.ndarray) -> SparseRows:

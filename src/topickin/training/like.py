@@ -1,6 +1,7 @@
 """`train(like=OLD)`: a fresh model whose topics keep the numbers, names and edits of an old one.
 
-The chain that users see starts from the old topics, and is then as free as the others.
+The chain that users see starts from the old topics, and is then as free as the others. At the end its
+counts are averaged with the old ones, or chance would reorder the words of every small topic.
 """
 
 from dataclasses import replace
@@ -20,9 +21,11 @@ from topickin.storage.schema import Trained
 from topickin.topics.edits import regrouped
 from topickin.topics.matching import SAME_TOPIC, id_sources, rows_at, topic_similarities, word_sources
 from topickin.topics.themes import fit_themes
+from topickin.training.carrying import with_memory
 from topickin.training.trainer import Trainer
 
 _SWEEPS_TO_PLACE = 4
+_MEMORY = 0.6
 _WEIGHT_OF_OLD_TOPICS = 4  # while the tokens are placed, as a multiple of the corpus
 
 
@@ -47,6 +50,9 @@ def train_like(
         resume,
         lambda _: _first_chain(collected(corpus), old, sources, new_of_old, topics, asked.seed),
     )
+
+    past = regrouped(rows_at(shown.word_counts, sources), new_of_old, topics)
+    model = replace(model, chains=(with_memory(model.chains[0], past, _MEMORY), *model.chains[1:]))
 
     similarities = topic_similarities(shown.word_counts, model.chains[0].word_counts, sources)
     changed = (new_of_old >= 0) & (similarities[np.arange(old.topics), new_of_old] < SAME_TOPIC)

@@ -1,0 +1,143 @@
+"""Updated models beside fresh ones: `python benchmarks/quality_updates.py DATA_FOLDER [options]`.
+
+Each row of the Markdown table is a share of the fresh model's figure, but `like`, which is the mean number of
+top ten words that same-numbered topics share after training anew with a quarter more data and another seed.
+"""
+
+import argparse
+import logging
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from datasets import DATASETS
+
+import topickin
+
+LOGS = ("steam", "citeulike", "movietweetings")
+CHECKS = {"doubled": 0.97, "tripled": 0.97, "daily": 0.97, "joined": 0.95, "like": 7}
+_TOP, _MOST_USERS, _DAYS, _JOINING = 10, 3_000, 30, 100
+_DISCOUNTS = 1 / np.log2(2 + np.arange(_TOP))
+
+
+class Trial:
+    """One log and seed. Its rows are shuffled, and a fifth of those of users with five or more is hidden."""
+
+    def __init__(self, name: str, folder: Path, seed: int, options: dict) -> None:
+        self.name, self.folder, self.seed, self.options = name, folder, seed, options
+        corpus = DATASETS[name].corpus(folder)
+        ids = corpus.documents.take(corpus.token_documents()), corpus.item_ids.take(corpus.words)
+        rows = (
+            pl.DataFrame(ids, ["user", "item"])
+            .unique(maintain_order=True)
+            .sample(fraction=1, shuffle=True, seed=seed)
+        )
+        drawn = pl.Series(np.random.default_rng(seed).random(len(rows)) < 0.2)
+        hides = drawn & rows.select(pl.len().over("user") >= 5).to_series()
+        self.rows, hidden = rows.filter(~hides), rows.filter(hides).join(rows.filter(~hides), "user", "semi")
+        users = hidden["user"].unique().sort()
+        self.hidden = hidden.filter(pl.col("user").is_in(users.shuffle(seed)[:_MOST_USERS].implode()))
+
+    def train(self, rows: pl.DataFrame, **options) -> topickin.Model:
+        return topickin.train(rows, **{"seed": self.seed} | self.options | options)
+
+    def ndcg(self, model: topickin.Model) -> float:
+        sizes = self.hidden.group_by("user").len()
+        hits = model.recommend(sizes["user"].to_list(), _TOP).join(
+            self.hidden, left_on=["query", "item"], right_on=["user", "item"]
+        )
+        hits = hits.join(sizes, left_on="query", right_on="user")
+        ideal = _DISCOUNTS.cumsum()[np.minimum(hits["len"].to_numpy(), _TOP) - 1]
+        return float((_DISCOUNTS[hits["rank"].to_numpy() - 1] / ideal).sum() / len(sizes))
+
+    @cached_property
+    def fresh(self) -> float:
+        return self.ndcg(self.train(self.rows))
+
+    @cached_property
+    def half(self) -> topickin.Model:
+        return self.train(self.rows[: len(self.rows) // 2])
+
+    def doubled(self) -> tuple[float, float]:
+        return self.ndcg(self.half.update(self.rows[len(self.rows) // 2 :])), self.fresh
+
+    def tripled(self) -> tuple[float, float]:
+        third = len(self.rows) // 3
+        return self.ndcg(self.train(self.rows[:third]).update(self.rows[third:])), self.fresh
+
+    def daily(self) -> tuple[float, float]:
+        model, later = self.half, self.rows[len(self.rows) // 2 :]
+        for day in later.iter_slices(-(-len(later) // _DAYS)):
+            model = model.update(day)
+        return self.ndcg(model), self.fresh
+
+    def joined(self) -> tuple[float, float] | None:
+        """The tag overlap of the neighbours of items that join a collective model with tags and no rows."""
+        tags = self._tags()
+        if tags is None:
+            return None
+        joining = tags.join(self.rows, left_on="id", right_on="item", how="semi", maintain_order="left")
+        joining = joining.sample(_JOINING, seed=self.seed)
+        rows = self.rows.join(joining, left_on="item", right_on="id", how="anti", maintain_order="left")
+        before = self.train(rows, items=tags.join(joining, "id", "anti", maintain_order="left"), tags="tags")
+        sets = {item: set(text.split("|")) for item, text in tags.rows()}
+
+        def overlap(model: topickin.Model) -> float:
+            pairs = model.similar(joining["id"].to_list(), _TOP)["query", "item"].rows()
+            return float(
+                np.mean([len(sets[a] & sets[b]) / len(sets[a] | sets[b]) for a, b in pairs if b in sets])
+            )
+
+        return overlap(before.update(items=joining)), overlap(self.train(rows, items=tags, tags="tags"))
+
+    def like(self) -> tuple[float, None]:
+        old = self.train(self.rows[: len(self.rows) * 4 // 5])
+        new = self.train(self.rows, like=old, seed=self.seed + 100)
+        return len(old.topics(_TOP).join(new.topics(_TOP), ["topic", "word"])) / old.info()["topics"], None
+
+    def _tags(self) -> pl.DataFrame | None:
+        if self.name == "steam":
+            table = pl.read_csv(
+                self.folder / "steam/tags.tsv.gz", separator="\t", infer_schema=False, quote_char=None
+            )
+            return table.select(id=pl.first(), tags="tags").drop_nulls().unique("id", maintain_order=True)
+        if self.name == "movietweetings":
+            lines = pl.read_csv(
+                self.folder / "movietweetings/movies.dat.gz",
+                separator="\0",
+                has_header=False,
+                quote_char=None,
+            )
+            fields = lines.to_series().str.split("::")
+            table = pl.DataFrame({"id": fields.list.first(), "tags": fields.list.last()})
+            return table.filter(pl.col("tags") != "").unique("id", maintain_order=True)
+        return None
+
+
+def table(folder: Path, logs: list[str], checks: list[str], seeds: int, options: dict) -> Iterator[str]:
+    yield "| data | seed | check | updated | fresh | figure | target | met |"
+    yield "| --- " * 8 + "|"
+    for name in logs:
+        for seed in range(seeds):
+            trial = Trial(name, folder, seed, options)
+            for check in checks:
+                if (found := getattr(trial, check)()) is not None:
+                    ours, fresh = found
+                    figure, beside = (ours, "") if fresh is None else (ours / fresh, f"{fresh:.4f}")
+                    met = "yes" if figure >= CHECKS[check] else "NO"
+                    yield f"| {name} | {seed} | {check} | {ours:.4f} | {beside} | {figure:.3f} | {CHECKS[check]} | {met} |"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--logs", nargs="+", default=LOGS, choices=LOGS)
+    parser.add_argument("--checks", nargs="+", default=list(CHECKS), choices=CHECKS)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--chains", type=int, help="For a quick look. Default: as train chooses.")
+    given = parser.parse_args()
+    logging.disable(logging.WARNING)
+    for line in table(given.data, given.logs, given.checks, given.seeds, {"chains": given.chains}):
+        print(line, flush=True)
