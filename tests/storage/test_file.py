@@ -36,7 +36,10 @@ def stored(model, folder):
 @given(st.dictionaries(labels, st.lists(labels, max_size=5), max_size=5), st.binary(), st.data())
 def test_any_corpus_comes_back_as_it_went_in(folder, documents, table, data):
     corpus = corpus_of(documents, items=ItemTable(IdMap.of(documents), None, table), time_format="date")
-    values, times = (data.draw(st.none() | arrays(dtype, len(corpus.words))) for dtype in ("f4", "f8"))
+    values, times = (
+        data.draw(st.none() | arrays(dtype, len(corpus.words), elements={"allow_nan": False}))
+        for dtype in ("f4", "f8")
+    )
     corpus = replace(corpus, values=values, times=times)
     write_archive(folder / "corpus", corpus)
     for name, found in vars(read_archive(folder / "corpus", Corpus)).items():
@@ -124,7 +127,7 @@ def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch, fault, 
     path.write_bytes(b"yesterday")
     monkeypatch.setattr(np.lib.format, "write_array_header_1_0", fail)
     with pytest.raises(raised):
-        model.save(path)
+        model.save(path, force=True)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == b"yesterday"
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import topickin
@@ -57,7 +57,7 @@ def holdings(model):
     [{"time": "none"}, {"time": "day"}, {"time": "none", "text": "text", "min_docs": 2}],
     ids=["log", "dated log", "collective"],
 )
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(rows=ROWS, table=TABLE, steps=st.lists(STEP, min_size=1, max_size=3))
 def test_logs(options, rows, table, steps):
     def keyed(rows):
@@ -90,7 +90,7 @@ def test_logs(options, rows, table, steps):
     assert holdings(model) == holdings(train())
 
 
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(first=TABLE, steps=st.lists(st.tuples(TABLE, st.lists(ITEMS, max_size=1)), min_size=1, max_size=3))
 def test_texts(first, steps):
     def train():

@@ -23,7 +23,7 @@ def test_topics_keep_their_numbers_on_more_data_with_another_seed(name):
 
 
 def test_names_edits_and_themes_are_kept_even_from_a_public_model(tmp_path):
-    old = trained("log").edit(name={3: "Puzzles"}, hide=[5], merge=[1, 2])
+    old = trained("log").edit(name={3: "Puzzles"}, hide=5, merge="1,2")
     old.export("public", tmp_path / "old.tk")
     new = train("log", like=tmp_path / "old.tk", seed=7, blend=False)
     summaries = [model.topic_summary().sort("topic") for model in (old, new)]

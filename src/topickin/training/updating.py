@@ -51,11 +51,9 @@ def update_model(
     keep_repeats: bool = False,
     sweeps: int | None = None,
     threads: int,
-    monitor: Monitor | None = None,
-    watch: Monitor | None = None,
+    monitor: Monitor,
 ) -> Trained:
     """The work of `Model.update`, which documents the options."""
-    monitor = monitor or watch or Monitor()
     if model.is_public:
         raise UsageError(
             "A public model holds no sampler state, so it cannot be updated. Update the full one."

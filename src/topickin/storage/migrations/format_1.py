@@ -26,6 +26,7 @@ def upgrade(root: dict[str, Any]) -> dict[str, Any]:
     if model["type"] != "model":  # a checkpoint, which only its own release reads
         return model
     upgrade_recipe(model)
+    del model["record"]["weighting"]  # now the recipe's
     evidence, blend = model.pop("evidence"), model.pop("blend")
     return model | {
         "recommender": upgrade_recommender(model, evidence, blend),
