@@ -127,7 +127,8 @@ def table(folder: Path, logs: list[str], checks: list[str], seeds: int, options:
                     ours, fresh = found
                     figure, beside = (ours, "") if fresh is None else (ours / fresh, f"{fresh:.4f}")
                     met = "yes" if figure >= CHECKS[check] else "NO"
-                    yield f"| {name} | {seed} | {check} | {ours:.4f} | {beside} | {figure:.3f} | {CHECKS[check]} | {met} |"
+                    cells = name, seed, check, f"{ours:.4f}", beside, f"{figure:.3f}", CHECKS[check], met
+                    yield f"| {' | '.join(map(str, cells))} |"
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 from dataclasses import replace
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from saved_models import SAVED
 from small_corpora import corpus_of
 from variants import saved_bytes
 
@@ -99,17 +101,54 @@ def test_what_is_no_model_is_named(inputs):
             topickin.load(path)
 
 
-def test_an_array_of_python_objects_is_never_unpickled(stored, folder, tmp_path):
-    (tmp_path / "good.tk").write_bytes(stored)
-    with zipfile.ZipFile(tmp_path / "good.tk") as source, zipfile.ZipFile(tmp_path / "odd.tk", "w") as target:
+def repacked(stored, path, change):
+    """The file as a ZIP tool would write it anew, with `change(name, bytes)` applied to each member."""
+    with (
+        zipfile.ZipFile(io.BytesIO(stored)) as source,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target,
+    ):
         for name in source.namelist():
-            with target.open(name, "w") as part:
-                if name.endswith(".npy"):
-                    np.save(part, np.array([None]))
-                else:
-                    part.write(source.read(name))
+            target.writestr(name, change(name, source.read(name)))
+    return path
+
+
+def test_a_repacked_file_opens(stored, tmp_path):
+    assert (
+        saved_bytes(topickin.load(repacked(stored, tmp_path / "m.tk", lambda _, part: part)), tmp_path)
+        == stored
+    )
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        (
+            "words.npy",
+            lambda part: part[:-4] + b"\xff\xff\xff\x7f",
+            "changed",
+        ),  # a kernel would read far away
+        ("documents", lambda part: part + b"extra\0", "changed"),
+        ("topickin.json", lambda part: part.replace(b'"width":2', b'"width":1'), "changed"),
+        ("topickin.json", lambda part: b"[" * 10_000, "damaged"),
+        ("documents", lambda part: bytes(10**7), "unpack"),
+    ],
+)
+def test_parts_that_do_not_belong_together_are_refused(stored, tmp_path, member, change, cause):
+    path = repacked(
+        stored, tmp_path / "m.tk", lambda name, part: change(part) if name.endswith(member) else part
+    )
+    with pytest.raises(topickin.ModelFileError, match=cause):
+        topickin.load(path)
+
+
+def test_an_array_of_python_objects_is_never_unpickled(tmp_path):
+    np.save(pickled := io.BytesIO(), np.array([None]))
+    unsealed = (SAVED / "v1-imported.tk").read_bytes()
+    path = repacked(
+        unsealed, tmp_path / "m.tk", lambda name, part: pickled.getvalue() if ".npy" in name else part
+    )
     with pytest.raises(topickin.ModelFileError, match="allow_pickle"):
-        topickin.load(tmp_path / "odd.tk")
+        topickin.load(path)
 
 
 @pytest.mark.parametrize(

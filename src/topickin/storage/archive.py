@@ -1,5 +1,6 @@
 """The file format: a ZIP of one JSON tree and its arrays. No pickle, and a checksum on every part."""
 
+import hashlib
 import json
 import os
 import zipfile
@@ -22,12 +23,13 @@ from topickin.stored import CLASSES, TAGS
 Root = TypeVar("Root")
 
 _INDEX = "topickin.json"
+_MOST_COMPRESSION = 100  # ours are not compressed at all, but a tool may have packed one anew
 
 
 def _holds_model(path: Path, *, public: bool) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return (json.loads(archive.read(_INDEX))["root"]["chains"][0]["assignments"] is None) == public
+            return (_read_index(archive)["root"]["chains"][0]["assignments"] is None) == public
     except Exception:  # other bytes can fail in any way
         return False
 
@@ -70,7 +72,8 @@ def write_archive(path: PathLike, root: Any, *, private: bool = True) -> None:
                 _refuse_nan(value, name)
             return value.item() if isinstance(value, np.generic) else value
 
-        index = {"version": FORMAT_VERSION, "root": encode(root, "root")}
+        tree = encode(root, "root")
+        index = {"version": FORMAT_VERSION, "checksum": _checksum(archive, tree), "root": tree}
         archive.writestr(zipfile.ZipInfo(_INDEX), json.dumps(index, separators=(",", ":")))
 
 
@@ -95,12 +98,14 @@ def read_archive(path: PathLike, root_type: type[Root]) -> Root:
     name = os.fspath(path)
     try:
         with zipfile.ZipFile(name) as archive:
-            index = json.loads(archive.read(_INDEX))
+            index = _read_index(archive)
             if index["version"] > FORMAT_VERSION:
                 raise ModelFileError(
                     f"{name} was saved by a newer topickin (format {index['version']}; this one reads "
                     f"up to {FORMAT_VERSION}). Upgrade topickin."
                 )
+            if "checksum" in index and index["checksum"] != _checksum(archive, index["root"]):
+                raise ValueError("its parts have been changed")
             root = migrate(index["root"], index["version"])
             if root["type"] != TAGS[root_type]:
                 raise ModelFileError(
@@ -115,6 +120,23 @@ def read_archive(path: PathLike, root_type: type[Root]) -> Root:
         raise ModelFileError(
             f"{name} is damaged, or is not a topickin model ({error}).\nCopy it again, or train it anew."
         ) from error
+
+
+def _checksum(archive: zipfile.ZipFile, tree: Any) -> str:
+    """Binds the index to its members. ZIP's own sums check each member, but not that they belong together."""
+    members = sorted(
+        (part.filename, part.CRC)
+        for part in archive.infolist()
+        if part.filename != _INDEX and not part.is_dir()
+    )
+    return hashlib.sha256(json.dumps([tree, members]).encode()).hexdigest()
+
+
+def _read_index(archive: zipfile.ZipFile) -> Any:
+    parts = archive.infolist()
+    if sum(part.file_size for part in parts) > _MOST_COMPRESSION * sum(part.compress_size for part in parts):
+        raise ValueError("it would unpack to far more than its size")
+    return json.loads(archive.read(_INDEX))
 
 
 def _write_array(member: IO[bytes], array: np.ndarray | Scattered, name: str) -> None:
