@@ -46,7 +46,7 @@ def test_the_script_loads_every_row(spark, models, shape, tmp_path):
 
 
 def test_the_word_table_of_lda_loads(spark, store, tmp_path):
-    store[0].filter(pl.col("item_id").str.len_chars() == 7)[:, :2].write_csv(tmp_path / "log", separator="\t")
+    store[0].filter(pl.col("item_id").str.len_chars() == 5)[:, :2].write_csv(tmp_path / "log", separator="\t")
     run_lda(tmp_path / "log", tmp_path)
     counts = ", ".join(f"topic_{topic} INT" for topic in range(1, 51))
     spark.sql(f"CREATE TABLE lda (item STRING, {counts}) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t'")

@@ -72,15 +72,13 @@ def _gather(path: PathLike, layout: Layout, needed: tuple[str, ...], *, wants_to
 
     def check(table: Table, piece: pl.DataFrame) -> pl.DataFrame:
         for column in needed[2:]:
-            for line in piece.filter(pl.col(column).is_in([""] if table.is_literal else NULLS))["line"].head(
-                1
-            ):
+            for line in piece.filter(pl.col(column).is_in(_missing(table)))["line"].head(1):
                 raise DataError(f"{table.place(line)}: the row has no {column}. Give it {', '.join(needed)}.")
         return piece
 
     names = (*needed, "topic") if wants_topics else needed
     for table in open_tables(path, replace(layout, is_log=True, literal=True)):
-        rows = rows or Gatherer(("doc", "word"), ("",) if table.is_literal else NULLS)
+        rows = rows or Gatherer(("doc", "word"), _missing(table), ids=("doc", "word"))
         width = len(table.headings) - len(table.partitions)
         if width < len(needed):
             raise DataError(f"{table.name}: each row needs {', '.join(needed)}, separated by tabs.")
@@ -96,6 +94,10 @@ def _gather(path: PathLike, layout: Layout, needed: tuple[str, ...], *, wants_to
         raise files.no_rows(files.name_of(path))
     rows.report_skipped()
     return rows
+
+
+def _missing(table: Table) -> tuple[str, ...]:
+    return ("",) if table.is_literal else NULLS
 
 
 def _point_out_nulls(rows: Gatherer, *columns: Coded) -> None:
