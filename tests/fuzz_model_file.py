@@ -68,7 +68,7 @@ def damaged_members(data, chance):
 
 def fuzz(seconds, seed, path):
     def saved_anew(source):
-        topickin.load(source).save(again := path.with_name("again.tk"))
+        topickin.load(source).save(again := path.with_name("again.tk"), force=True)
         return again.read_bytes()
 
     models, outcomes = [saved_anew(source) for source in sorted(SAVED.glob("*.tk"))], Counter()

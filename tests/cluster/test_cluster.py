@@ -1,4 +1,7 @@
+import gzip
 import logging
+import threading
+import time
 import tracemalloc
 
 import numpy as np
@@ -52,11 +55,17 @@ def as_parts(table, folder, count=7):
 
 COLLECTIVE = {"items": APPS, "text": "description"}
 VARIANTS = {
-    "log": (LOG, {"blend": True, "topics": None}),
+    "log": (LOG, {"blend": True, "topics": None, "time": "none"}),
     "quick chains": (LOG, {"chains": None, "sweeps": None, "grid": 1}),
     "filtered": (LOG, {"items": APPS, "where": "stars > 3", "min_users": 30}),
     "weighted": (LOG, {"weight": "preference", "weighting": "tfidf"}),
     "time": (LOG, {"time": "day"}),
+    "times for the lists": (LOG, {"blend": True}),
+    "returns and ratings": (
+        LOG.with_columns(quantity=pl.int_range(pl.len()) % 7 - 1),
+        {"weight": "quantity", "rows": "preference > 0.2"},
+    ),
+    "seeds": (APPS, {"text": "description", "seeds": {"fantasy": ["dragon"]}}),
     "sparse": (LOG, {"topics": 300, "time": "day"}),
     "collective": (LOG, COLLECTIVE | {"time": "day", "weight": "preference", "blend": True}),
     "text": (APPS, {"text": "description", "tags": "tags", "where": "stars > 3", "blend": True}),
@@ -86,6 +95,31 @@ def test_so_do_a_frame_a_hive_folder_and_lines_of_tokens(client, saved, tmp_path
     for number, line in enumerate(["a\tx\ty", "", "b\ty\tz\tz", "a\tz\tw"]):
         (folder / f"00000{number}_0").write_text(line)
     assert saved(folder, scheduler=address, format="tokens") == saved(folder, format="tokens")
+
+
+def test_so_do_compressed_sequences_and_a_model_like_another(client, saved, tmp_path):
+    (folder := tmp_path / "lines").mkdir()
+    lines = LOG.group_by("user_id", maintain_order=True).agg(pl.col("item_id").cast(str).str.join(" "))
+    for number, part in enumerate(lines.iter_slices(800)):
+        text = "".join(f"{user} {items}\n" for user, items in part.rows())
+        (folder / f"00000{number}_0.gz").write_bytes(gzip.compress(text.encode()))
+    options = {"format": "sequences", "like": topickin.train(LOG, **QUICK), "seed": 1}
+    assert saved(folder, scheduler=client, **options) == saved(folder, **options)
+
+
+def test_a_paused_worker_is_waited_for(client):
+    def set_status(name, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = False  # or Dask would resume it by itself
+        dask_worker.status = distributed.Status[name]
+
+    workers, paused = Workers(client), [min(client.nthreads())]
+    client.run(set_status, "paused", workers=paused)
+    while client.sync(client.scheduler.ncores_running, workers=paused):
+        time.sleep(0.01)
+    resuming = threading.Timer(0.8, client.run, (set_status, "running"), {"workers": paused})
+    resuming.start()
+    assert workers.fetch(workers.put(0, "piece")) == "piece"
+    resuming.join()
 
 
 def test_no_process_holds_all_the_tokens(client, tmp_path):

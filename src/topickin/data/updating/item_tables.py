@@ -67,6 +67,8 @@ def overlay(old: ItemTable, new: ItemTable, places: np.ndarray, count: int) -> I
     def labels(before: IdMap | None, after: IdMap | None) -> IdMap | None:
         if before is None and after is None:
             return None
+        if before is not None and after is not None and np.array_equal(places, np.arange(len(before), count)):
+            return IdMap(before.packed + after.packed)  # only new items, so no old label is decoded
         return IdMap.from_series(combine(*(None if x is None else x.to_series() for x in (before, after))))
 
     columns = None
