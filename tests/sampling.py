@@ -1,6 +1,7 @@
 """Corpora of numbered words, samplers on them, and plain counts to check those against."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import gammaln
@@ -54,17 +55,19 @@ def recount(owners, assignments, shape, weights=1):
     return counts
 
 
-def log_joint(corpus, assignments, priors):
+def log_joint(corpus, assignments, priors, seeds=()):
     """log p(words, assignments), straight from the textbook."""
     topics, starts = len(priors.alpha), corpus.modality_starts
     by_document = recount(corpus.token_documents(), assignments, (len(corpus.documents), topics))
     by_word = recount(corpus.words, assignments, (starts[-1], topics))
+    beta = np.tile(priors.beta.repeat(np.diff(starts)), (topics, 1))
+    for word, topic, weight in seeds:
+        beta[topic, word] += weight
     return _log_polya(by_document, priors.alpha) + sum(
-        _log_polya(counts.T, np.full(len(counts), beta))
-        for counts, beta in zip(np.split(by_word, starts[1:-1]), priors.beta, strict=True)
+        _log_polya(by_word[first:end].T, beta[:, first:end]) for first, end in pairwise(starts)
     )
 
 
 def _log_polya(rows, prior):
-    lengths = gammaln(prior.sum() + rows.sum(axis=1)) - gammaln(prior.sum())
+    lengths = gammaln(prior.sum(axis=-1) + rows.sum(axis=1)) - gammaln(prior.sum(axis=-1))
     return (gammaln(rows + prior) - gammaln(prior)).sum() - lengths.sum()

@@ -12,6 +12,7 @@ from scipy.stats import beta as beta_distribution
 from topickin.data.arrays import extent
 from topickin.lda.gibbs.plan import Plan, choose_plan
 from topickin.lda.posterior import Priors
+from topickin.lda.seeds import Seed
 from topickin.lda.topics_over_time import TIME_BINS, time_bins
 
 TOKENS, CHAINS, SWEEPS = 6, 10, 1000
@@ -27,9 +28,9 @@ PRIORS = {
 
 
 @cache
-def posterior(corpus, priors):
+def posterior(corpus, priors, seeds=()):
     states = np.array(list(product(range(len(priors.alpha)), repeat=TOKENS)))
-    logs = np.array([log_joint(corpus, state, priors) for state in states])
+    logs = np.array([log_joint(corpus, state, priors, seeds) for state in states])
     if priors.time_shapes is not None:
         times = (time_bins(corpus.times, extent(corpus.times)) + 0.5) / TIME_BINS
         a, b = priors.time_shapes.T
@@ -83,6 +84,16 @@ def test_samples_follow_the_enumerated_posterior(case):
     found, priors = frequencies(corpus, plan, live), PRIORS[corpus]
     assert fits(found, posterior(corpus, priors))
     assert not fits(found, posterior(corpus, replace(priors, beta=2 * priors.beta))), "the test has no power"
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_seeded_prior_follows_the_enumerated_posterior(sparse):
+    seeds, priors = (Seed(0, 1, 2.0), Seed(2, 0, 3.0), Seed(4, 0, 1.0)), PRIORS[COLLECTIVE]
+    found = frequencies(COLLECTIVE, Plan(2, 1, 1, sparse, True, seeds), [0, 1])
+    assert fits(found, posterior(COLLECTIVE, priors, seeds))
+    assert not fits(found, posterior(COLLECTIVE, priors, (*seeds[:2], Seed(4, 0, 4.0)))), (
+        "the test has no power"
+    )
 
 
 def test_a_small_corpus_gets_the_exact_setting():

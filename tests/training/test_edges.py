@@ -7,6 +7,7 @@ from variants import shares
 
 import topickin
 from topickin import limits
+from topickin.lda.topics_over_time import TIME_BINS, real_times, time_bins
 
 
 def log(*rows):
@@ -46,10 +47,20 @@ def test_it_trains_answers_and_updates(case):
         assert np.isfinite(model.info()["log_likelihood"])
         np.testing.assert_allclose(shares(model.mixtures()).sum(axis=1), 1, atol=1e-5)
         assert model.topics()["probability"].is_between(0, 1).all()
+        assert model.themes()["share"].sum() == pytest.approx(1, abs=1e-4)
+        assert model.topic_summary()["name"].is_unique().all()
         lists = [model.similar(by=by) for by in ("alike", "dot", "l1")]
         if "users" in model.info():
             lists += [model.similar(by="also"), model.recommend(explain=True)]
         assert all(found["score"].is_finite().all() for found in lists)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("span", [(-1e308, 1e308), (0, 5e-324), (7, 7)])
+def test_any_span_of_time_fits_the_bins(span):
+    bins = time_bins(np.array(span, float), span)
+    assert bins[0] <= bins[1] < TIME_BINS
+    assert np.isfinite(real_times(np.array([0.0, 0.5, 1.0]), span)).all()
 
 
 def test_counts_past_65_535_reach_the_model():

@@ -74,6 +74,24 @@ def test_early_and_late_topics_peak_in_their_own_time():
     assert peaks == pytest.approx({"w0": 1920, "w1": 1980}, abs=8)
 
 
+@pytest.mark.parametrize("months", [(1, 12, 12), (3, 3, 10)])
+def test_a_topic_with_two_seasons_peaks_in_the_busier_one(months):
+    random, groups = np.random.default_rng(0), np.arange(240) % 2
+    seasons = np.where(groups, np.resize(np.repeat(months, 2), 240), random.integers(1, 13, 240))
+    days = [f"2023-{month:02}-{random.integers(1, 29):02}" for month in seasons]
+    table = pl.DataFrame({"id": range(240), "text": planted_texts(random, groups), "day": days})
+    model = topickin.train(table, text="text", time="day", topics=2, sweeps=40, chains=2, blend=False)
+    peaks = {word[:2]: peak for word, peak in model.topics(1, kind="text")["word", "peak"].rows()}
+    assert peaks["w1"].startswith(f"2023-{months[1]:02}")
+
+
+def test_infer_weighs_as_training_did():
+    texts = [["tank", "gun"], ["doll", "dress"]] * 20
+    model = topickin.train(texts, weighting="binary", topics=2, sweeps=20, chains=1, blend=False)
+    once, often = shares(model.infer([["tank", "doll"], ["tank"] * 9 + ["doll"]]))
+    np.testing.assert_allclose(often, once, atol=1e-5)
+
+
 def test_one_time_for_all_is_no_error():
     table = pl.DataFrame({"id": [1, 2], "text": ["tank gun", "doll dress"], "year": [2020, 2020]})
     model = topickin.train(table, text="text", time="year", topics=2, sweeps=20, chains=1)
