@@ -1,19 +1,22 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from topickin.text.cutting import cut, cut_text, learn_settings
+from topickin.text.cutting import cut_text, learn_settings, tag_settings
 from topickin.text.settings import TextSettings
+from topickin.text.tokeniser import tokeniser_for
 
 PLAIN = learn_settings(pl.Series([], dtype=pl.String))
 WITH_LISTS = learn_settings(
     pl.Series([""]), ["更新内容", "Tank"], ["C++", "B站", "Tower  Defense", "吃鸡", "IT"]
 )
-TAGS = TextSettings(separator="|")
+TAGS = tag_settings("|")
+WITH_PHRASE = replace(PLAIN, phrases=(("game", "spa"), ("苹果", "game")))
 FRAGMENTS = [
     "苹果",
     "吃鸡",
@@ -34,8 +37,8 @@ texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=10).
 
 
 def words_of(*documents):
-    column = pl.Series(documents)
-    return cut(column, learn_settings(column)).to_list()
+    settings = learn_settings(pl.Series(documents))
+    return [cut_text(document or "", settings) for document in documents]
 
 
 def read(path):
@@ -72,6 +75,9 @@ def test_the_sample_texts(inputs):
         ("Don't touch the player's tank_gun", "touch player tank gun"),
         ("Straße CAFE\u0301 soft\u00adware हिन्दी", "strasse café software हिन्दी"),
         ("tank\udcffwar", "tank war"),
+        ("天氣預報，在裡面學習", "天气预报 学习"),
+        ("A股市场 C++, C# Wi-Fi (U.S.) AT&T", "a股 市场 c++ c# wi-fi u.s. at&t"),
+        ("sci-fi x-ray covid-19, e.g. built-in boundary-layer", "sci-fi x-ray covid-19 built boundary layer"),
     ],
 )
 def test_cleaning(text, expected):
@@ -85,8 +91,10 @@ def test_a_name_is_cut_alike_in_every_context():
 
 
 def test_names_in_real_descriptions(public_data):
-    settings = learn_settings(read(public_data / "app-descriptions" / "apps.tsv.gz")["description"])
-    assert {"微信", "抖音", "爱奇艺"} <= set(settings.dictionary)
+    settings = learn_settings(read(public_data / "app-descriptions" / "apps.tsv.gz")["description"][::2])
+    for word in ["微信", "抖音", "爱奇艺", "短视频", "公众号", "区块链"]:
+        assert cut_text(word, settings) == [word]
+    assert {"更新内容", "修复", "bug"} <= set(settings.boilerplate)
 
 
 def test_the_users_lists():
@@ -105,15 +113,17 @@ def test_the_users_lists():
 
 
 def test_tags_stay_whole():
-    tags = pl.Series(["Free  to Play| ＲＰＧ ||1980|角色扮演", None])
-    assert cut(tags, TAGS).to_list() == [["free to play", "rpg", "1980", "角色扮演"], []]
+    assert cut_text("Free  to Play| ＲＰＧ ||1980|戰爭", TAGS) == ["free to play", "rpg", "1980", "战争"]
 
 
-@given(st.lists(st.none() | texts, max_size=5), st.sampled_from([PLAIN, WITH_LISTS, TAGS]))
-def test_a_query_is_cut_as_the_training_text_was(documents, settings):
-    lists = cut(pl.Series(documents, dtype=pl.String), settings)
-    assert lists.dtype == pl.List(pl.String)
-    assert lists.to_list() == [cut_text(document or "", settings) for document in documents]
+def test_the_settings_of_an_earlier_release_cut_as_they_did():
+    assert cut_text("天氣 C++ Wi-Fi U.S. v2.0", TextSettings()) == ["天", "氣", "wi", "fi", "v2"]
+
+
+@given(st.lists(texts, max_size=5), st.sampled_from([PLAIN, WITH_LISTS, TAGS, WITH_PHRASE]))
+def test_a_text_is_cut_alike_alone_and_in_a_batch(documents, settings):
+    tokeniser = tokeniser_for(settings)
+    assert tokeniser.words(documents) == [tokeniser.words([document])[0] for document in documents]
 
 
 @given(texts)
@@ -129,12 +139,9 @@ def test_settings_do_not_depend_on_the_order_of_the_texts(documents):
     assert learn_settings(column) == learn_settings(column.reverse())
 
 
-def test_batches_keep_the_rows_in_order():
-    column = pl.Series([f"word{row}" for row in range(70_000)])
-    assert cut(column, PLAIN).list.first().equals(column)
-
-
-@pytest.mark.parametrize("unit", ["<a ", "<script>", "<!--", "a.", "a@", "&", "\u0301\u0316", "的", "[url="])
+@pytest.mark.parametrize(
+    "unit", ["<a ", "<script>", "<!--", "a.", "a@", "&", "\u0301\u0316", "的", "[url=", "a-", "1.", "c+"]
+)
 def test_a_long_run_of_one_pattern(unit):
     assert cut_text(unit * 50_000 + " 苹果 www.example.com", PLAIN)[-1] == "苹果"
 
@@ -142,7 +149,6 @@ def test_a_long_run_of_one_pattern(unit):
 def test_an_english_query_loads_neither_polars_nor_rjieba():
     code = (
         "import sys; from topickin.text.cutting import TextSettings, cut_text;"
-        "import topickin.data.time_format;"
         "print(cut_text('Café tank', TextSettings())[1], {'polars', 'rjieba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["tank", "set()"]

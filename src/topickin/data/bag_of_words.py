@@ -7,6 +7,9 @@ from topickin.data.corpus import Corpus, user_token_count
 from topickin.data.scattered import by_pieces
 from topickin.data.sparse_rows import SparseRows
 
+_LEAD_BONUS, _LEAD_WORDS = 6, 5
+"""The first word's bonus, in tokens, and the place at which half of it is left."""
+
 
 @by_pieces()
 def word_bags(corpus: Corpus, weights: np.ndarray | None = None) -> SparseRows:
@@ -32,3 +35,16 @@ def smoothed_idf(frequencies: np.ndarray, documents: int) -> np.ndarray:
 def tfidf(bags: SparseRows, idf: np.ndarray) -> SparseRows:
     """TF-IDF rows of unit length, with sublinear term frequencies."""
     return bags.with_values((1 + np.log(bags.values)) * idf[bags.columns]).unit_rows()
+
+
+def lead_bags(corpus: Corpus) -> SparseRows:
+    """`word_bags` of a corpus of texts, in which opening words count more: they tend to name the subject."""
+    has_order = [modality.text is not None and not modality.text.separator for modality in corpus.modalities]
+    places = np.arange(len(corpus.words)) - corpus.indptr[:-1].repeat(corpus.lengths)
+    bonus = _LEAD_BONUS * _LEAD_WORDS / (_LEAD_WORDS + places.astype(np.float32))
+    return word_bags(corpus, 1 + bonus * np.repeat(has_order, np.diff(corpus.modality_starts))[corpus.words])
+
+
+def weighted_rows(bags: SparseRows, word_weights: np.ndarray) -> SparseRows:
+    """Like `tfidf`, for `lead_bags`."""
+    return bags.with_values(np.sqrt(bags.values) * word_weights[bags.columns]).unit_rows()

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from topickin.data.bag_of_words import inverse_frequencies, tfidf, word_bags
+from topickin.data.bag_of_words import inverse_frequencies, lead_bags, tfidf, weighted_rows, word_bags
 from topickin.data.sparse_rows import SparseRows
+from topickin.queries.topic_tables import edited_counts
 from topickin.queries.view import View, derived
 from topickin.similarity.neighbours import Neighbours, profiles, topic_focus
 
@@ -12,20 +13,37 @@ _SHRINKAGE = 3.0  # pseudo-counts, in rows of the log: the mixture of an item wi
 
 @derived()
 def neighbour_index(view: View) -> Neighbours:
-    """The nearest-neighbour index behind `similar(by="alike")`."""
-    trained = view.trained
-    shrinkage, text_weight = _SHRINKAGE if view.corpus.is_log else 0.0, trained.similarity.text_weight
-    counts = [chain.item_counts for chain in trained.chains]
-    texts = text_vectors(view) if text_weight else None
-    return Neighbours(profiles(counts, shrinkage, chain_focus(view)), texts, text_weight)
+    """The nearest-neighbour index behind `similar(by="alike")`. It follows the edits of the topics."""
+    fitted = view.trained.similarity
+    if fitted.item_shares is None:
+        rows = profiles(_item_counts(view), _SHRINKAGE if view.corpus.is_log else 0.0, chain_focus(view))
+    else:
+        rows = profiles([edited_counts(view, chain, own) for chain, own in enumerate(fitted.item_shares)])
+    return Neighbours(rows, compared_texts(view) if fitted.text_weight else None, fitted.text_weight)
+
+
+@derived()
+def compared_texts(view: View) -> SparseRows:
+    """Items x words: the unit rows whose cosine `alike` adds. A word counts less for its hidden topics."""
+    weights = view.trained.similarity.word_weights
+    rows = text_vectors(view) if weights is None else weighted_rows(lead_bags(view.corpus), weights)
+    counts = view.trained.chains[0].word_counts
+    if (shown := edited_counts(view, 0, counts)) is counts:
+        return rows
+    visible = shown.row_sums() / np.maximum(counts.row_sums(), 1e-30)
+    return rows.with_values(rows.values * visible[rows.columns]).unit_rows()
 
 
 @derived()
 def chain_focus(view: View) -> list[np.ndarray] | None:
     """For each chain, how much its topics count in `alike`. A log has no boilerplate to discount."""
-    if view.corpus.is_log:
-        return None
-    return [topic_focus(chain.item_counts) for chain in view.trained.chains]
+    return None if view.corpus.is_log else [topic_focus(counts) for counts in _item_counts(view)]
+
+
+def _item_counts(view: View) -> list[SparseRows]:
+    return [
+        edited_counts(view, number, chain.item_counts) for number, chain in enumerate(view.trained.chains)
+    ]
 
 
 @derived()
@@ -46,13 +64,6 @@ def word_idf(view: View) -> np.ndarray:
 def text_vectors(view: View) -> SparseRows:
     """Items x words: TF-IDF rows of unit length."""
     return tfidf(_bags(view), word_idf(view))
-
-
-@derived()
-def word_norms(view: View) -> np.ndarray:
-    """The length of each column of `text_vectors`."""
-    texts = text_vectors(view)
-    return np.sqrt(np.maximum(texts.with_values(texts.values**2).column_sums(), 1e-30))
 
 
 @derived()

@@ -11,7 +11,7 @@ from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError
 from topickin.notes import counted, note
 from topickin.queries.item_vectors import chain_focus
-from topickin.queries.topic_tables import infer_counts
+from topickin.queries.topic_tables import edited_counts, infer_counts
 from topickin.queries.view import View, derived
 from topickin.similarity.neighbours import profiles
 
@@ -51,7 +51,7 @@ def query_profile(view: View, bags: SparseRows) -> SparseRows:
     """Texts x the topics of all chains, comparable with the items' profiles."""
     return profiles(
         [
-            SparseRows.from_dense(infer_counts(view, bags, chain, QUERY_PRIOR))
+            edited_counts(view, chain, SparseRows.from_dense(infer_counts(view, bags, chain, QUERY_PRIOR)))
             for chain in range(len(view.trained.chains))
         ],
         focus=chain_focus(view),

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from topickin.data.sparse_rows import SparseRows
 from topickin.stored import stored
 
 
@@ -10,3 +13,9 @@ from topickin.stored import stored
 class FittedSimilarity:
     text_weight: float = 0.0
     """The share of TF-IDF cosine in `alike`. At 0, topics alone decide."""
+    fitted_items: int = 0
+    """How many items there were when `text_weight` was fitted."""
+    word_weights: np.ndarray | None = None
+    """What stands in for each word's IDF where there are `item_shares`."""
+    item_shares: tuple[SparseRows, ...] | None = None
+    """For each chain, items x topics: smoothed mixtures. Without them the chains' own counts are compared."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _STEPS = 2**11  # on this grid products and their sums are exact in float32, in whatever order BLAS adds them
 _MOST_DENSE_CELLS = 2**26
 _LEAST_BLOCKED_ITEMS, _MOST_NARROW_TOPICS = 2**14, 10
+_MOST_SCANNED_ITEMS = 2**17
 _CANDIDATES = 100
 _ITEMS_FOR_FOCUS = 50_000
 _LEAST_BATCH = 32  # queries; fewer are answered before Numba would have loaded
@@ -68,19 +69,31 @@ class Neighbours:
         return queries.dense() @ table[:, : len(self.profiles)]
 
     def of_items(self, items: np.ndarray, n: int, allowed: np.ndarray | None = None) -> SparseRows:
-        """For each of `items`, its `n` nearest among the `allowed` others, best first."""
+        """For each of `items`, its `n` nearest among the `allowed` others, best first.
+
+        Shared words count only among the nearest by topics, so a longer list starts with a shorter one.
+        """
         if self.texts is None or not self.text_weight:
             return self._nearest(items, n, allowed)
-        return self._reranked(self._nearest(items, max(n, _CANDIDATES), allowed), self.texts.take(items), n)
+        nearest = self._nearest(items, max(n, _CANDIDATES), allowed)
+        is_candidate, cosines = nearest.ranks() <= _CANDIDATES, np.zeros(len(nearest.columns))
+        cosines[is_candidate] = _listed_cosines(
+            self.texts.take(items), nearest.keep(is_candidate), self.texts
+        )
+        scores = (1 - self.text_weight) * nearest.values + self.text_weight * cosines
+        return best_entries(nearest.with_values(scores), n)
 
-    def of_text(
-        self, profile: SparseRows, text: SparseRows, n: int, allowed: np.ndarray | None
-    ) -> SparseRows:
-        """Every item's text is compared: a rare word of a short query may say little about its topics."""
+    def of_profile(self, profile: SparseRows, n: int, allowed: np.ndarray | None) -> SparseRows:
+        """The `n` items nearest to one profile, by topics alone."""
+        if self.is_large:
+            return self._blocks.nearest(profile, np.array([-1]), n, allowed)
         scores = self.affinities(profile)
-        if self.texts is not None:
-            scores = self._blended(scores, self.texts.matvec(text.dense()[0]))
         return best(scores if allowed is None else scores * allowed, n)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether one query would notice a scan of all items."""
+        return len(self.profiles) > _MOST_SCANNED_ITEMS
 
     def _nearest(self, items: np.ndarray, n: int, allowed: np.ndarray | None) -> SparseRows:
         queries, width = self.profiles.take(items), len(self.profiles)
@@ -99,25 +112,6 @@ class Neighbours:
         scratch = np.empty_like(mask), np.empty(shape[1], np.int64)
         nearest(queries.arrays, items.astype(np.int64), self._by_topic, mask, *scratch, found, scores)
         return best_places(found, scores, n, width)
-
-    def _reranked(self, candidates: SparseRows, queries: SparseRows, n: int) -> SparseRows:
-        assert self.texts is not None
-        query, cosines = np.zeros(queries.width, np.float32), np.zeros(len(candidates.columns))
-        if len(candidates) >= _LEAST_BATCH:
-            from topickin.similarity.kernels import listed_products
-
-            listed_products(queries.arrays, candidates.arrays, self.texts.arrays, query, cosines)
-        else:
-            for row in range(len(candidates)):
-                (words, weights), texts = queries.row(row), self.texts.take(candidates.row(row)[0])
-                query[words] = weights
-                products = np.bincount(texts.entry_rows(), texts.values * query[texts.columns], len(texts))
-                cosines[candidates.indptr[row] : candidates.indptr[row + 1]] = products
-                query[words] = 0
-        return best_entries(candidates.with_values(self._blended(candidates.values, cosines)), n)
-
-    def _blended(self, affinities: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-        return ((1 - self.text_weight) * affinities + self.text_weight * cosines).astype(np.float32)
 
     @property
     def _suits_blocks(self) -> bool:
@@ -140,3 +134,20 @@ class Neighbours:
         table = np.zeros((rows.width, len(rows) + -len(rows) % 16), np.float32)  # whole vectors
         table[rows.columns, rows.entry_rows()] = rows.values
         return table
+
+
+def _listed_cosines(queries: SparseRows, lists: SparseRows, texts: SparseRows) -> np.ndarray:
+    """The product of each query with each of the `texts` in its list."""
+    query, cosines = np.zeros(queries.width, np.float32), np.zeros(len(lists.columns))
+    if len(lists) >= _LEAST_BATCH:
+        from topickin.similarity.kernels import listed_products
+
+        listed_products(queries.arrays, lists.arrays, texts.arrays, query, cosines)
+        return cosines
+    for row in range(len(lists)):
+        (words, weights), listed = queries.row(row), texts.take(lists.row(row)[0])
+        query[words] = weights
+        products = np.bincount(listed.entry_rows(), listed.values * query[listed.columns], len(listed))
+        cosines[lists.indptr[row] : lists.indptr[row + 1]] = products
+        query[words] = 0
+    return cosines

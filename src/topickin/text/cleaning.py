@@ -15,7 +15,7 @@ _MARKUP = re.compile(
            | !-- (?:(?!<!--).)*? -->
            | [!?][a-z][^<>]*+ >
            | /?[a-z][a-z0-9:-]*+ (?:\s[^<>=]{1,40}=[^<>]*+)? \s*+ /?> )""",
-    re.VERBOSE | re.DOTALL,
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _FORUM_MARKUP = re.compile(r"\[/?(?:h\d|url|img|color|size|font|quote|list|code)(?:=[^\[\]]*+)?\]")
 _PATH = r"[a-z0-9._~:/?#@!$&*+;=%-]*+"
@@ -47,9 +47,18 @@ def normalise_phrase(phrase: str) -> str:
 
 def clean(text: str) -> str:
     """Normalised text without HTML, forum markup, URLs or e-mail addresses."""
-    text = normalise(_ENTITY.sub(_decode_entity, text))
-    text = _FORUM_MARKUP.sub(" ", _MARKUP.sub(" ", text))
+    text = _without_tags(normalise(_ENTITY.sub(_decode_entity, text)))
     return _ADDRESS.sub(" ", text) if _may_hold_address(text) else text
+
+
+def without_markup(text: str) -> str:
+    """The text as a reader would see it: entities decoded, and no HTML or forum markup."""
+    return _without_tags(_ENTITY.sub(_decode_entity, text))
+
+
+def _without_tags(text: str) -> str:
+    text = _MARKUP.sub(" ", text) if "<" in text else text
+    return _FORUM_MARKUP.sub(" ", text) if "[" in text else text
 
 
 def _may_hold_address(text: str) -> bool:

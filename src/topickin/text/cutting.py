@@ -64,13 +64,6 @@ def tag_settings(separator: str, stop_words: Iterable[str] = ()) -> TextSettings
     return TextSettings(tuple(sorted(_listed(stop_words))), separator=separator, rules=CURRENT_RULES)
 
 
-def cut(texts: pl.Series, settings: TextSettings) -> pl.Series:
-    """`cut_text` for each of a column's texts. A missing text has no words."""
-    import polars as pl
-
-    return pl.Series(texts.name, [cut_text(text or "", settings) for text in texts], pl.List(pl.String))
-
-
 def cut_text(text: str, settings: TextSettings) -> list[str]:
     """The words of a text that may be in a topic, before inflections are folded and words are counted."""
     tokeniser = tokeniser_for(settings)

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Sequence, Set
 import numpy as np
 
 _ENDINGS = ("s", "ing", "ed")
-_SIGNS = str.maketrans("", "", "-.")
 _IRREGULAR = dict(
     re.findall(
         r"(\w+)>(\w+)",
@@ -27,20 +26,20 @@ _IRREGULAR = dict(
 )
 
 
-def stems(words: Sequence[str]) -> list[str]:
-    """The Snowball stem of each word. `wi-fi` has that of `wifi`, and a phrase that of its last word."""
+def inflection_keys(words: Sequence[str]) -> list[str]:
+    """A key for each word, which its inflections share. A phrase is inflected in its last word."""
     from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-    return Stemmer("english", 0).stemWords(list(map(_regular, words)))
-
-
-def inflection_keys(words: Sequence[str]) -> list[str]:
-    """A key for each word, which its inflections share."""
     english = [word for word in words if word and word.isascii()]
-    keys = {
-        word: f"{stem} {_root(_regular(word))}" for word, stem in zip(english, stems(english), strict=True)
-    }
+    regular = list(map(_regular, english))
+    stems = Stemmer("english", 0).stemWords(regular)
+    keys = dict(zip(english, map("{}\t{}".format, stems, map(_root, regular)), strict=True))
     return [keys.get(word, word) for word in words]
+
+
+def stem_of(key: str) -> str:
+    """The Snowball stem within a key, which `universe` shares with `university`."""
+    return key.partition("\t")[0]
 
 
 def shown_forms(words: Sequence[str], counts: np.ndarray, known: Iterable[str], fixed: Set[str]) -> list[str]:
@@ -61,9 +60,10 @@ def shown_forms(words: Sequence[str], counts: np.ndarray, known: Iterable[str], 
 
 
 def _regular(word: str) -> str:
+    """`children` as `child`, `wi-fi` as `wifi`, and `u.s.` as `u.s`."""
     if word.isalpha():
         return _IRREGULAR.get(word, word)
-    return word.translate(_SIGNS) if word[:1].isalpha() and word[1:2] != "." else word.rstrip(".")
+    return word.replace("-", "").rstrip(".")
 
 
 def _root(word: str) -> str:

@@ -1,69 +1,96 @@
-"""Fit how much shared words count beside the topics when items are compared."""
+"""Fit what `alike` uses beside the topics: smoothed mixtures, and the weight of shared words."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from topickin.data.arrays import pair_keys
-from topickin.data.bag_of_words import smoothed_idf, tfidf, word_bags
+from topickin.data.bag_of_words import lead_bags, smoothed_idf, tfidf, weighted_rows, word_bags
 from topickin.data.corpus import Corpus, ItemTable, user_token_count
 from topickin.data.scattered import by_pieces, collected, joined
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_documents
 from topickin.data.vocabulary import word_frequencies
 from topickin.lda.inference import fold_in, pad_topics
-from topickin.lda.posterior import Estimate, word_probabilities
-from topickin.progress import Watch
+from topickin.lda.posterior import word_probabilities
+from topickin.progress import Monitor
 from topickin.similarity.fitted import FittedSimilarity
-from topickin.similarity.neighbours import Neighbours, profiles
+from topickin.similarity.neighbours import Neighbours, profiles, topic_focus
+from topickin.similarity.smoothing import smoothed_shares, word_weights
 from topickin.storage.schema import Trained
 
-_TEXT_WEIGHTS = (0.0, 0.2, 0.35, 0.5)  # words predict words, so the test flatters them: they get half at most
+_TEXT_WEIGHTS = (0.0, 0.1, 0.2, 0.3)  # words predict words, so the test flatters them and needs a cap
 _TOP = 10
-_TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 5_000, 0.25
+_TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 3_000, 0.25
+_MOST_SMOOTHED_CELLS, _MOST_SMOOTHING_WORK = 2**25, 2**32
+_GROWTH_TO_REFIT = 1.25
 
 
-def fit_similarity(model: Trained, earlier: Trained | None, threads: int, watch: Watch) -> FittedSimilarity:
-    """After an update, the weight of `earlier` is kept."""
-    if earlier is not None:
-        return earlier.similarity
-    if model.corpus.is_log or not model.options.blend:
+def fit_similarity(
+    model: Trained, earlier: Trained | None, threads: int, monitor: Monitor
+) -> FittedSimilarity:
+    """An update keeps the weight of text until the items have grown by a quarter."""
+    corpus, chains = model.corpus, model.chains
+    if corpus.is_log or not model.options.blend:
         return FittedSimilarity()
-    return FittedSimilarity(fit_text_weight(model.corpus, model.chains, model.options.seed))
+    monitor.report("Comparing texts")
+    counts = [chain.item_counts for chain in chains]
+    focus = [topic_focus(own) for own in counts]
+    fitted = FittedSimilarity()
+    if _suits_smoothing(model):
+        bags = lead_bags(collected(corpus))
+        weights = word_weights(bags, profiles(counts, focus=focus))
+        shares = smoothed_shares(counts, weighted_rows(bags, weights), chains, focus)
+        fitted = FittedSimilarity(word_weights=weights, item_shares=shares)
+    if earlier is not None and len(corpus.documents) < _GROWTH_TO_REFIT * earlier.similarity.fitted_items:
+        kept = earlier.similarity
+        return replace(fitted, text_weight=kept.text_weight, fitted_items=kept.fitted_items)
+    weight = _fit_text_weight(model, focus, fitted.word_weights)
+    return replace(fitted, text_weight=weight, fitted_items=len(corpus.documents))
 
 
-def fit_text_weight(corpus: Corpus, chains: tuple[Estimate, ...], seed: int) -> float:
+def _suits_smoothing(model: Trained) -> bool:
+    """Smoothing holds dense tables of texts x topics. In a collective model, users say more than words."""
+    corpus, width = model.corpus, model.topics * len(model.chains)
+    return (
+        not corpus.is_collective
+        and len(corpus.documents) * width <= _MOST_SMOOTHED_CELLS
+        and len(corpus.words) * width <= _MOST_SMOOTHING_WORK
+    )
+
+
+def _fit_text_weight(model: Trained, focus: list[np.ndarray], weights: np.ndarray | None) -> float:
     """Hide some words of some documents, and take the weight whose neighbours have most of them."""
-    generator = np.random.default_rng([seed, 5])
+    corpus, generator = model.corpus, np.random.default_rng([model.options.seed, 5])
     chosen = generator.permutation(np.flatnonzero(_count_words(corpus) > 1))[:_TEXT_POOL]
     queries = min(_TEXT_QUERIES, len(chosen) // 2)
     if queries < _TOP:
-        return _TEXT_WEIGHTS[1]
+        return _TEXT_WEIGHTS[-2]
     wanted = np.isin(np.arange(len(corpus.documents)), chosen)
     sample = collected(keep_documents(replace(corpus, items=ItemTable()), wanted))
-    bags = word_bags(sample).take(chosen.argsort().argsort())
-    idf = smoothed_idf(word_frequencies(corpus)[0, user_token_count(corpus) :], len(corpus.documents))
-    query_bags, others = bags.take(slice(queries)), bags.take(slice(queries, None))
-    hides = generator.random(len(query_bags.columns)) < _HIDDEN_WORDS
-    known, hidden = query_bags.keep(~hides), query_bags.keep(hides)
+    order = chosen.argsort().argsort()
+    bags = word_bags(sample).take(order)
+    hides = (generator.random(len(bags.columns)) < _HIDDEN_WORDS) & (bags.entry_rows() < queries)
+    known, hidden = bags.keep(~hides), bags.keep(hides).keys()
+
     counts = []
-    for chain in chains:
-        fit = pad_topics(word_probabilities(corpus, chain.word_counts, chain.priors.beta))
-        folded = SparseRows.from_dense(fold_in(known, fit, chain.priors.alpha))
+    for chain in model.chains:
+        phi = pad_topics(word_probabilities(corpus, chain.word_counts, chain.priors.beta))
+        folded = SparseRows.from_dense(fold_in(known.take(slice(queries)), phi, chain.priors.alpha))
         counts.append(SparseRows.stacked([folded, chain.item_counts.take(chosen[queries:])]))
-    pool = SparseRows.stacked([known, others])
-    neighbours = Neighbours(profiles(counts), tfidf(pool, idf))
-    hidden_pairs = hidden.keys()
+    if weights is None:
+        idf = smoothed_idf(word_frequencies(corpus)[0, user_token_count(corpus) :], len(corpus.documents))
+        index = Neighbours(profiles(counts, focus=focus), tfidf(known, idf))
+    else:
+        texts = weighted_rows(lead_bags(sample).take(order).keep(~hides), weights)
+        index = Neighbours(profiles(smoothed_shares(counts, texts, model.chains, focus)), texts)
 
     def recall(weight: float) -> float:
-        neighbours.text_weight = weight
-        nearest = neighbours.of_items(np.arange(queries), _TOP)
-        texts = pool.take(nearest.columns)
-        found_pairs = np.sort(pair_keys(nearest.entry_rows().repeat(texts.sizes), texts.columns))
-        hits = np.searchsorted(found_pairs, hidden_pairs, "right") - np.searchsorted(
-            found_pairs, hidden_pairs
-        )
-        return float(np.log1p(hits).sum())
+        index.text_weight = weight
+        nearest = index.of_items(np.arange(queries), _TOP)
+        theirs = known.take(nearest.columns)
+        found = np.sort(pair_keys(nearest.entry_rows().repeat(theirs.sizes), theirs.columns))
+        return float(np.log1p(np.searchsorted(found, hidden, "right") - np.searchsorted(found, hidden)).sum())
 
     return max(_TEXT_WEIGHTS, key=recall)
 

@@ -13,8 +13,8 @@ from topickin.data.id_map import IdMap
 from topickin.data.numbering import Numbering
 from topickin.data.reading.bags import flatten
 from topickin.data.reading.catalogue import Catalogue
-from topickin.data.reading.columns import Coded
 from topickin.data.reading.distributed import united
+from topickin.data.reading.gathering import Coded
 from topickin.data.recipe import ReadOptions
 from topickin.data.scattered import by_pieces, first_positions, joined, take, within
 from topickin.errors import UsageError
