@@ -16,7 +16,7 @@ def lists(queries, places=10):
 
 
 def examples(queries, places=10):
-    return examples_of(*lists(queries, places), np.random.default_rng(0))
+    return examples_of(*lists(queries, places))
 
 
 def test_the_gradient_matches_the_loss():
@@ -35,8 +35,10 @@ def test_it_learns_what_marks_a_hit_by_the_features_name(places):
     assert np.mean(found.argmax(axis=1) == wanted.argmax(axis=1)) > 0.9
 
 
-def test_the_sampled_places_stand_for_all():
-    assert examples(500, 100).weights.sum(axis=1).mean() == pytest.approx(100, rel=0.03)
+def test_a_constant_feature_is_left_out():
+    candidates, gains = lists(300)
+    candidates.features["always"] = np.ones((300, 1))
+    assert fit_reranker([examples_of(candidates, gains)], 1).features == ("a", "b", "c")
 
 
 def test_a_few_hits_fit_no_reranker():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -54,6 +55,11 @@ class Interactions:
         """From users x items, with no order."""
         return cls(matrix.indptr, matrix.columns, matrix.width, matrix.values)
 
+    @classmethod
+    def singles(cls, items: np.ndarray, item_count: int) -> Interactions:
+        """A user for each of `items`, who has only that."""
+        return cls(np.arange(len(items) + 1), items.astype(np.uint32), item_count)
+
     def __len__(self) -> int:
         """The number of users."""
         return len(self.indptr) - 1
@@ -75,10 +81,21 @@ class Interactions:
         """Users x items, with the summed weight of each pair."""
         return SparseRows.summed(self.indptr, self.items, self.weights, self.item_count)
 
+    def rows(self) -> SparseRows:
+        """Users x items, with a 1 for each row. So an item may stand twice."""
+        return SparseRows(self.indptr, self.items, np.ones(len(self.items), np.float32), self.item_count)
+
+    @cached_property
+    def first_rows(self) -> Interactions:
+        """The log without repeats."""
+        is_first = self.is_first()
+        return replace(self) if is_first.all() else self.keep(is_first)
+
     def is_first(self) -> np.ndarray:
         """For each row, whether it is the user's first with that item."""
-        first = np.zeros(len(self.items), bool)
-        first[np.unique(self.keys(), return_index=True)[1]] = True
+        by_item, first = stable_order(self.items), np.ones(len(self.items), bool)
+        users, items = self.users()[by_item], self.items[by_item]
+        first[by_item[1:]] = (users[1:] != users[:-1]) | (items[1:] != items[:-1])
         return first
 
     def keep(self, mask: np.ndarray) -> Interactions:
@@ -87,8 +104,11 @@ class Interactions:
 
     def take(self, users: np.ndarray | slice) -> Interactions:
         """These users, numbered anew in the given order."""
-        firsts = self.indptr[:-1][users]
-        sizes = self.indptr[1:][users] - firsts
+        return self.runs(self.indptr[:-1][users], self.indptr[1:][users])
+
+    def runs(self, firsts: np.ndarray, ends: np.ndarray) -> Interactions:
+        """A user for each run of rows `first:end`."""
+        sizes = ends - firsts
         if len(firsts) == 1:  # a single query, where each NumPy call counts
             return self._rows(np.arange(firsts[0], firsts[0] + sizes[0]), np.array([0, sizes[0]]))
         return self._rows(spans(firsts, sizes), starts_of(sizes))

@@ -19,8 +19,8 @@ def last_time_kept(times: np.ndarray, share: float) -> float:
     return float(min(np.quantile(times, 1 - share, method="lower"), earlier))
 
 
-def by_last_item(log: Interactions, count: int = 1) -> np.ndarray:
-    """Each user's last `count` rows, but never a user's first."""
+def by_last_item(log: Interactions, count: int | np.ndarray = 1) -> np.ndarray:
+    """Each user's last `count` rows, but never a user's first. `count` may have a number for each user."""
     rows = np.arange(len(log.items))
     firsts_held = np.maximum(log.indptr[1:] - count, log.indptr[:-1] + 1)
     return rows >= firsts_held.repeat(log.sizes)

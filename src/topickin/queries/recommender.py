@@ -112,4 +112,4 @@ def _row_weights(view: View) -> np.ndarray | None:
 
 
 def _singles(view: View, items: np.ndarray) -> Interactions:
-    return Interactions(np.arange(len(items) + 1), items.astype(np.uint32), len(view.corpus.item_ids))
+    return Interactions.singles(items, len(view.corpus.item_ids))

@@ -1,6 +1,7 @@
 """The first stage of a list: the signals propose candidates, and then describe them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from topickin.recommend.fitted import FittedRecommender, FittedSignal, popular_s
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, for_everyone, top_of_sum
 from topickin.recommend.signals import SIGNALS
-from topickin.recommend.signals.base import FitOptions, TopicModel
+from topickin.recommend.signals.base import FitOptions, Signal, TopicModel
 
 POOL = 100
 """How many candidates the reranker chooses the top of a list from."""
@@ -31,23 +32,20 @@ class Candidates(NamedTuple):
     features: dict[str, np.ndarray]
     """Each broadcasts to queries x places."""
 
-    def stacked(self, names: Sequence[str], spare: int = 0) -> np.ndarray:
-        """Features x all places of all queries, and then `spare` columns of zeros."""
-        stack = np.empty((len(names), self.items.size + spare), np.float32)
-        stack[:, self.items.size :] = 0
-        for row, name in zip(stack[:, : self.items.size].reshape(-1, *self.items.shape), names, strict=True):
-            row[...] = self.features[name]
-        return stack
 
+def fit_signals(
+    log: Interactions, options: FitOptions, earlier: Sequence[FittedSignal] = (), changed: int = 0
+) -> tuple[FittedSignal, ...]:
+    """Every signal that applies to this log. `earlier` were fitted on nearly the same rows, and may stay."""
+    lasting = {signal.name: signal for signal in earlier}
 
-def fit_signals(log: Interactions, options: FitOptions) -> tuple[FittedSignal, ...]:
-    """Every signal that applies to this log."""
-    fits = run_all(lambda signal: signal.fit(log, options), SIGNALS, options.threads)
-    return tuple(
-        FittedSignal(signal.name, tuple(tables.items()))
-        for signal, tables in zip(SIGNALS, fits, strict=True)
-        if tables is not None
-    )
+    def fit(signal: type[Signal]) -> FittedSignal | None:
+        if (old := lasting.get(signal.name)) and (kept := signal.carried_over(dict(old.tables), log.item_count)):
+            return replace(old, tables=tuple(kept.items()))
+        tables = signal.fit(log, options)
+        return None if tables is None else FittedSignal(signal.name, tuple(tables.items()), changed)
+
+    return tuple(filter(None, run_all(fit, SIGNALS, options.threads)))
 
 
 class Retriever:

@@ -1,7 +1,7 @@
 """What training stores for the recommender. Only arrays, so that a model loads without the signals' code."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from topickin.data.sparse_rows import SparseRows
 from topickin.stored import stored
 
 Table = np.ndarray | SparseRows | float
+
+Task = Literal["users", "also", "repeats"]
+"""The kind of query, each with a reranker of its own. With "repeats" a history's items may come again."""
 
 
 @stored("signal")
@@ -18,6 +21,8 @@ class FittedSignal:
 
     name: str
     tables: tuple[tuple[str, Table], ...] = ()
+    changed: int = 0
+    """How many tokens all updates had added or removed when it was fitted."""
 
 
 @stored("reranker")

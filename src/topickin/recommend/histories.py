@@ -6,14 +6,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from topickin.compiling import kernel
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 
 Value = TypeVar("Value")
 
+_RECENT_ROWS, _RECENT_DECAY = 10, 0.6
+_NO_TIMES = np.zeros(0)
+
 
 class Histories:
-    """Each view is queries x items, and is computed when a signal first asks for it."""
+    """Each view is queries x items, and is computed when a signal first asks for it.
+
+    In the views that follow the order, rows with the same time weigh the same, and an item may stand twice.
+    """
 
     def __init__(self, log: Interactions) -> None:
         self.log = log
@@ -40,5 +47,59 @@ class Histories:
 
     @cached_property
     def whole(self) -> SparseRows:
-        """Every item with the same weight. Rows sum to 1."""
+        """Every item with the same weight. A query's weights sum to 1, here and below."""
         return self.pairs.with_values((1 / self.lengths).repeat(self.pairs.sizes))
+
+    @property
+    def last(self) -> SparseRows:
+        """The rows with the latest time."""
+        return self._by_order[0]
+
+    @property
+    def recent(self) -> SparseRows:
+        """The last few rows, with weights that fall quickly."""
+        return self._by_order[1]
+
+    @property
+    def fading(self) -> SparseRows:
+        """All rows. The n-th from the end weighs 1 / n."""
+        return self._by_order[2]
+
+    @cached_property
+    def _by_order(self) -> list[SparseRows]:
+        log = self.log
+        indptrs = np.zeros((3, len(log.indptr)), np.int64)
+        items, weights = np.empty((3, len(log.items)), np.uint32), np.empty((3, len(log.items)), np.float32)
+        _weigh(log.indptr, log.items, _NO_TIMES if log.times is None else log.times, indptrs, items, weights)
+        return [
+            SparseRows(indptrs[view], items[view, :size], weights[view, :size], log.item_count)
+            for view, size in enumerate(indptrs[:, -1].tolist())
+        ]
+
+
+@kernel
+def _weigh(
+    indptr: np.ndarray,
+    items: np.ndarray,
+    times: np.ndarray,
+    view_indptrs: np.ndarray,
+    view_items: np.ndarray,
+    view_weights: np.ndarray,
+) -> None:
+    """Fill the views `last`, `recent` and `fading`, from the latest row back, one time after another."""
+    for view in range(3):
+        size, most_later = 0, (1, _RECENT_ROWS, len(items))[view]
+        for query in range(len(indptr) - 1):
+            first, end, total = indptr[query], indptr[query + 1], 0.0
+            while end > first and (later := indptr[query + 1] - end) < most_later:
+                start = end - 1
+                while len(times) and start > first and times[start - 1] == times[start]:
+                    start -= 1
+                weight = 2 / (2 * later + end - start + 1) if view == 2 else _RECENT_DECAY**later
+                for row in range(start, end):
+                    view_items[view, size], view_weights[view, size] = items[row], weight
+                    size, total = size + 1, total + weight
+                end = start
+            for entry in range(view_indptrs[view, query], size):
+                view_weights[view, entry] /= total
+            view_indptrs[view, query + 1] = size

@@ -41,6 +41,12 @@ def for_everyone(queries: int, weight: float) -> SparseRows:
     )
 
 
+def concatenated_rows(first: SparseRows, second: SparseRows) -> SparseRows:
+    """Each row with the entries of both tables, so that a column may stand twice."""
+    both = SparseRows.side_by_side([first, second])
+    return SparseRows(both.indptr, both.columns % np.uint32(first.width), both.values, first.width)
+
+
 def top_of_sum(
     products: Sequence[Product], count: int, excluded: SparseRows, allowed: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:

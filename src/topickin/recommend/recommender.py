@@ -1,7 +1,7 @@
 """Items for a history, in two stages: the signals give candidates, and a reranker orders them."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,14 +11,12 @@ from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import LEAST_SCORE
 from topickin.recommend.candidates import POOL, Candidates, Retriever, among
 from topickin.recommend.cooccurrence import as_rows
-from topickin.recommend.fitted import FittedRecommender
+from topickin.recommend.fitted import FittedRecommender, Task
 from topickin.recommend.histories import Histories
+from topickin.recommend.products import concatenated_rows
 from topickin.recommend.reranker import Network
 from topickin.recommend.signals.base import TopicModel
 from topickin.recommend.signals.topics import Topics
-
-Task = Literal["users", "also", "repeats"]
-"""The kind of query, each with a reranker of its own. With "repeats" a history's items may come again."""
 
 _PLACES_AT_ONCE = 25_000  # so that their features stay in the CPU's cache
 _ROWS_AT_ONCE = 2**17
@@ -100,7 +98,7 @@ class Recommender:
     def reasons(self, asked: Interactions, items: np.ndarray) -> Reasons:
         """Why `items` suit one history. The cost is linear in their number and in the history's length."""
         history, items = Histories(asked), items.astype(np.uint32)
-        rows = Interactions(np.arange(len(asked.items) + 1), asked.items, asked.item_count)
+        rows = Interactions.singles(asked.items, asked.item_count)
         notes: list[list[tuple[str, int]]] = [[] for _ in items]
         for signal in self._retriever.signals.values():
             for place, remark, other in signal.remarks(history, items):
@@ -123,6 +121,8 @@ class Recommender:
         found = (
             (asked.items[first].astype(np.int64) * asked.item_count + asked.items[last]) * 2 + last - first
         )
+        if asked.times is not None:
+            found = found * 2 + (asked.times[first] == asked.times[last])
         histories = Histories(asked.take(short))
         for signal in self._retriever.signals.values():
             kinds, count = signal.kinds(histories)
@@ -178,11 +178,7 @@ def _excluded(asked: Interactions, task: Task, owned: SparseRows | None) -> Spar
     """Queries x items: what the lists leave out. An item may stand twice in a row."""
     if task == "repeats":
         return SparseRows.empty(len(asked), asked.item_count) if owned is None else owned
-    own = SparseRows(asked.indptr, asked.items, np.ones(len(asked.items), np.float32), asked.item_count)
-    if owned is None:
-        return own
-    both = SparseRows.side_by_side([own, owned])
-    return SparseRows(both.indptr, both.columns % np.uint32(own.width), both.values, own.width)
+    return asked.rows() if owned is None else concatenated_rows(asked.rows(), owned)
 
 
 def _batches(

@@ -4,6 +4,7 @@ Its output is added to the log of the retrieval score, so with little data it ch
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,12 @@ from topickin.compiling import kernel
 from topickin.parallel import run_all
 from topickin.recommend.candidates import Candidates
 from topickin.recommend.fitted import Reranker
-from topickin.simd import LANES, at, largest, load, multiply_add, splat, store
+from topickin.simd import LANES, at, largest, load, multiply_add, padded, splat, store
 
 _HIDDEN = 16
 _LEAST_HITS = 100
-_PENALTY = 3.0  # in hits: the pull of the parameters towards zero
+_PENALTY = 30.0  # in hits: the pull of the parameters towards zero
 _STEPS = 60
-_PLACES = 32
 _CASES_AT_ONCE = 4 * LANES
 
 
@@ -29,16 +29,20 @@ class Examples(NamedTuple):
     inputs: np.ndarray
     """Features x (lists * places)."""
     weights: np.ndarray
-    """Lists x places: the retrieval score, raised where a place stands for others that were left out."""
+    """Lists x places: the retrieval score."""
     gains: np.ndarray
     """Lists x places: above 0 at a held-out item."""
+
+    def of(self, names: Sequence[str]) -> np.ndarray:
+        """The inputs of these features."""
+        return self.inputs[[self.names.index(name) for name in names]]
 
 
 class Network:
     """A reranker, ready to answer."""
 
     def __init__(self, reranker: Reranker) -> None:
-        self._names = reranker.features
+        self._centres = dict(zip(reranker.features, reranker.centre, strict=True))
         weights = reranker.parameters[:-2] / reranker.spread[:, None].astype(float)
         biases = reranker.parameters[-2] - (reranker.centre[:, None] * weights).sum(axis=0)
         self._units = np.ascontiguousarray(
@@ -48,37 +52,25 @@ class Network:
     def corrections(self, candidates: Candidates) -> np.ndarray:
         """Queries x places: what to add to the log of each retrieval score."""
         cases = candidates.items.size
-        inputs = candidates.stacked(self._names, -cases % _CASES_AT_ONCE)
+        inputs = np.empty((len(self._centres), padded(cases, _CASES_AT_ONCE)), np.float32)
+        inputs[:, cases:] = 0
+        rows = inputs[:, :cases].reshape(len(inputs), *candidates.items.shape)
+        for number, (name, centre) in enumerate(self._centres.items()):
+            rows[number] = candidates.features.get(name, centre)  # a public model may have lost a signal
         outputs = np.empty(inputs.shape[1], np.float32)
         _forward(inputs, self._units, outputs)
         return outputs[:cases].reshape(candidates.items.shape)
 
 
-def examples_of(candidates: Candidates, gains: np.ndarray, generator: np.random.Generator) -> Examples:
-    """The lists that have a gain, each cut to its hits and a sample of its other places.
-
-    Priority sampling (Duffield, Lund and Thorup, 2007) favours strong rivals and keeps sums unbiased.
-    """
-    lists, names = np.flatnonzero(gains.any(axis=1)), tuple(candidates.features)
-    weights, gains, width = candidates.retrieval_score[lists], gains[lists], gains.shape[1]
-    places = np.tile(np.arange(width), (len(lists), 1))
-    if width > _PLACES:
-        sizes = np.sqrt(weights)
-        is_kept = (gains > 0) & ((gains > 0).cumsum(axis=1) <= _PLACES // 2)
-        priorities = np.where(is_kept, np.inf, sizes / (1 - generator.random(weights.shape)))
-        order = np.argsort(-priorities, axis=1, kind="stable")
-        places, threshold = (
-            order[:, :_PLACES],
-            np.take_along_axis(priorities, order[:, _PLACES, None], axis=1),
-        )
-        raised = np.where(is_kept, weights, np.maximum(weights, sizes * threshold))
-        weights, gains = (np.take_along_axis(each, places, axis=1) for each in (raised, gains * is_kept))
-    inputs = candidates.stacked(names).take((lists[:, None] * width + places).ravel(), axis=1)
-    return Examples(names, inputs, weights.astype(np.float32), gains)
+def examples_of(candidates: Candidates, gains: np.ndarray) -> Examples:
+    """The lists that have a gain."""
+    lists = np.flatnonzero(gains.any(axis=1))
+    inputs = np.array([np.broadcast_to(each, gains.shape)[lists] for each in candidates.features.values()], np.float32)
+    return Examples(tuple(candidates.features), inputs.reshape(len(inputs), -1), candidates.retrieval_score[lists], gains[lists])
 
 
-def fit_reranker(batches: Sequence[Examples], threads: int) -> Reranker | None:
-    """Minimise the cross-entropy of the held-out items. None if they are few. The inputs are overwritten."""
+def fit_reranker(batches: list[Examples], threads: int) -> Reranker | None:
+    """Minimise the cross-entropy of the held-out items. None if they are few. `batches` is overwritten."""
     from scipy.optimize import minimize
 
     hits = sum(np.count_nonzero(batch.gains) for batch in batches)
@@ -115,20 +107,20 @@ def cross_entropy(parameters: np.ndarray, batch: Examples) -> tuple[float, np.nd
     return entropy, np.vstack([by_input, by_output], dtype=float)
 
 
-def _standardise(batches: Sequence[Examples]) -> tuple[np.ndarray, np.ndarray]:
-    """Scale the inputs in place. Returns each feature's mean and spread, over the filled places."""
-    count, sums, squares = 0, 0, 0
+def _standardise(batches: list[Examples]) -> tuple[np.ndarray, np.ndarray]:
+    """Keep the features that all batches have and that vary, and scale them. Returns their means and spreads."""
+    names = [name for name in batches[0].names if all(name in batch.names for batch in batches)]
+    count, moments = 0, np.zeros((2, len(names)))
     for batch in batches:
-        filled = batch.inputs[:, batch.weights.ravel() > 0].astype(float)
-        count, sums, squares = (
-            count + filled.shape[1],
-            sums + filled.sum(axis=1),
-            squares + (filled**2).sum(axis=1),
-        )
-    centre = np.asarray(sums / count, np.float32)
-    spread = (np.sqrt(np.maximum(squares / count - (sums / count) ** 2, 0)) + 1e-2).astype(np.float32)
-    for batch in batches:
-        batch.inputs[...] = (batch.inputs - centre[:, None]) / spread[:, None]
+        filled = batch.of(names).compress(batch.weights.ravel() > 0, axis=1).astype(float)
+        count += filled.shape[1]
+        moments += filled.sum(axis=1), np.einsum("ij,ij->i", filled, filled)
+    mean, deviation = moments[0] / count, np.sqrt(np.maximum(moments[1] / count - (moments[0] / count) ** 2, 0))
+    varies = deviation > 1e-4
+    centre, spread = mean[varies].astype(np.float32), (deviation[varies] + 1e-2).astype(np.float32)
+    names = list(compress(names, varies))
+    for number, batch in enumerate(batches):  # one at a time, to bound the memory
+        batches[number] = batch._replace(names=tuple(names), inputs=(batch.of(names) - centre[:, None]) / spread[:, None])
     return centre, spread
 
 

@@ -13,7 +13,7 @@ from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product
 
 Tables = dict[str, Any]
-"""Arrays, `SparseRows` and floats by name. The model file stores them, and `info` shows the floats."""
+"""Arrays, `SparseRows`, flags and floats by name. The model file stores them, and `info` shows the floats."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,11 @@ class Signal:
     def fit(cls, log: Interactions, options: FitOptions) -> Tables | None:
         """What to store, or None if this log has nothing for the signal."""
         return {}
+
+    @classmethod
+    def carried_over(cls, tables: Tables, item_count: int) -> Tables | None:
+        """The tables for a log that has gained a few rows and items, or None to fit them anew."""
+        return None
 
     def __init__(self, tables: Tables, model: TopicModel) -> None:
         self.tables, self.model = tables, model

@@ -34,14 +34,21 @@ class Ease(Signal):
         common = np.argsort(-users, kind="stable")[:MOST_ITEMS]
         common = np.sort(common[users[common] >= max(_LEAST_USERS, options.min_users)]).astype(np.uint32)
         if not len(common):
-            return {"weights": SparseRows.empty(count, count)}
+            return {"weights": SparseRows.empty(count, count), "ordered": log.times is not None}
         gram = _gram(_only_columns(by_user, common), options.threads)
         del by_user
         weights = _regressions(gram, neighbours_kept(count), options.min_users)
         sizes = np.zeros(count, np.int64)
         sizes[common] = weights.sizes
         weights = SparseRows(starts_of(sizes), common[weights.columns], weights.values, count)
-        return {"weights": weights, "penalty": PENALTY}
+        return {"weights": weights, "penalty": PENALTY, "ordered": log.times is not None}
+
+    @classmethod
+    def carried_over(cls, tables: Tables, item_count: int) -> Tables:
+        """The weights of common items move slowly, and inverting is most of a small update's work."""
+        indptr, columns, values = tables["weights"].arrays
+        indptr = np.pad(indptr, (0, item_count + 1 - len(indptr)), "edge")
+        return tables | {"weights": SparseRows(indptr, columns, values, item_count)}
 
     def proposals(self, histories: Histories) -> list[Product]:
         whole = histories.whole
@@ -50,7 +57,11 @@ class Ease(Signal):
     def scores(self, histories: Histories, items: np.ndarray) -> Scores:
         mean = product_at(histories.whole, self.tables["weights"], items)
         ease = mean * histories.lengths[:, None]
-        return Scores({"ease": ease, "ease_bounded": ease / (np.abs(ease) + 0.05)}, direct=_WEIGHT * mean)
+        features = {"ease": ease, "ease_bounded": ease / (np.abs(ease) + 0.05)}
+        if self.tables.get("ordered"):
+            fading = product_at(histories.fading, self.tables["weights"], items)
+            features["ease_fading"] = fading / (np.abs(fading) + 0.01)
+        return Scores(features, direct=_WEIGHT * mean)
 
 
 class _Symmetric:

@@ -34,9 +34,10 @@ class RandomWalk(Signal):
             return as_rows(ends, chances, kept, count).scaled(1 / np.maximum(users.sizes, 1)), shares[kept]
 
         walks, shares = zip(*in_blocks(walk_from, by_item, options.threads), strict=True)
-        return {"walk": SparseRows.stacked(walks), "share": np.concatenate(shares)}
+        return {"walk": SparseRows.stacked(walks), "share": np.concatenate(shares), "ordered": log.times is not None}
 
     def __init__(self, tables: Tables, model: TopicModel) -> None:
+        self.tables = tables
         self._walk: SparseRows = tables["walk"]
         self._share = self._walk.with_values(tables["share"])
 
@@ -46,4 +47,7 @@ class RandomWalk(Signal):
     def scores(self, histories: Histories, items: np.ndarray) -> Scores:
         walk = product_at(histories.whole, self._walk, items)
         share = product_at(histories.whole, self._share, items)
-        return Scores({"walk": np.log(walk + 1e-4), "shared_users": np.log(share + 1e-2)}, direct=walk)
+        features = {"walk": np.log(walk + 1e-4), "shared_users": np.log(share + 1e-2)}
+        if self.tables.get("ordered"):
+            features["walk_recent"] = np.log(product_at(histories.recent, self._walk, items) + 1e-4)
+        return Scores(features, direct=walk)

@@ -5,18 +5,20 @@ from functools import cached_property
 import numpy as np
 
 from topickin.compiling import kernel
+from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best_entries
 from topickin.lda.inference import fold_rows, pad_topics
 from topickin.lda.posterior import Estimate
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, dense_dots
-from topickin.recommend.signals.base import Scores, Signal, Tables, TopicModel
+from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables, TopicModel
 from topickin.recommend.signals.popularity import log_popularity
 from topickin.simd import aligned_zeros
 
 _LEAST_SHARE = 0.004  # a smaller share of a user's mixture is counted as prior
 _ITEMS_PER_TOPIC = 200
+_RECENT_COUNT = 3  # the recent rows together count as at most so many items
 _PRIOR_KEPT = 0.25  # the prior speaks for popular items, which crowd the top of a list without its help
 _SMOOTHING_KEPT = 0.1  # so that a chain which finds no link counts against an item
 _PASSED_OVER = 0.15  # an exponent: someone who lacks a popular item has often seen it and declined
@@ -31,8 +33,12 @@ class Topics(Signal):
 
     name = "topics"
 
+    @classmethod
+    def fit(cls, log: Interactions, options: FitOptions) -> Tables:
+        return {"ordered": log.times is not None}
+
     def __init__(self, tables: Tables, model: TopicModel) -> None:
-        self.model = model
+        self.tables, self.model = tables, model
         self._phis, smoothings = zip(*(_sparse_phi(model, chain) for chain in model.chains), strict=True)
         self._phi, self._smoothing = SparseRows.stacked(self._phis), np.array(smoothings, np.float32)
         self._alpha = np.array([chain.priors.alpha for chain in model.chains], np.float32)
@@ -56,7 +62,12 @@ class Topics(Signal):
         shares = histories.shared(self._main_shares)
         theta = shares[..., :-1] + shares[..., -1:] * self._prior
         chance = self._by_chain(theta, items).sum(axis=1) / len(self._alpha)
-        return Scores({"topics": np.log(chance + 1e-9)}, smooth=chance)
+        features = {"topics": np.log(chance + 1e-9)}
+        if self.tables.get("ordered"):
+            counts = self._folded(histories.recent.scaled(np.minimum(histories.recent.sizes, _RECENT_COUNT)))
+            theta = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9)
+            features["topics_recent"] = np.log(self._by_chain(theta, items).sum(axis=1) / len(self._alpha) + 1e-6)
+        return Scores(features, smooth=chance)
 
     def agreement(self, histories: Histories, items: np.ndarray) -> np.ndarray:
         """The geometric mean of the chains' scores. Each groups items its own way, so it is finer."""
