@@ -11,13 +11,20 @@ from speed_tools import HEADING, Bench, Rows, command, duration, lone_row
 _OPENINGS = 5
 _BROWSER_FLAGS = (
     "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
 )
 # The second frame begins once the first has been painted. The page's clock starts with the navigation.
-_MILLISECONDS_TO_PAINT = """() => new Promise(done =>
-    requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now()))))"""
+_MILLISECONDS_TO_PAINT = """async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    while (document.querySelector("main").ariaBusy !== "false") await frame();
+    await frame();
+    await frame();
+    return performance.now();
+}"""
 
 
 def report(bench: Bench) -> Rows:
@@ -41,6 +48,6 @@ def _seconds_to_open(browser: Browser, path: Path) -> float:
         page = profile.new_page()
         page.goto(path.as_uri())
         milliseconds = page.evaluate(_MILLISECONDS_TO_PAINT)
-        if not page.locator("#map circle").count():
+        if not page.locator(".chart a path").count():
             raise RuntimeError(f"{path} drew no map.")
         return milliseconds / 1e3

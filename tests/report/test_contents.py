@@ -1,51 +1,112 @@
+import json
 import re
 
 import numpy as np
+import polars as pl
 import pytest
 
-from topickin.data.sparse_rows import SparseRows
-from topickin.report import contents as report
-from topickin.report.layout import discs
-from topickin.report.page import render_report
+import topickin
+from topickin.demo_store import make_store
+from topickin.errors import UsageError
+from topickin.report import catalogue
+from topickin.report.contents import contents
+from topickin.report.labels import axis_labels
+from topickin.report.layout import tiles
+from topickin.report.scope import Scope
+
+
+def shown(model, by=None, min_users=5):
+    return contents(Scope(model.view, min_users), by)
 
 
 @pytest.mark.parametrize("name", ["log", "collective"])
 def test_no_user_is_shown(reported, name):
     model = reported[name]
     assert re.fullmatch(r"u\d{4}", model.view.user_ids[0])
-    assert not re.search(r"(?<!\\)\bu\d{4}\b", render_report(model.view) + model._repr_html_())
-    whole, public = (report.contents(reported[key].view) for key in (name, f"public {name}"))
-    assert (whole["heat"], whole["items"]) == (public["heat"], public["items"])
+    assert not re.search(r"\bu\d{4}\b", json.dumps(shown(model), ensure_ascii=False) + model._repr_html_())
 
 
-def test_mixtures_are_those_of_the_api(reported):
-    model = reported["time"]
-    item, _, _, topics, _ = report.contents(model.view)["items"][0]
-    shares = model.mixtures(item).row(0)[1:]
-    assert [share for _, share in topics] == pytest.approx([shares[topic] for topic, _ in topics], rel=1e-3)
+def test_nothing_rests_on_a_few_users():
+    crowd = [(f"u{user}", f"hit{item}", "2024-01-01") for user in range(30) for item in range(user % 3, 9, 3)]
+    collector = [("odd", f"secret{item}", "2024-02-02") for item in range(60)]
+    log = pl.DataFrame(crowd + collector, ["user_id", "item_id", "date"], orient="row")
+    model = topickin.train(log, topics=4, sweeps=60, chains=1, blend=False)
+    assert not re.search("secret|2024-02", json.dumps(shown(model)))
+    assert "Items with fewer than 5 users: 60 of 69." in shown(model)["leftOut"]
+    assert "secret" in json.dumps(shown(model, min_users=1))
+    with pytest.raises(UsageError, match="min_users"):
+        shown(model, min_users=50)
 
 
-def test_a_large_model_says_what_was_left_out(reported, monkeypatch):
-    assert report.contents(reported["log"].view)["leftOut"] == []
-    assert "200 largest of the 700 topics" in render_report(reported["many topics"].view)
-    monkeypatch.setattr(report, "MOST_ITEMS", 5)
-    shown = report.contents(reported["log"].view)
-    assert "Neighbours are listed for the 5 most used" in " ".join(shown["leftOut"])
-    named = [near for *_, neighbours in shown["items"].values() for near, _ in neighbours or ()]
-    assert len(named) == 5 * 8
-    assert set(named) <= set(shown["items"])
+def test_an_items_topics_are_those_of_the_api(reported):
+    model = reported["text"]
+    items = shown(model)["items"]
+    mixture = model.mixtures(items["id"][0])
+    for topic, share in items["topics"][0]:
+        assert share == pytest.approx(mixture[f"topic_{topic}"].item(), rel=0.01)
 
 
-def test_alike_topics_lie_together_without_overlap():
-    words = np.array([[5, 5, 0, 0], [5, 5, 0, 0], [0, 0, 5, 4], [0, 0, 4, 5]], np.float32)
-    placed = discs(SparseRows.from_dense(words), np.full(4, 0.25))
-    apart = np.linalg.norm(placed[:, None, :2] - placed[:, :2], axis=2) + 9 * np.eye(4)
-    assert apart.argmin(axis=1).tolist() == [1, 0, 3, 2]
-    assert apart.min() >= 2 * placed[0, 2]
+def test_a_word_has_its_real_count_and_leads_to_items_that_have_it(reported):
+    apps = make_store()[1]
+    tags = dict(zip(apps[:, 0].cast(str), apps["tags"].str.split("|").to_list(), strict=True))
+    page = shown(reported["collective"])
+    words = [word for word in zip(*page["words"].values(), strict=True) if page["kinds"][word[1]] == "tags"]
+    assert words
+    for label, _, size, _, topics in words:
+        assert size == sum(its.count(label) for its in tags.values())
+        leaders = [page["items"]["id"][item] for _, _, items in topics for item in items]
+        assert leaders
+        assert all(label in tags[item] for item in leaders)
 
 
-def test_the_notebook_summary_lists_the_largest_topics(reported):
-    summary = reported["collective"]._repr_html_()
-    assert "8 topics, 160 items, 3,000 users" in summary
-    assert summary.count("<tr>") == 9
-    assert reported["many topics"]._repr_html_().count("<tr>") == 21
+def test_a_large_catalogue_is_cut_and_every_item_keeps_neighbours(reported, monkeypatch):
+    monkeypatch.setattr(catalogue, "MOST_ITEMS", 100)
+    page = shown(reported["text"])
+    assert len(page["items"]["id"]) == 100
+    assert all(page["items"]["near"])
+    assert any("60 of 160" in sentence for sentence in page["leftOut"])
+
+
+def test_edits_show(reported):
+    page = shown(reported["text"].edit(name={1: "First"}, hide=[2], merge=[3, 4]))
+    assert sorted(topic["number"] for topic in page["topics"]) == [1, 3, 5, 6, 7, 8]
+    assert next(topic["name"] for topic in page["topics"] if topic["number"] == 1) == "First"
+    assert not {2, 4} & {topic for topics in page["items"]["topics"] for topic, _ in topics}
+
+
+def test_by_chooses_the_groups(reported):
+    page = shown(reported["text"], by="stars")
+    assert [groups["column"] for groups in page["groups"]] == ["stars"]
+    assert page["time"]
+    with pytest.raises(UsageError, match="no column 'colour'"):
+        shown(reported["text"], by="colour")
+
+
+@pytest.mark.parametrize("width", [356, 1196])
+def test_tiles_have_true_areas_and_do_not_overlap(width):
+    random = np.random.default_rng(0)
+    themes = [np.sort(random.pareto(1, size) + 0.01)[::-1] for size in (40, 1, 7, 20, 2, 3, 11, 5)]
+    themes.sort(key=np.sum, reverse=True)
+    x, y, w, h = np.array([box for _, boxes in tiles(themes, width, 600) for box in boxes]).T
+    shares = np.concatenate(themes)
+    assert w * h == pytest.approx(shares / shares.sum() * width * 600)
+    assert (x + w).max() == pytest.approx(width)
+    before_x, before_y = (x + w)[:, None] <= x + 1e-6, (y + h)[:, None] <= y + 1e-6
+    assert (before_x | before_x.T | before_y | before_y.T | np.eye(len(x), dtype=bool)).all()
+
+
+def test_labels_that_are_cut_still_differ():
+    series = "The Elder Scrolls V Skyrim Special Edition - "
+    labels = [
+        f"{series}Dawnguard",
+        f"{series}Dragonborn",
+        "Solitaire",
+        "Solitaire",
+        "天气" * 20,
+        "天气" * 21,
+        "Go",
+    ]
+    short = [forms["short"] for forms in axis_labels(labels, list("1234567"))]
+    assert len(set(short)) == len(labels)
+    assert max(map(len, short)) <= 20
+    assert (short[0].endswith("Dawnguard"), short[2], short[-1]) == (True, "Solitaire #3", "Go")

@@ -1,49 +1,87 @@
-"""Place topics on a plane: alike ones close together, and no disc over another."""
+"""The map of themes and topics: a treemap whose areas are exactly the shares.
+
+Themes stand side by side in strips. Their headings lie between the strips, so they take no topic's area.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from topickin.data.sparse_rows import SparseRows
+from topickin.report.scope import Scope
 
-_FILLED = 0.3  # of the unit square
-_LEAST_RADIUS, _MOST_RADIUS, _GAP = 0.009, 0.2, 0.006
-_LEAST_AFFINITY = 0.003
-_ROUNDS = 150
-
-
-def discs(topic_words: SparseRows, shares: np.ndarray) -> np.ndarray:
-    """Topics x (x, y, radius) in the unit square. Areas follow the shares."""
-    radii = np.sqrt(_FILLED / np.pi * shares / shares.sum()).clip(_LEAST_RADIUS, _MOST_RADIUS)
-    points = _scaled(_distances(topic_words))
-    points -= (points.max(axis=0) + points.min(axis=0)) / 2
-    reach = 0.49 - radii[:, None]
-    points *= reach / np.maximum(np.abs(points).max(axis=0), 0.05)
-    for _ in range(_ROUNDS):
-        directions, lengths = _between(points)
-        overlaps = np.maximum(radii[:, None] + radii + _GAP - lengths, 0)
-        points = (points + 0.5 * (directions * overlaps[..., None]).sum(axis=1)).clip(-reach, reach)
-    return np.column_stack([points + 0.5, radii])
+_HEADING, _GAP = 34, 10  # pixels above a strip, and between its themes
+_HEADING_WIDTH = 230
+_ASPECT = 1.4  # labels want boxes that are wider than tall
 
 
-def _distances(topic_words: SparseRows) -> np.ndarray:
-    """Bhattacharyya distances: most topics barely overlap, and the logarithm still tells those apart."""
-    roots = topic_words.with_values(np.sqrt(topic_words.values)).unit_rows().to_scipy()
-    return -np.log((roots @ roots.T).toarray().clip(_LEAST_AFFINITY, 1))
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
 
 
-def _scaled(distances: np.ndarray) -> np.ndarray:
-    """Metric scaling by stress majorisation, from the classical solution."""
-    count = len(distances)
-    centring = np.eye(count) - 1 / count
-    values, vectors = np.linalg.eigh(-0.5 * centring @ distances**2 @ centring)
-    points = np.random.default_rng(0).normal(0, 1e-3, (count, 2))  # equal topics must be able to part
-    points[:, :count] += (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1][:, :2]
-    for _ in range(_ROUNDS):
-        points = (_between(points)[0] * (distances[..., None] + 1e-3)).mean(axis=1)
-    return points
+def map_tiles(scope: Scope, narrow: bool) -> list[tuple[str, float, float, float, float]]:
+    """Each subject's key, and its tile as x, y, x2, y2. x runs from 0 to 1, and y is in pixels."""
+    width, height = (356, 1100) if narrow else (1196, 560)
+    height *= float(np.clip(len(scope.topics) / 120, 0.3, 1.15))
+    placed = tiles([scope.shares[topics] for topics in scope.themes.values()], width, height)
+    return [
+        (scope.keys[subject], round(x / width, 5), round(y, 2), round((x + w) / width, 5), round(y + h, 2))
+        for (theme, topics), (outer, inner) in zip(scope.themes.items(), placed, strict=True)
+        for subject, (x, y, w, h) in zip([theme, *topics], [outer, *inner], strict=True)
+    ]
 
 
-def _between(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The direction and the length of the line to each point from each other."""
-    offsets = points[:, None] - points
-    lengths = np.hypot(offsets[..., 0], offsets[..., 1])
-    return offsets / np.maximum(lengths, 1e-12)[..., None], lengths
+def tiles(themes: Sequence[np.ndarray], width: float, height: float) -> list[tuple[Box, list[Box]]]:
+    """Each theme's box and its topics' boxes, which cover `width` x `height` pixels in all.
+
+    `themes` holds the shares of each theme's topics. Both levels are in falling order.
+    """
+    totals = np.array([shares.sum() for shares in themes], float)
+    areas = totals * width * height / totals.sum()
+    placed, y = [], 0.0
+    for strip in _strips(areas, width):
+        x, y = 0.0, y + _HEADING
+        strip_height = areas[strip].sum() / (width - _GAP * (len(strip) - 1))
+        for theme in strip:
+            box = Box(x, y, areas[theme] / strip_height, strip_height)
+            placed.append((box, list(_squarified(themes[theme] * areas[theme] / totals[theme], box))))
+            x += box.width + _GAP
+        y += strip_height
+    return placed
+
+
+def _strips(areas: np.ndarray, width: float) -> list[range]:
+    """The division into strips whose themes are nearest to a good shape, and have room for their headings."""
+
+    def cost(strip: range) -> float:
+        height = areas[strip].sum() / width
+        widths = areas[strip] / height
+        misshapen = np.log(widths / height / _ASPECT) ** 2
+        return float((misshapen + 20 * np.maximum(np.log(_HEADING_WIDTH / widths), 0) ** 2).sum())
+
+    plans: list[list[range]] = [[]]  # the best one for each number of themes
+    for end in range(1, len(areas) + 1):
+        choices = ([*plan, range(first, end)] for first, plan in enumerate(plans))
+        plans.append(min(choices, key=lambda plan: sum(map(cost, plan))))
+    return plans[-1]
+
+
+def _squarified(areas: np.ndarray, box: Box) -> Iterator[Box]:
+    """Boxes that fill `box` and are nearly square (Bruls, Huizing and van Wijk, 2000)."""
+    x, y, width, height = box
+    while len(areas):
+        # A row lies along the shorter side, and takes the number of boxes that makes the worst one best.
+        is_upright = width > _ASPECT * height
+        depths = np.cumsum(areas) / (height if is_upright else width)
+        squares = depths**2 * (1 / _ASPECT if is_upright else _ASPECT)
+        count = int(np.maximum(areas[0] / squares, squares / areas).argmin()) + 1
+        depth, along = depths[count - 1], 0.0
+        for length in areas[:count] / depth:
+            yield Box(x, y + along, depth, length) if is_upright else Box(x + along, y, length, depth)
+            along += length
+        x, width = (x + depth, width - depth) if is_upright else (x, width)
+        y, height = (y, height) if is_upright else (y + depth, height - depth)
+        areas = areas[count:]

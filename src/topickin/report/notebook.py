@@ -1,45 +1,47 @@
-"""A model's summary for a notebook: a table with no script, in the notebook's own colours."""
+"""A model's themes for a notebook: a table with no script, in the notebook's own colours."""
 
 from html import escape
 
-import numpy as np
-
-from topickin.data.corpus import word_rows
-from topickin.lda.posterior import topic_shares
 from topickin.notes import counted
 from topickin.queries.info import info
-from topickin.queries.topic_tables import top_items
-from topickin.queries.topics import top_words, word_labels
+from topickin.queries.themes import themes
+from topickin.queries.topic_labels import topic_names
 from topickin.queries.view import View
+from topickin.report.style import PALETTE
 
-_TOPICS, _WORDS, _ITEMS = 20, 8, 4
+_TOPICS = 4
+_CELL = 'style="text-align:left;vertical-align:top"'
 
 
 def summary_html(view: View) -> str:
-    """The sizes, and the largest topics with their words and items."""
-    corpus, facts, shares = view.corpus, info(view.trained), topic_shares(view.shown)
-    largest = np.argsort(-shares, kind="stable")[:_TOPICS]
-    columns = {
-        "topic": [str(topic + 1) for topic in largest],
-        "share": [f"{share:.1%}" for share in shares[largest]],
-    }
-    if not corpus.is_log:
-        words, labels = top_words(view, next(iter(word_rows(corpus))), _WORDS), word_labels(corpus)
-        columns["words"] = [", ".join(labels.take(words.row(topic)[0])) for topic in largest]
-    columns["items"] = ["; ".join(view.titles(top_items(view, _ITEMS).row(topic)[0])) for topic in largest]
-
+    """The model's sizes, and a row for each theme, with its largest topics."""
+    facts, rows = info(view.trained), sorted(themes(view).records(), key=lambda theme: -theme["share"])
     sizes = [counted(facts[f"{noun}s"], noun) for noun in ("topic", "item", "user") if facts.get(f"{noun}s")]
-    rows = "".join(_row("td", cells) for cells in zip(*columns.values(), strict=True))
-    cut = f"These are the {_TOPICS} largest topics. " if len(shares) > _TOPICS else ""
+    lines = []
+    for at, theme in enumerate(rows):
+        width, colour = 80 * theme["share"] / rows[0]["share"], PALETTE[at % len(PALETTE)]
+        bar = f'<span style="display:inline-block;width:{width:.0f}px;height:9px;background:{colour}"></span>'
+        name, share = f"<b>{escape(theme['name'])}</b>", f"{bar}&nbsp;{theme['share']:.1%}"
+        lines.append(_row("td", str(theme["theme"]), name, share, _largest_topics(view, theme["topics"])))
     return (
         # The classes keep MathJax from reading a name with dollar signs as a formula.
         '<div class="tex2jax_ignore mathjax_ignore">'
         f"<p><b>topickin {facts['model']} model</b>: {', '.join(sizes)}</p>"
-        f"<table><thead>{_row('th', tuple(columns))}</thead><tbody>{rows}</tbody></table>"
-        f'<p>{cut}To explore the model, call <code>report("report.html")</code>.</p></div>'
+        f"<table><thead>{_row('th', 'theme', 'name', 'share', 'largest topics')}</thead>"
+        f"<tbody>{''.join(lines)}</tbody></table>"
+        '<p>See more with <code>plot()</code> or <code>report("report.html")</code>.</p></div>'
     )
 
 
-def _row(tag: str, cells: tuple[str, ...]) -> str:
-    inner = "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in cells)
-    return f"<tr>{inner}</tr>"
+def _largest_topics(view: View, listed: str) -> str:
+    numbers = listed.split(", ")
+    shown = [
+        f"<small>{number}</small>&nbsp;{escape(topic_names(view)[int(number) - 1])}"
+        for number in numbers[:_TOPICS]
+    ]
+    more = [f"and {len(numbers) - _TOPICS} more"] if len(numbers) > _TOPICS else []
+    return " · ".join(shown + more)
+
+
+def _row(tag: str, *cells: str) -> str:
+    return "<tr>" + "".join(f"<{tag} {_CELL}>{cell}</{tag}>" for cell in cells) + "</tr>"

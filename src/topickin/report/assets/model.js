@@ -1,29 +1,61 @@
-// The embedded contents, by name. contents.py writes them.
+// The model's contents, as report/contents.py wrote them, linked up into objects.
 
-const model = JSON.parse(byId("data").textContent);
-const isLog = model.facts.model === "log";
+import { address } from "./address.js";
 
-function itemOf(key) {
-  const [id, name, size, topics, neighbours] = model.items[key];
-  return { id, label: name || id, size, topics, neighbours };
+export const model = JSON.parse(document.getElementById("data").textContent);
+
+/** Objects from a table that is stored by column. */
+function records(table) {
+  const fields = Object.keys(table);
+  return table[fields[0]].map((_, row) =>
+    Object.fromEntries(fields.map((field) => [field, table[field][row]])),
+  );
 }
 
-/** In a log, a word is an item. */
-function wordOf(key) {
-  const [total, label, kind, topics] = model.words[key];
-  return isLog ? { ...itemOf(key), total } : { total, label, kind: model.kinds[kind], topics };
+// A subject is a theme or a topic. Its key is "theme 3" or "7", as in the table of names.
+export const { themes, topics } = model;
+export const subjects = new Map([...themes, ...topics].map((subject) => [subject.key, subject]));
+export const subjectOf = (key) => subjects.get(String(key));
+
+for (const theme of themes) Object.assign(theme, { type: "theme", topics: [] });
+for (const topic of topics) {
+  const theme = subjectOf(topic.theme);
+  Object.assign(topic, { type: "topic", theme, colour: theme.colour });
+  theme.topics.push(topic);
+}
+for (const subject of subjects.values()) subject.href = address({ [subject.type]: subject.number });
+
+export const items = records(model.items);
+for (const item of items) {
+  item.label = item.name || item.id;
+  item.href = `#item=${encodeURIComponent(item.id)}`;
 }
 
-/** A topic's words by relevance (Sievert and Shirley, 2014): 1 ranks by probability, 0 by lift. */
-function rankedWords(topic, kind, weight) {
-  const relevance = ([key, count]) => count / model.words[key][0] ** (1 - weight);
-  return [...model.topics[topic].words[kind]]
-    .sort((one, other) => relevance(other) - relevance(one) || other[1] - one[1])
-    .slice(0, model.listLength);
+export const words = records(model.words);
+for (const word of words) {
+  word.kind = model.kinds[word.kind];
+  word.href = `#word=${encodeURIComponent(word.label)}`;
+  if (word.kind !== model.kinds[0]) word.href += `&kind=${encodeURIComponent(word.kind)}`;
 }
 
-const leadingWords = (topic) => rankedWords(topic, 0, model.relevance).slice(0, 3).map(([key]) => wordOf(key).label);
-const topicName = (topic) => `${topic + 1} · ${leadingWords(topic).join(", ")}`;
+/** What topics are made of: words, or the items of a log. */
+export const isLog = model.facts.model === "log";
+export const terms = isLog ? items : words;
+export const itemNoun = model.facts.model === "text" ? "document" : "item";
+export const sizeNoun = model.facts.model === "text" ? "word" : "user";
 
-// Steps of the golden angle keep the hues of any run of topics apart.
-const colourOf = (topic) => ({ "--hue": (255 + topic * 137.508) % 360 });
+/** A subject's rows of a chart over time or by group. `shares` is `model.time` or one of `model.groups`. */
+export function shareRows(shares, subject) {
+  const [share, low, high] = shares.series[subject.key].map((values) =>
+    values.map((value) => value / shares.unit),
+  );
+  return shares.labels.map((group, at) => ({
+    group,
+    period: group,
+    time: shares.times?.[at],
+    documents: shares.documents[at],
+    share: share[at],
+    low: low[at],
+    high: high[at],
+  }));
+}

@@ -1,78 +1,85 @@
-// The search box over items and words.
+// Find themes, topics, items and words, whatever their case, accents, spaces and punctuation.
 
-const MOST_MATCHES = 10;
+import { counted, element, link, percent, quiet, section, whole, capitalised, columns } from "./dom.js";
+import { entries, entry, itemEntry, subjectEntry, summaryOf } from "./lists.js";
+import { itemNoun, items, model, subjects, words } from "./model.js";
+import { nameOf } from "./names.js";
 
-/** Neither case nor full-width letters matter. */
-const folded = (text) => text.normalize("NFKC").toLowerCase();
+const MOST_MATCHES = 20;
+const folded = new Map();
 
-function searchIndex() {
-  const items = Object.keys(model.items).map((key) => {
-    const { id, label, size } = itemOf(key);
-    return { label, remark: `item ${id}`, texts: [label, id].map(folded), size, open: () => showItem(key) };
-  });
-  const words = Object.keys(isLog ? {} : model.words).map((key) => {
-    const { label, kind, total } = wordOf(key);
-    return { label, remark: `word of ${kind}`, texts: [folded(label)], size: total, open: () => showWord(key) };
-  });
-  return [...words, ...items].sort((one, other) => other.size - one.size);
+/** Letters and digits alone, with a space between words and at both ends. */
+function fold(text) {
+  if (!folded.has(text)) {
+    const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+    folded.set(text, ` ${plain.replace(/[^\p{L}\p{N}+#]+/gu, " ").trim()} `);
+  }
+  return folded.get(text);
 }
 
-/** Whole matches first, then beginnings, then the rest; within each, the most used. */
-function matching(index, query) {
-  const found = index.filter(({ texts }) => texts.some((text) => text.includes(query)));
-  const whole = found.filter(({ texts }) => texts.includes(query));
-  const begun = found.filter(({ texts }) => texts.some((text) => text.startsWith(query)));
-  return [...new Set([...whole, ...begun, ...found])].slice(0, MOST_MATCHES);
+/** How well a thing with these names and this other text matches: from 0, not at all, to 4, exactly. */
+function quality(query, names, text = "") {
+  const titles = names.map(fold);
+  const parts = query.trim().split(" ");
+  if (titles.includes(query)) return 4;
+  if (titles.some((title) => title.includes(query.trimEnd()))) return 3;
+  if (titles.some((title) => title.replaceAll(" ", "").includes(parts.join("")))) return 2;
+  const all = titles.join("") + fold(text);
+  return parts.every((part) => all.includes(part)) ? 1 : 0;
 }
 
-function setUpSearch() {
-  const [box, list] = [byId("search"), byId("matches")];
-  let index;
-  let matches = [];
-  let active = 0;
+/** The things that match, the best first, and of those the largest. */
+function matching(things, rate) {
+  const rated = things.map((thing) => [thing, rate(thing)]).filter(([, score]) => score > 0);
+  rated.sort(([a, first], [b, second]) => second - first || (b.share ?? b.size) - (a.share ?? a.size));
+  return { found: rated.map(([thing]) => thing), best: rated[0]?.[1] ?? 0 };
+}
 
-  const setOpen = (isOpen) => {
-    list.hidden = !isOpen;
-    box.setAttribute("aria-expanded", isOpen);
+function searchResults(text) {
+  const query = fold(text);
+  if (!query.trim()) return [];
+  const parts = query
+    .trim()
+    .split(" ")
+    .map((part) => ` ${part} `);
+  const rateSubject = (subject) => {
+    const isNumbered = [subject.key, `${subject.type} ${subject.number}`].includes(query.trim());
+    return isNumbered ? 4 : quality(query, [nameOf(subject)], summaryOf(subject));
   };
-  const choose = (match) => {
-    setOpen(false);
-    match.open();
-  };
-  const draw = () => {
-    const options = matches.map((match, at) => {
-      const option = { id: `match-${at}`, role: "option", "aria-selected": at === active, onclick: () => choose(match) };
-      return html("li", option, html("span", {}, match.label), html("small", {}, match.remark));
-    });
-    list.replaceChildren(...(options.length ? options : [html("li", { class: "quiet" }, "No match in this report.")]));
-    box.setAttribute("aria-activedescendant", options[active]?.id ?? "");
-    setOpen(box.value.trim() !== "");
-  };
+  const rateWord = (word) => quality(query, [word.label]) || Number(parts.includes(fold(word.label)));
+  const rateItem = (item) =>
+    quality(query, [item.name, item.id], `${item.snippet} ${item.details.join(" ")}`);
+  const wordEntry = (word) =>
+    entry(link(word.href, word.label), counted(word.size, "use"), model.kinds.length > 1 && word.kind);
+  const lists = [
+    {
+      title: "Topics and themes",
+      ...matching([...subjects.values()], rateSubject),
+      show: (subject) =>
+        subjectEntry(subject, `${subject.type} ${subject.number} · ${percent(subject.share)}`),
+    },
+    { title: "Words", ...matching(words, rateWord), show: wordEntry },
+    { title: `${capitalised(itemNoun)}s`, ...matching(items, rateItem), show: (item) => itemEntry(item, "") },
+  ];
+  return lists.filter(({ best }) => best).sort((a, b) => b.best - a.best);
+}
 
-  box.placeholder = `Search items${isLog ? "" : " and words"}  ( / )`;
-  box.addEventListener("input", () => {
-    const query = folded(box.value).trim();
-    index ??= searchIndex();
-    [matches, active] = [query ? matching(index, query) : [], 0];
-    draw();
-  });
-  box.addEventListener("keydown", (event) => {
-    if (event.isComposing) return; // these keys belong to the input method while Chinese is being typed
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (event.key === "Escape") setOpen(false);
-    else if (event.key === "Enter" && matches.length) choose(matches[active]);
-    else if (step && matches.length) {
-      event.preventDefault();
-      active = (active + step + matches.length) % matches.length;
-      draw();
-    }
-  });
-  box.addEventListener("blur", () => setOpen(false));
-  list.addEventListener("mousedown", (event) => event.preventDefault()); // a blur would come before the click
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === box) return;
-    event.preventDefault();
-    box.select();
-    box.focus();
-  });
+export function searchView({ search: text }) {
+  const lists = searchResults(text);
+  const total = lists.reduce((sum, { found }) => sum + found.length, 0);
+  const summary = `${total ? whole(total) : "No"} ${total > 1 ? "matches" : "match"} for “${text}”`;
+  const part = ({ title, found, show }) => {
+    const count =
+      found.length > MOST_MATCHES
+        ? `The best ${MOST_MATCHES} of ${whole(found.length)}`
+        : `${found.length} found`;
+    return section(title, count, entries(found.slice(0, MOST_MATCHES).map(show)));
+  };
+  const results = columns(lists.map(part));
+  results.classList.add("results");
+  const limits = !total && model.leftOut.map((sentence) => quiet(sentence));
+  return {
+    title: `Search: ${text}`,
+    parts: [element("hgroup", {}, element("h1", { role: "status" }, summary), limits), results],
+  };
 }

@@ -1,0 +1,47 @@
+// "What is this item?": its text, its topics and its neighbours.
+
+import { chart } from "./chart.js";
+import { capitalised, columns, definitions, element, percent, quiet, section, whole } from "./dom.js";
+import { entries, itemEntry } from "./lists.js";
+import { itemNoun, items, model, sizeNoun, subjectOf } from "./model.js";
+import { labelOf, subjectFields } from "./names.js";
+
+export function itemView(settings) {
+  const item = items.find(({ id }) => id === settings.item);
+  if (!item) return null;
+  const heading = element(
+    "hgroup",
+    {},
+    quiet(capitalised(itemNoun)),
+    element("h1", {}, item.label),
+    item.snippet && element("p.snippet", {}, item.snippet),
+    definitions("figures", [
+      ["Id", item.id],
+      [`${capitalised(sizeNoun)}s`, whole(item.size)],
+      ...model.details.map((column, at) => [capitalised(column), item.details[at]]),
+    ]),
+  );
+  const near = item.near.map(([other, score]) => itemEntry(items[other], score.toFixed(2)));
+  const neighbours = section(`Similar ${itemNoun}s`, "With their likeness, from 0 to 1.", entries(near));
+  return { title: item.label, parts: [heading, columns(mixtureChart(item), neighbours)] };
+}
+
+function mixtureChart(item) {
+  const rows = item.topics.map(([key, share], colour) => {
+    const topic = subjectOf(key);
+    return {
+      ...subjectFields(topic),
+      colour,
+      share,
+      label: labelOf(topic),
+      value: share,
+      note: percent(share),
+    };
+  });
+  const rest = 1 - rows.reduce((sum, row) => sum + row.share, 0);
+  const note = `How much of it is each topic.${rest >= 0.005 ? ` Others make up ${percent(rest)}.` : ""}`;
+  return chart("bars", { title: "Topics", note, about: item.label }, () => ({
+    rows,
+    columns: ["topic", "name", "share"],
+  }));
+}

@@ -1,0 +1,161 @@
+// "What is this topic?", and the same of a theme: its words, items, neighbours and shares.
+
+import { redraw, remember } from "./address.js";
+import { chart, drawCharts } from "./chart.js";
+import {
+  capitalised,
+  columns,
+  definitions,
+  element,
+  link,
+  percent,
+  quiet,
+  section,
+  stack,
+  whole,
+} from "./dom.js";
+import { entries, itemEntry, subjectEntry, subjectLink, topicTable } from "./lists.js";
+import { isLog, itemNoun, items, model, shareRows, subjectOf, terms, themes, topics } from "./model.js";
+import { nameBox, nameOf } from "./names.js";
+import { trendChart } from "./trends.js";
+
+const MOST_GROUPS = 10;
+
+export function topicView(settings) {
+  const topic = topics.find((each) => each.key === settings.topic);
+  return topic && subjectView(topic, settings, nearTopics(topic), null);
+}
+
+export function themeView(settings) {
+  const theme = subjectOf(`theme ${settings.theme}`);
+  return (
+    theme &&
+    subjectView(theme, settings, null, topicTable(theme.topics, settings, { first: 8, omitted: ["theme"] }))
+  );
+}
+
+function subjectView(subject, settings, neighbours, table) {
+  const about = `${capitalised(subject.type)} ${subject.number}, ${nameOf(subject)}`;
+  const termCharts = subject.terms.map((list, kind) => termChart(subject, list, kind, settings, about));
+  const groupCharts = model.groups.map((groups) => groupChart(subject, groups, about));
+  const body = isLog
+    ? columns(stack(termCharts), stack(groupCharts, neighbours))
+    : columns(stack(termCharts, groupCharts), stack(leadingItems(subject), neighbours));
+  const time = model.time && trendChart(subject, about);
+  return { title: about, parts: [subjectHeading(subject), table, time, body] };
+}
+
+function subjectHeading(subject) {
+  const title = element("h1", {}, nameOf(subject));
+  const edit = () => {
+    const onkeydown = (event) => event.key === "Enter" && !event.isComposing && redraw();
+    const box = nameBox(subject, { onkeydown });
+    title.replaceChildren(box);
+    box.select();
+    Object.assign(button, { textContent: "Done", onclick: redraw });
+  };
+  const button = element("button.plain", { id: "rename", onclick: edit }, "Rename");
+  const peers = subject.theme ? topics : themes;
+  const rank = peers.indexOf(subject);
+  const step = (peer, text) => peer && link(peer.href, text);
+  const place = quiet(
+    subject.theme && [subjectLink(subject.theme), " › "],
+    `${capitalised(subject.type)} ${subject.number}`,
+  );
+  const steps = element("p.steps", {}, step(peers[rank - 1], "← Larger"), step(peers[rank + 1], "Smaller →"));
+  return element(
+    "hgroup",
+    {},
+    element("div.head", {}, place, steps),
+    element("div.title", {}, title, button),
+    definitions("figures", [
+      ["Share", percent(subject.share)],
+      ["Rank", `${rank + 1} of ${whole(peers.length)}`],
+      ["Coherence", subject.coherence?.toFixed(2)],
+      ["Stability", subject.stability?.toFixed(2)],
+      [`Highest ${model.time?.period}`, model.time && surest(shareRows(model.time, subject), 1)[0]?.period],
+    ]),
+  );
+}
+
+/** The leading words of one kind, or a log's items, with the slider that ranks them. */
+function termChart(subject, { stops, shares }, kind, settings, about) {
+  const { relevances, relevance } = model;
+  const parameter = kind ? `relevance${kind + 1}` : "relevance";
+  let stop = relevances.indexOf(Number(settings[parameter]));
+  if (stop < 0) stop = relevances.indexOf(relevance);
+
+  const oninput = (event) => {
+    stop = event.target.valueAsNumber;
+    remember({ [parameter]: relevances[stop] });
+    drawCharts(figure);
+  };
+  const range = element("input", {
+    type: "range",
+    max: stops.length - 1,
+    value: stop,
+    ariaLabel: "Relevance",
+    oninput,
+  });
+  const controls = element("label.slider", {}, "distinctive", range, "frequent");
+  const title = isLog ? "Items" : model.kinds.length > 1 ? `Words of ${model.kinds[kind]}` : "Words";
+  const note = isLog
+    ? `How many of each item's users have it for this ${subject.type}.`
+    : `How many of each word's uses fall in this ${subject.type}.`;
+
+  const figure = chart("bars", { title, note, controls, about }, () => {
+    const rows = stops[stop].map((term) => {
+      const { label, href, size: total } = terms[term];
+      const count = Math.round(shares[term] * total);
+      return {
+        label,
+        href,
+        count,
+        total,
+        value: shares[term] * total,
+        note: `${whole(count)} of ${whole(total)}`,
+        colour: subject.colour,
+      };
+    });
+    return { rows };
+  });
+  return figure;
+}
+
+function leadingItems(subject) {
+  const rows = subject.items.map(([item, share]) => itemEntry(items[item], percent(share)));
+  return section(`Leading ${itemNoun}s`, `With how much of each is this ${subject.type}.`, entries(rows));
+}
+
+function nearTopics(topic) {
+  const rows = topic.near.map(([key, affinity]) => subjectEntry(subjectOf(key), affinity.toFixed(2)));
+  return (
+    rows.length > 0 &&
+    section("Nearest topics", `By the ${itemNoun}s that they share, from 0 to 1.`, entries(rows))
+  );
+}
+
+/** The highest shares, chosen by the low ends of their intervals so that a tiny group cannot lead by luck. */
+function surest(rows, count) {
+  const chosen = rows
+    .filter((row) => row.share > 0)
+    .sort((a, b) => b.low - a.low)
+    .slice(0, count);
+  return chosen.sort((a, b) => b.share - a.share);
+}
+
+function groupChart(subject, groups, about) {
+  const rows = surest(shareRows(groups, subject), MOST_GROUPS).map((row) => ({
+    ...row,
+    colour: subject.colour,
+  }));
+  const which =
+    rows.length < groups.total
+      ? `the ${rows.length} groups where it is highest, of ${groups.total}`
+      : "each group";
+  const note = `Its share of ${which}, with 95% intervals.`;
+  return (
+    rows.length > 0 &&
+    chart("intervals", { title: `Share by ${groups.column}`, note, about }, () => ({ rows }))
+  );
+}

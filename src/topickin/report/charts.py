@@ -1,0 +1,321 @@
+"""Each chart as a Vega-Lite specification without its rows. The page and Python's figures share them.
+
+In every chart, `name` is the name of a topic or theme, `heading` that name with its number, `colour` a place in the palette, and `href` the
+address of a view. `usermeta.columns` lists the fields that are the chart's numbers.
+"""
+
+from typing import Any
+
+from topickin.report.style import PALETTE
+
+Spec = dict[str, Any]
+
+_PERCENT = ".2~p"
+_COLOUR = {"field": "colour", "scale": {"domain": list(range(len(PALETTE)))}, "legend": None}
+_LINK = {"href": {"field": "href"}}
+_ROW = {"field": "row", "type": "ordinal", "axis": None}
+_WIDE_LETTERS = "'[\\u2e80-\\uffff]'"
+_DATES = {"year": "%Y", "month": "%b %Y", "week": "%-d %b %Y", "date": "%-d %b %Y", "hours": " "}
+_SHARE_AXIS = {
+    "format": "~%",
+    "tickCount": 4,
+    "title": None,
+    "domain": False,
+    "ticks": False,
+    "labelPadding": 6,
+}
+
+
+def theme_map() -> Spec:
+    """Tiles from `layout.map_tiles`. Where there is room, `examples` follow a topic's name."""
+    measures = {
+        "w": "(datum.x2 - datum.x) * width - 10",
+        "h": "datum.y2 - datum.y - 7",
+        "size": "clamp(round(sqrt(max(datum.w * datum.h, 0)) / 8), 11, 15)",
+        "lines": _wrapped("datum.name", "datum.size", "datum.h"),
+        "used": "length(datum.lines) * (datum.size + 2) + 9",
+        "more": _wrapped("(datum.examples || '')", "12", "min(datum.h - datum.used, 60)"),
+    }
+    room, size = {"expr": "datum.w"}, {"expr": "datum.size"}
+    is_topic, is_theme = {"filter": "datum.theme"}, {"filter": "!datum.theme"}
+    has_room = {"filter": f"datum.w > (test(regexp({_WIDE_LETTERS}), datum.name) ? 24 : 38)"}
+    return _chart(
+        ["topic", "name", "theme", "share"],
+        transform=_calculated(measures),
+        encoding={"x": _number("x", scale={"domain": [0, 1]}, axis=None), "y": _number("y", scale=None)},
+        layer=[
+            _layer(
+                _text(dy=-12, fontWeight=600, limit={"expr": "datum.w - 26"}),
+                [is_theme],
+                text={"field": "name"},
+                **_tooltip("name", share=_PERCENT),
+                **_LINK,
+            ),
+            _layer(
+                _text(dy=-12, align="right", style="quiet"),
+                [is_theme],
+                x=_number("x2"),
+                text=_number("share", format=_PERCENT),
+            ),
+            _layer(
+                {"type": "rect", "style": "tile", "fillOpacity": 0.34, "cornerRadius": 2},
+                [is_topic],
+                x2={"field": "x2"},
+                y2={"field": "y2"},
+                fill=_COLOUR,
+                **_tooltip("name", topic=None, theme=None, share=_PERCENT),
+                **_LINK,
+            ),
+            _layer(
+                _text(dx=6, dy=6, baseline="top", fontSize=size, limit=room),
+                [is_topic, has_room],
+                text={"field": "lines"},
+            ),
+            _layer(
+                _text(dx=6, dy={"expr": "datum.used"}, baseline="top", fontSize=12, opacity=0.62, limit=room),
+                [is_topic, {"filter": "datum.w > 130 && datum.h - datum.used > 28"}],
+                text={"field": "more"},
+            ),
+        ],
+    )
+
+
+def _wrapped(text: str, size: str, height: str) -> str:
+    """An expression for the lines of a text that fit in a tile. Vega itself breaks no lines."""
+    latin = f"length(replace({text}, regexp({_WIDE_LETTERS}, 'g'), '')) / max(length({text}), 1)"
+    letters = f"max(1, floor(datum.w / {size} / (1 - 0.5 * {latin})))"
+    line = f"regexp('(\\\\S.{{0,' + ({letters} - 1) + '}}|\\\\S+)(\\\\s+|$)', 'g')"
+    lines = f"split(trim(replace({text}, {line}, '$1\\n')), '\\n', max(0, floor({height} / ({size} + 2))))"
+    return f"split(replace(join({lines}, '\\n'), /[\\s,·\\/]+$/, ''), '\\n')"
+
+
+def bars() -> Spec:
+    """A ranked list: `label` and `note` are written over a bar of length `value`."""
+    left, right = {"value": 0}, {"value": "width"}
+    bar = {"type": "bar", "fillOpacity": 0.3, "cornerRadius": 3, "height": {"band": 0.88}}
+    return _chart(
+        ["label", "count", "total"],
+        height={"step": 27},
+        encoding={"y": _ROW},
+        layer=[
+            _layer(bar, x=_number("value", axis=None, scale={"nice": False}), fill=_COLOUR),
+            _layer(
+                _text(dx=8, limit={"expr": "width - 24 - 6.5 * length(datum.note)"}),
+                x=left,
+                text={"field": "label"},
+                **_tooltip("label"),
+                **_LINK,
+            ),
+            _layer(_text(dx=-8, align="right", style="quiet"), x=right, text={"field": "note"}),
+        ],
+    )
+
+
+def timeline(dated: bool, narrow: bool, compared: bool) -> Spec:
+    """Shares over time, with their intervals. Lines that are `compared` get a legend."""
+    legend = {"title": None, "columns": 1 if narrow else 4, "labelLimit": 300, "symbolType": "stroke"}
+    by_label = {"field": "heading", "sort": None, "legend": legend | {"symbolOpacity": 1}}
+    line = {"type": "line", "strokeWidth": 2, "strokeJoin": "round"}
+    return _chart(
+        ["period", "topic", "name", "share", "low", "high"],
+        height=300 if compared else 170,
+        encoding={
+            "x": _time_axis(dated, narrow),
+            "color": by_label if compared else _COLOUR,
+        },
+        layer=[
+            _layer({"type": "area", "fillOpacity": 0.14}, y=_number("low"), y2={"field": "high"}),
+            _layer(line, y=_number("share", axis=_SHARE_AXIS)),
+            _layer(
+                {"type": "circle", "size": 220, "opacity": 0},
+                y=_number("share"),
+                **_tooltip("name", period=None, share=_PERCENT, low=_PERCENT, high=_PERCENT),
+            ),
+        ],
+    )
+
+
+def theme_stream(dated: bool, narrow: bool) -> Spec:
+    """The themes' shares over time, stacked from the largest up. Each is labelled where it is thickest."""
+    legend = {"title": None, "columns": 2 if narrow else 4, "labelLimit": 150 if narrow else 260}
+    axis = _SHARE_AXIS | {"grid": False}
+    stacked = {"stack": "share", "groupby": ["time"], "sort": [{"field": "colour"}], "as": ["from", "to"]}
+    extent = [{"op": op, "field": "time", "as": op} for op in ("min", "max")]
+    thickest = [
+        {"joinaggregate": extent},
+        {"window": [{"op": "mean", "field": "share", "as": "room"}], "groupby": ["topic"], "frame": [-1, 1]},
+        {"filter": "abs(2 * datum.time - datum.min - datum.max) < 0.8 * (datum.max - datum.min)"},
+        {"joinaggregate": [{"op": "max", "field": "room", "as": "most"}], "groupby": ["topic"]},
+        {"filter": "datum.room == datum.most && min(datum.room, datum.share) > 0.05"},
+        *_calculated({"middle": "(datum.from + datum.to) / 2"}),
+    ]
+    bands = _layer(
+        {"type": "area", "style": "tile", "strokeWidth": 0.5, "fillOpacity": 0.5},
+        y=_number("to", axis=axis, scale={"domain": [0, 1]}),
+        y2={"field": "from"},
+        fill={"field": "name", "sort": None, "legend": legend},
+        **_tooltip("name"),
+        **_LINK,
+    )
+    names = _layer(
+        _text(align="center", fontSize=12, limit=220), thickest, y=_number("middle"), text={"field": "name"}
+    )
+    return _chart(
+        ["period", "topic", "name", "share"],
+        height=280 if narrow else 400,
+        transform=[stacked],
+        encoding={"x": _time_axis(dated, narrow)},
+        layer=[bands] if narrow else [bands, names],
+    )
+
+
+def intervals(narrow: bool) -> Spec:
+    """One topic's share of each group: a dot, and a line for its interval."""
+    names = {"title": None, "labelLimit": 130 if narrow else 190, "ticks": False, "domain": False}
+    return _chart(
+        ["group", "share", "low", "high", "documents"],
+        height={"step": 24},
+        encoding={
+            "y": {"field": "group", "sort": None, "axis": names | {"grid": True, "labelPadding": 8}},
+            "color": _COLOUR,
+            **_tooltip("group", share=_PERCENT, low=_PERCENT, high=_PERCENT, documents=","),
+        },
+        layer=[
+            _layer(
+                {"type": "rule", "strokeWidth": 3, "opacity": 0.4}, x=_number("low"), x2={"field": "high"}
+            ),
+            _layer({"type": "circle", "size": 80, "opacity": 1}, x=_number("share", axis=_SHARE_AXIS)),
+        ],
+    )
+
+
+def heat_map(narrow: bool) -> Spec:
+    """Rows of items, words or groups against columns of topics. A root scale keeps small shares in sight."""
+    legend = {
+        "title": None,
+        "format": "~%",
+        "gradientLength": 220,
+        "labelOverlap": "greedy",
+        "gradientThickness": 8,
+    }
+    legend["values"] = [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]
+    scale = {"type": "sqrt", "range": "heatmap", "zero": True, "interpolate": "rgb"}
+    column = {"field": "column", "type": "ordinal", "axis": None}
+    heading = _text(angle=270 if narrow else 302, dx=6, fontSize=12, limit=140)
+    layers = [
+        _layer(
+            {"type": "rect", "style": "cell_outline"},
+            x=column,
+            y=_ROW,
+            fill=_number("share", scale=scale, legend=legend),
+            **_tooltip("label", name=None, share=_PERCENT),
+        ),
+        _layer(
+            heading,
+            [{"filter": "datum.row == 0"}],
+            x=column,
+            y={"value": 0},
+            text={"field": "heading"},
+            href={"field": "topicHref"},
+            **_tooltip("name"),
+        ),
+        _layer(
+            _text(align="right", dx=-8, fontSize=12),
+            [{"filter": "datum.column == 0"}],
+            x={"value": 0},
+            y=_ROW,
+            text={"field": "short" if narrow else "long"},
+            **_tooltip("label"),
+            **_LINK,
+        ),
+    ]
+    if not narrow:
+        percent = [{"filter": "datum.share >= 0.005"}, {"calculate": "100 * datum.share", "as": "percent"}]
+        value = _number("percent", format=".0f")
+        layers.append(_layer(_text(align="center", fontSize=11), percent, x=column, y=_ROW, text=value))
+    return _chart(["label", "topic", "name", "share"], height={"step": 21}, layer=layers)
+
+
+def flow() -> Spec:
+    """Word to topics to items. A row is a band through the points `xs` and `ys`, and a `label` at `x` and `y`."""
+    weight, room = {"expr": "datum.item ? 400 : 600"}, {"expr": "datum.room"}
+    return _chart(
+        ["word", "topic", "name", "item", "share"],
+        layer=[
+            _layer(
+                {"type": "line", "interpolate": "basis", "opacity": 0.45, "order": False},
+                [{"flatten": ["xs", "ys"]}],
+                x=_number("xs", scale=None),
+                y=_number("ys", scale=None),
+                strokeWidth=_number("thickness", scale=None),
+                detail={"field": "row"},
+                color=_COLOUR,
+            ),
+            _layer(
+                _text(fontWeight=weight, limit=room),
+                x=_number("x", scale=None),
+                y=_number("y", scale=None),
+                text={"field": "label"},
+                **_tooltip("label"),
+                **_LINK,
+            ),
+        ],
+    ) | {"autosize": "none"}
+
+
+def convergence() -> Spec:
+    """The log-likelihood per token, by sweep."""
+    return _chart(
+        ["sweep", "log_likelihood"],
+        height=220,
+        mark={"type": "line", "strokeWidth": 2, "point": {"size": 16}},
+        encoding={
+            "x": _number("sweep", axis={"grid": False, "tickCount": 5}),
+            "y": _number("log_likelihood", scale={"zero": False}, axis={"title": None, "tickCount": 5}),
+            **_tooltip("sweep", log_likelihood=".4f"),
+        },
+    )
+
+
+def _chart(columns: list[str], **parts: Any) -> Spec:
+    return {"autosize": {"type": "fit-x", "contains": "padding"}, "usermeta": {"columns": columns}, **parts}
+
+
+def _layer(mark: Spec, transform: list[Any] | None = None, **encoding: Any) -> Spec:
+    return {"mark": mark, "transform": transform or [], "encoding": encoding}
+
+
+def _calculated(formulas: dict[str, str]) -> list[Spec]:
+    return [{"calculate": formula, "as": field} for field, formula in formulas.items()]
+
+
+def _text(**properties: Any) -> Spec:
+    return {"type": "text", "align": "left", "baseline": "middle", **properties}
+
+
+def _number(field: str, **properties: Any) -> Spec:
+    return {"field": field, "type": "quantitative", **properties}
+
+
+def _time_axis(dated: bool, narrow: bool) -> Spec:
+    axis = {
+        "title": None,
+        "grid": False,
+        "tickCount": 3 if narrow else 8,
+        "labelOverlap": True,
+        "labelSeparation": 8,
+    }
+    if dated:
+        return {
+            "field": "time",
+            "type": "temporal",
+            "scale": {"type": "utc"},
+            "axis": axis | {"format": _DATES},
+        }
+    return _number("time", scale={"zero": False, "nice": False}, axis=axis | {"format": "~f"})
+
+
+def _tooltip(heading: str, **formats: str | None) -> Spec:
+    """A heading, then a line for each field. A field without a format is text."""
+    lines = [_number(name, format=form) if form else {"field": name} for name, form in formats.items()]
+    return {"tooltip": [{"field": heading, "title": "title"}, *lines]}
