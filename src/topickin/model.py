@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from topickin.queries.answer import Answer
+    from topickin.report.figures import Figure
     from topickin.storage.schema import Trained
 
 Answers = Iterator["Answer"]
@@ -254,21 +255,35 @@ class Model:
     # Texts
 
     @query
-    def search(self, text: str, n: int = 10, *, where: Condition | None = None) -> Answers:
-        """List the items closest to any text.
+    def search(
+        self,
+        text: str,
+        n: int = 10,
+        *,
+        where: Condition | None = None,
+        exclude: IdSource | None = None,
+        candidates: IdSource | None = None,
+        max_per: Caps | None = None,
+        diversity: float = 0.0,
+    ) -> Answers:
+        """List the items that match a text, in its words or in meaning.
 
-        `n` and `where` are as in `similar`, and so are the columns.
+        `n` and the rules are as in `similar`.
 
         Args:
             text: The text to search for.
+
+        Returns:
+            The columns of `similar`, then `snippet`.
 
         Example:
             >>> len(model.search("sniper rifle", n=5))
             5
         """
+        rules = rules_from(locals(), self.view.corpus.item_ids)
         from topickin.queries.search import search
 
-        yield search(self.view, text, n, where)
+        yield search(self.view, text, n, rules)
 
     @query
     def relate(
@@ -654,18 +669,60 @@ class Model:
         )
 
     @public
-    def report(self, path: Path) -> None:
+    def report(
+        self,
+        path: Path,
+        *,
+        by: Annotated[str | Iterable[str], "COLUMN"] | None = None,
+        min_users: int = 5,
+        title: str = "",
+        force: bool = False,
+    ) -> None:
         """Write one HTML page that explores the model offline.
 
         Args:
             path: The file to write.
+            by: The item columns that give the groups and periods. Default: the times, and columns whose
+                values repeat.
+            min_users: Leave out what rests on fewer users.
+            title: The page's heading.
+            force: Replace a file of another kind.
 
         Example:
-            >>> model.report("report.html")
+            >>> model.report("report.html", by="category")
         """
-        from topickin.report.page import write_report
+        from topickin.io.outputs import check_writable
+        from topickin.report.page import REPORT, write_report
 
-        write_report(self.view, path)
+        check_writable(path, self.origin.files, kind=REPORT, force=force)
+        write_report(self.view, path, by if isinstance(by, str | None) else list(by), min_users, title)
+
+    @public
+    def plot(
+        self,
+        chart: Literal["themes", "topic", "time", "groups", "items", "words", "convergence"] = "themes",
+        *,
+        topics: int | Iterable[int] | None = None,
+        by: str | None = None,
+        min_users: int = 5,
+    ) -> "Figure":
+        """Give one of the report's charts. A notebook shows it, and it has `save`, `data` and `spec`.
+
+        Args:
+            chart: The map of themes, one topic's words, shares over time or by group, a heat map of items or
+                of words, or the likelihood by sweep.
+            topics: The topics to show. Default: the themes, or the largest topics.
+            by: The item column that gives the groups or periods.
+            min_users: Leave out what rests on fewer users.
+
+        Example:
+            >>> model.plot("groups", topics=[1, 2], by="category").save("groups.svg")
+        """
+        from topickin.report.figures import figure
+
+        return figure(
+            self.view, chart, list(topics) if isinstance(topics, Iterable) else topics, by, min_users
+        )
 
     def pyldavis_inputs(self) -> dict[str, Any]:
         """The arguments of `pyLDAvis.prepare(**inputs)`, with topics in this model's order.

@@ -58,6 +58,3 @@ def run_monitored(job: Callable[[Monitor], Result], progress: Callable[[Step], N
     if "error" in outcome:
         raise outcome["error"]
     return outcome["result"]
-
-
-Watch = Monitor

@@ -110,14 +110,15 @@ def popular(model_file: ModelFile, json: Json = False, **options: Any) -> None:
 
 @options_of(Model.search)
 def search(model_file: ModelFile, text: Text, json: Json = False, **options: Any) -> None:
-    """List the items closest to any text.
+    """List the items that match a text.
 
     \b
     Example:
       topickin search apps.tk "fight a dragon" -n 5
     """
+    model = topickin.load(model_file)
     why = f"the text has nothing in common with any item{_kept_by(options)}"
-    show_all(printer(json).single_list, topickin.load(model_file).stream("search", text=text, **options), why)
+    show_all(printer(json).single_list, model.stream("search", text=text, **_with_ids(model, options)), why)
 
 
 def _kept_by(options: dict[str, Any]) -> str:

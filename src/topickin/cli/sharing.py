@@ -8,7 +8,6 @@ import topickin
 from topickin.cli.guard import tell
 from topickin.cli.options import ModelFile, Threads, options_of
 from topickin.errors import UsageError
-from topickin.io.outputs import check_writable
 from topickin.model import Model
 
 
@@ -30,18 +29,20 @@ def export(
     tell(f"Wrote {output}.")
 
 
+@options_of(Model.report, "path")
 def report(
     model_file: ModelFile,
     output: Annotated[str, Option("-o", "--output", metavar="FILE", help="The HTML file to write.")],
+    **options: Any,
 ) -> None:
     """Write a page that explores the model offline.
 
     \b
     Example:
       topickin report games.tk -o report.html
+      topickin report apps.tk --by category -o report.html
     """
-    check_writable(output, [model_file])
-    topickin.load(model_file).report(output)
+    topickin.load(model_file).report(output, **options)
     tell(f"Wrote {output}.")
 
 

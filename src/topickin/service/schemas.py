@@ -145,7 +145,7 @@ class Popular(Question):
 
 @asks(Model.search)
 class Search(Question):
-    """The items closest to any text."""
+    """The items that match a text, in its words or in meaning."""
 
 
 @asks(Model.relate, "pairs")
