@@ -38,10 +38,9 @@ def evaluate(
     split_column: Column | None,
     threads: int,
     monitor: Monitor | None = None,
-    watch: Monitor | None = None,
 ) -> pl.DataFrame:
     """The scores of a model for each of `variants`, and of the baselines. See `topickin.evaluate`."""
-    monitor = monitor or watch or Monitor()
+    monitor = monitor or Monitor()
     if split not in (None, *get_args(SplitName)):
         raise UsageError(f"`split` is one of {', '.join(get_args(SplitName))}, not {split!r}.")
     if split == "random" and split_column is not None:

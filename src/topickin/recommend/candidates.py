@@ -40,7 +40,9 @@ def fit_signals(
     lasting = {signal.name: signal for signal in earlier}
 
     def fit(signal: type[Signal]) -> FittedSignal | None:
-        if (old := lasting.get(signal.name)) and (kept := signal.carried_over(dict(old.tables), log.item_count)):
+        if (old := lasting.get(signal.name)) and (
+            kept := signal.carried_over(dict(old.tables), log.item_count)
+        ):
             return replace(old, tables=tuple(kept.items()))
         tables = signal.fit(log, options)
         return None if tables is None else FittedSignal(signal.name, tuple(tables.items()), changed)

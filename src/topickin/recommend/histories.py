@@ -88,11 +88,11 @@ def _weigh(
 ) -> None:
     """Fill the views `last`, `recent` and `fading`, from the latest row back, one time after another."""
     for view in range(3):
-        size, most_later = 0, (1, _RECENT_ROWS, len(items))[view]
+        size, most_later = 0, 1 if view == 0 else _RECENT_ROWS if view == 1 else len(items)
         for query in range(len(indptr) - 1):
             first, end, total = indptr[query], indptr[query + 1], 0.0
-            while end > first and (later := indptr[query + 1] - end) < most_later:
-                start = end - 1
+            while end > first and indptr[query + 1] - end < most_later:
+                start, later = end - 1, indptr[query + 1] - end
                 while len(times) and start > first and times[start - 1] == times[start]:
                     start -= 1
                 weight = 2 / (2 * later + end - start + 1) if view == 2 else _RECENT_DECAY**later

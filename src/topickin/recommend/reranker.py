@@ -65,8 +65,15 @@ class Network:
 def examples_of(candidates: Candidates, gains: np.ndarray) -> Examples:
     """The lists that have a gain."""
     lists = np.flatnonzero(gains.any(axis=1))
-    inputs = np.array([np.broadcast_to(each, gains.shape)[lists] for each in candidates.features.values()], np.float32)
-    return Examples(tuple(candidates.features), inputs.reshape(len(inputs), -1), candidates.retrieval_score[lists], gains[lists])
+    inputs = np.array(
+        [np.broadcast_to(each, gains.shape)[lists] for each in candidates.features.values()], np.float32
+    )
+    return Examples(
+        tuple(candidates.features),
+        inputs.reshape(len(inputs), -1),
+        candidates.retrieval_score[lists],
+        gains[lists],
+    )
 
 
 def fit_reranker(batches: list[Examples], threads: int) -> Reranker | None:
@@ -115,12 +122,17 @@ def _standardise(batches: list[Examples]) -> tuple[np.ndarray, np.ndarray]:
         filled = batch.of(names).compress(batch.weights.ravel() > 0, axis=1).astype(float)
         count += filled.shape[1]
         moments += filled.sum(axis=1), np.einsum("ij,ij->i", filled, filled)
-    mean, deviation = moments[0] / count, np.sqrt(np.maximum(moments[1] / count - (moments[0] / count) ** 2, 0))
+    mean, deviation = (
+        moments[0] / count,
+        np.sqrt(np.maximum(moments[1] / count - (moments[0] / count) ** 2, 0)),
+    )
     varies = deviation > 1e-4
     centre, spread = mean[varies].astype(np.float32), (deviation[varies] + 1e-2).astype(np.float32)
     names = list(compress(names, varies))
     for number, batch in enumerate(batches):  # one at a time, to bound the memory
-        batches[number] = batch._replace(names=tuple(names), inputs=(batch.of(names) - centre[:, None]) / spread[:, None])
+        batches[number] = batch._replace(
+            names=tuple(names), inputs=(batch.of(names) - centre[:, None]) / spread[:, None]
+        )
     return centre, spread
 
 

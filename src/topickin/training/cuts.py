@@ -76,7 +76,9 @@ def cut_at_random(log: Interactions, generator: np.random.Generator) -> Cut:
 
 def queries_of(known: Interactions, hidden: Interactions) -> Queries:
     """From the known and the wanted rows of the same users, without times."""
-    parts = [log.rows() if log.weights is None else log.rows().with_values(log.weights) for log in (known, hidden)]
+    parts = [
+        log.rows() if log.weights is None else log.rows().with_values(log.weights) for log in (known, hidden)
+    ]
     log = Interactions.from_matrix(concatenated_rows(*parts))
     users = np.flatnonzero((known.sizes > 0) & (hidden.sizes > 0))
     return Queries(log, log.indptr[users], log.indptr[users] + known.sizes[users], log.indptr[users + 1])
@@ -94,14 +96,18 @@ def _ends_before(log: Interactions, later: np.ndarray) -> np.ndarray:
     return log.indptr[1:] - np.diff(starts_of(later)[log.indptr])
 
 
-def _next_steps(log: Interactions, starts: np.ndarray, ends: np.ndarray, generator: np.random.Generator) -> Queries:
+def _next_steps(
+    log: Interactions, starts: np.ndarray, ends: np.ndarray, generator: np.random.Generator
+) -> Queries:
     """Queries at random moments among each user's rows `starts:ends`, for the next few rows."""
     assert log.times is not None
     users, rows = log.users(), np.arange(len(log.items))
     is_step = np.r_[True, log.times[1:] != log.times[:-1]]
     is_step[log.indptr[:-1][log.sizes > 0]] = True
     steps = np.r_[np.flatnonzero(is_step), len(rows)]
-    moments = np.flatnonzero(is_step & (rows > log.indptr[users]) & (rows >= starts[users]) & (rows < ends[users]))
+    moments = np.flatnonzero(
+        is_step & (rows > log.indptr[users]) & (rows >= starts[users]) & (rows < ends[users])
+    )
     # A few for each user, so that the busiest do not set the tone.
     moments = moments[np.lexsort((generator.random(len(moments)), users[moments]))]
     owners = users[moments]

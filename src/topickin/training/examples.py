@@ -36,7 +36,10 @@ def collect_examples(
 
     def batches_of(queries: Queries) -> list[tuple[Queries, np.ndarray]]:
         order = generator.permutation(len(queries.firsts))
-        return [(queries, order[first : first + _QUERIES_AT_ONCE]) for first in range(0, len(order), _QUERIES_AT_ONCE)]
+        return [
+            (queries, order[first : first + _QUERIES_AT_ONCE])
+            for first in range(0, len(order), _QUERIES_AT_ONCE)
+        ]
 
     def ask(job: tuple[Queries, np.ndarray, np.ndarray | None]) -> Examples:
         queries, some, allowed = job
@@ -55,8 +58,12 @@ def collect_examples(
     in_turns = [batch for turn in zip_longest(*map(batches_of, all_queries)) for batch in turn if batch]
     jobs = [(*batch, allowed) for batch in in_turns for allowed in offers]
     examples: list[Examples] = []
-    for first in range(0, min(len(jobs), _MOST_QUERIES_PER_LIST * lists // _QUERIES_AT_ONCE), _BATCHES_AT_ONCE):
-        examples += [each for each in run_all(ask, jobs[first : first + _BATCHES_AT_ONCE], threads) if len(each.gains)]
+    for first in range(
+        0, min(len(jobs), _MOST_QUERIES_PER_LIST * lists // _QUERIES_AT_ONCE), _BATCHES_AT_ONCE
+    ):
+        examples += [
+            each for each in run_all(ask, jobs[first : first + _BATCHES_AT_ONCE], threads) if len(each.gains)
+        ]
         if sum(len(each.gains) for each in examples) >= lists:
             break
     return examples

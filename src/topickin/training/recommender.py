@@ -49,7 +49,11 @@ def fit_recommender(
         is_timed = log.times is not None
         signals = fit_signals(log, options, _lasting_signals(model, earlier), model.record.drift.changed)
         del log
-        if earlier is not None and earlier.recommender is not None and _rerankers_hold(model, earlier, signals):
+        if (
+            earlier is not None
+            and earlier.recommender is not None
+            and _rerankers_hold(model, earlier, signals)
+        ):
             return replace(earlier.recommender, signals=signals)
         release_memory()
         tasks: list[Task] = ["users", "also"]
@@ -57,7 +61,13 @@ def fit_recommender(
             tasks.append("repeats")
         examples = _Replay(model, options, monitor).examples(tasks, is_timed, pilots)
         monitor.report("Fitting the reranker")
-        rerankers = dict(zip(tasks, run_all(lambda task: fit_reranker(examples[task], threads), tasks, threads), strict=True))
+        rerankers = dict(
+            zip(
+                tasks,
+                run_all(lambda task: fit_reranker(examples[task], threads), tasks, threads),
+                strict=True,
+            )
+        )
     return FittedRecommender(
         signals, rerankers["users"], rerankers["also"], rerankers.get("repeats"),
         len(model.corpus.words), model.record.drift.changed,
@@ -108,14 +118,25 @@ class _Replay:
         """The runs that chose the number of topics have held out pairs at random already."""
         split, chains = pilots.split, pilots.estimates(self.model.topics, "Holding out rows")
         queries = queries_of(Interactions.from_matrix(split.known), Interactions.from_matrix(split.hidden))
-        return self._collect(split.corpus, chains, [queries], {task: _LISTS[task] for task in ("users", "also")})
+        return self._collect(
+            split.corpus, chains, [queries], {task: _LISTS[task] for task in ("users", "also")}
+        )
 
     def _of_cut(self, corpus: Corpus, log: Interactions, cut: Cut, lists: dict[Task, int]) -> ExamplesByTask:
         past, model = keep_tokens(corpus, ~log.token_mask(cut.later, corpus)), self.model
         if not len(past.words):
             return {}
         weights, threads = token_weights(past, past.weighting), self.options.threads
-        chains = short_chains(past, weights, model.topics, model.options, threads, self.monitor, "Replaying the log", _CUT_SWEEPS)
+        chains = short_chains(
+            past,
+            weights,
+            model.topics,
+            model.options,
+            threads,
+            self.monitor,
+            "Replaying the log",
+            _CUT_SWEEPS,
+        )
         return self._collect(past, chains, cut.queries, lists)
 
     def _collect(
@@ -129,7 +150,10 @@ class _Replay:
         retriever = Retriever(FittedRecommender(signals), TopicModel(corpus, chains, users))
         # A list of new items alone teaches their order, which they seldom show among the others.
         offers = [None, users == 0] if corpus.is_collective else [None]
-        return {task: collect_examples(retriever, queries, task, offers, most, seed, threads) for task, most in lists.items()}
+        return {
+            task: collect_examples(retriever, queries, task, offers, most, seed, threads)
+            for task, most in lists.items()
+        }
 
 
 def _signal_log(model: Trained) -> Interactions:
@@ -163,7 +187,9 @@ def _lasting_signals(model: Trained, earlier: Trained | None) -> list[FittedSign
     only_grew = changed - earlier.record.drift.changed == len(model.corpus.words) - rows
     if not only_grew or not model.corpus.item_ids.packed.startswith(earlier.corpus.item_ids.packed):
         return []
-    return [signal for signal in earlier.recommender.signals if changed - signal.changed < _STALE_SIGNAL * rows]
+    return [
+        signal for signal in earlier.recommender.signals if changed - signal.changed < _STALE_SIGNAL * rows
+    ]
 
 
 @contextmanager

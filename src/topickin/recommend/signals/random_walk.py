@@ -34,7 +34,11 @@ class RandomWalk(Signal):
             return as_rows(ends, chances, kept, count).scaled(1 / np.maximum(users.sizes, 1)), shares[kept]
 
         walks, shares = zip(*in_blocks(walk_from, by_item, options.threads), strict=True)
-        return {"walk": SparseRows.stacked(walks), "share": np.concatenate(shares), "ordered": log.times is not None}
+        return {
+            "walk": SparseRows.stacked(walks),
+            "share": np.concatenate(shares),
+            "ordered": log.times is not None,
+        }
 
     def __init__(self, tables: Tables, model: TopicModel) -> None:
         self.tables = tables

@@ -44,9 +44,13 @@ class Sequence(Signal):
         def strongest(pairs: SparseRows) -> SparseRows:
             """Add up each row's entries by item, and keep the largest sums."""
             each = SparseRows.singles(np.arange(len(pairs)), len(pairs))
-            items, sums = top_of_sum([Product(each, pairs)], -(-kept // 2), SparseRows.empty(len(pairs), count))
+            items, sums = top_of_sum(
+                [Product(each, pairs)], -(-kept // 2), SparseRows.empty(len(pairs), count)
+            )
             if options.min_users > 1:
-                sums = sums * (product_at(each, pairs.with_values(pairs.values > 0), items) >= options.min_users)
+                sums = sums * (
+                    product_at(each, pairs.with_values(pairs.values > 0), items) >= options.min_users
+                )
             return as_rows(items, sums, sums > 0, count)
 
         def neighbours_of(some: slice) -> tuple[SparseRows, SparseRows]:
@@ -57,7 +61,9 @@ class Sequence(Signal):
                 strongest(near.with_values(near.values * damping[near.columns])).scaled(damping[some]),
             )
 
-        follows, close = map(SparseRows.stacked, zip(*in_blocks(neighbours_of, item_rows, options.threads), strict=True))
+        follows, close = map(
+            SparseRows.stacked, zip(*in_blocks(neighbours_of, item_rows, options.threads), strict=True)
+        )
         step = close.scaled(1 / np.maximum(close.row_sums(), 1e-20))
 
         def walk_from(some: slice) -> SparseRows:
@@ -93,8 +99,13 @@ class Sequence(Signal):
         shares = product_at(each, self.tables["follows"], listed)
         # One user adds at most 1 to a pair, and an item's pairs sum to about its users or more.
         shares *= shares * users[recent, None] >= _REMARKED_USERS
-        is_often = shares.max(axis=0) >= np.maximum(_REMARKED_SHARE, _REMARKED_LIFT * users[items] / users.sum())
-        return [(place, "often follows {}", int(recent[shares[:, place].argmax()])) for place in np.flatnonzero(is_often)]
+        is_often = shares.max(axis=0) >= np.maximum(
+            _REMARKED_SHARE, _REMARKED_LIFT * users[items] / users.sum()
+        )
+        return [
+            (place, "often follows {}", int(recent[shares[:, place].argmax()]))
+            for place in np.flatnonzero(is_often)
+        ]
 
 
 def _windows(
@@ -104,7 +115,9 @@ def _windows(
     room = 2 * _WINDOW * len(item_rows.columns)
     ends, items = np.zeros(len(item_rows.columns) + 1, np.int64), np.empty(room, np.uint32)
     strengths, is_later = np.empty(room, np.float32), np.empty(room, np.float32)
-    _fill_windows(item_rows.columns, users, log.indptr, log.items, log.times, weights, ends, items, strengths, is_later)
+    _fill_windows(
+        item_rows.columns, users, log.indptr, log.items, log.times, weights, ends, items, strengths, is_later
+    )
     size = ends[-1]
     return SparseRows(ends[item_rows.indptr], items[:size], strengths[:size], log.item_count), is_later[:size]
 

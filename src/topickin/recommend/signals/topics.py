@@ -66,7 +66,9 @@ class Topics(Signal):
         if self.tables.get("ordered"):
             counts = self._folded(histories.recent.scaled(np.minimum(histories.recent.sizes, _RECENT_COUNT)))
             theta = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9)
-            features["topics_recent"] = np.log(self._by_chain(theta, items).sum(axis=1) / len(self._alpha) + 1e-6)
+            features["topics_recent"] = np.log(
+                self._by_chain(theta, items).sum(axis=1) / len(self._alpha) + 1e-6
+            )
         return Scores(features, smooth=chance)
 
     def agreement(self, histories: Histories, items: np.ndarray) -> np.ndarray:

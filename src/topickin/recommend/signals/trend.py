@@ -46,7 +46,9 @@ class Trend(Signal):
         idle_ages = np.maximum(_IDLE_AGES, min(0.5, (options.min_users - 1) / len(times)))
         return {
             "forecast": (forecast / forecast.sum()).astype(np.float32),
-            "shares": np.log([shares(each, _UNSEEN_ROWS) for each in _HALF_LIVES.values()]).astype(np.float32),
+            "shares": np.log([shares(each, _UNSEEN_ROWS) for each in _HALF_LIVES.values()]).astype(
+                np.float32
+            ),
             "idle_times": np.quantile(times, 1 - idle_ages, method="lower"),
             "half_life": half_life,
         }
@@ -83,7 +85,9 @@ def _best_half_life(log: Interactions, ages: np.ndarray) -> float:
     contenders = np.argsort(-count_ids(log.items[ages < 0.6], log.item_count), kind="stable")[:_CONTENDERS]
     numbers = np.full(log.item_count, _CONTENDERS, np.int32)
     numbers[contenders] = np.arange(len(contenders))
-    cells = np.minimum(ages * _PERIODS, _PERIODS - 1).astype(np.int32) * (_CONTENDERS + 1) + numbers[log.items]
+    cells = (
+        np.minimum(ages * _PERIODS, _PERIODS - 1).astype(np.int32) * (_CONTENDERS + 1) + numbers[log.items]
+    )
     counts = count_ids(cells, _PERIODS * (_CONTENDERS + 1)).reshape(_PERIODS, -1)[:, :-1].astype(np.float32)
     decays = np.array([decayed(np.arange(_PERIODS) / _PERIODS, each) for each in _TRIED_HALF_LIVES])
     gains, discounts = np.zeros(len(decays)), 1 / np.log2(2 + np.arange(_TOP))
