@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import cramjam
 import polars as pl
@@ -68,9 +67,3 @@ def _hadoop(compress: Callable[[bytes], bytes]) -> Callable[[bytes], bytes]:
     return lambda text: b"".join(
         framed(text[at : at + _HADOOP_BLOCK]) for at in range(0, len(text), _HADOOP_BLOCK)
     )
-
-
-if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        for row in formats(Bench(Path(), Path(folder))):
-            print(*row, sep="\t", flush=True)

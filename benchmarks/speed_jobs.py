@@ -1,8 +1,5 @@
 """Whole jobs and single queries, as users run them."""
 
-import re
-import shutil
-import subprocess
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -21,7 +18,6 @@ from speed_tools import (
     duration,
     lone_row,
     seconds,
-    serving,
     time_row,
     token_lists,
 )
@@ -43,24 +39,16 @@ def leave(step):
         os._exit(0)
 train(sys.argv[1], topics=50, alpha=0.2, beta=0.01, chains=1, progress=leave)
 """
-_EVERY_ITEM = """
-local count = 0
-request = function()
-  count = count + 1
-  local item, n = 10000 + count % 3377, 8 + math.floor(count / 3377) % 5
-  return wrk.format("GET", "/similar?item=" .. item .. "&n=" .. n)
-end
-"""
 
 
 def log_jobs(bench: Bench) -> Rows:
     yield HEADING
-    log, model, time_format = bench.log(), bench.work / "plain.tk", bench.work / "clock.txt"
+    log, model, clock = bench.log(), bench.work / "plain.tk", bench.work / "clock.txt"
     command("topickin", "train", bench.log(0.05), "-k", 5, "-o", model)  # compiles
     with TemporaryDirectory() as empty:
         for state, variables in (("compiled", {}), ("first use", {"NUMBA_CACHE_DIR": empty})):
-            whole, _ = command("python", "-c", _TO_FIRST_SWEEP, log, time_format, **variables)
-            figure = f"{duration(float(time_format.read_text()))}; {duration(whole)} with imports"
+            whole, _ = command("python", "-c", _TO_FIRST_SWEEP, log, clock, **variables)
+            figure = f"{duration(float(clock.read_text()))}; {duration(whole)} with imports"
             yield lone_row(f"file to first sweep, {state}", figure, "10 s" if variables else "1 s")
 
     peer = Tomotopy(token_lists(bench.corpus("reference log")), 50, 0.2)
@@ -70,7 +58,7 @@ def log_jobs(bench: Bench) -> Rows:
         ours, _ = command(
             "lda", "-a", 0.2, "-b", BETA, "-k", 50, "-n", 1000, "-s", 100, "-d", log, "-o", output
         )
-    yield time_row("the `lda` reference command", ours, "tomotopy's sweeps alone", theirs, "10")
+    yield time_row("the `lda` reference command", ours, "tomotopy's sweeps alone", theirs, "22")
 
     for extra in ((), ("--no-blend",)):
         elapsed, peak = command("topickin", "train", log, *_REFERENCE, *extra, "-o", model)
@@ -79,10 +67,6 @@ def log_jobs(bench: Bench) -> Rows:
             f"{duration(elapsed)}, {peak:.0f} MB",
             "300 MB",
         )
-    steam = DATASETS["steam"].path(bench.data)
-    yield lone_row(
-        "default `train`, steam", duration(command("topickin", "train", steam, "-o", model)[0]), "20 s"
-    )
     yield from _update(bench)
 
 
@@ -102,7 +86,6 @@ def _update(bench: Bench) -> Rows:
         times.append((command("topickin", "update", old, paths["new"], "-o", updated)[0], afresh))
         likelihoods.append([_held_out_likelihood(topickin.load(path), hidden) for path in (updated, fresh)])
     ours, afresh = np.median(times, axis=0)
-    yield lone_row("default `train`, reference log", duration(afresh), "60 s")
     yield time_row("`update` with 1% new rows", ours, "training afresh", afresh, "5")
     ours, theirs = (
         f"{each.mean():.4f} ({each.min():.4f} to {each.max():.4f})" for each in np.transpose(likelihoods)
@@ -128,8 +111,6 @@ def text_jobs(bench: Bench) -> Rows:
     stop_words = set(topickin.load(model).view.corpus.modalities[0].text.stop_words)
     theirs = seconds(lambda: _jieba_then_tomotopy(apps, stop_words, bench.work / "tomotopy.bin"))
     yield time_row("raw app-descriptions to a model, 500 sweeps", ours, "jieba and tomotopy", theirs, "4")
-    elapsed, _ = command("topickin", "train", apps, "--text", "description", "-o", model)
-    yield lone_row("default `train`, app-descriptions", duration(elapsed), "60 s")
     yield from _infer(token_lists(bench.corpus("app-descriptions")))
 
 
@@ -189,9 +170,7 @@ def queries(bench: Bench) -> Rows:
     from threadpoolctl import threadpool_limits
 
     yield HEADING
-    path = bench.work / "reference.tk"
-    if not path.exists():
-        command("topickin", "train", bench.log(), "-o", path)
+    path = bench.reference_model()
     for arguments, target in ((["--help"], "0.15 s"), (["similar", path, "10042"], "0.4 s")):
         elapsed = median(command("topickin", *arguments)[0] for _ in range(7))
         yield lone_row(f"`topickin {arguments[0]}` from the shell", duration(elapsed), target)
@@ -209,24 +188,3 @@ def queries(bench: Bench) -> Rows:
         peer.fit(histories(single.view.corpus).to_scipy(), show_progress=False)
         theirs = seconds(lambda: peer.similar_items(np.arange(len(peer.item_factors)), N=11), 9)
     yield time_row("`similar` of all items, one chain", seconds(single.similar, 9), "implicit", theirs, "1")
-    if shutil.which("wrk"):
-        yield from _load(path, bench.work / "every-item.lua")
-
-
-def _load(model: Path, script: Path) -> Rows:
-    script.write_text(_EVERY_ITEM)
-    with serving(model) as address:
-        for what, extra in (
-            ("uncached", ["-s", str(script)]),
-            ("cached", []),
-        ):
-            call = ["wrk", "-t1", "-c8", "-d5s", "--latency", *extra, f"{address}/similar?item=10042"]
-            printed = subprocess.run(call, capture_output=True, text=True, check=True).stdout
-            assert "Non-2xx" not in printed, printed
-            rate, slow = (
-                re.search(r"Requests/sec:\s+(\S+)", printed)[1],
-                re.search(r"99%\s+(\S+)", printed)[1],
-            )
-            yield lone_row(
-                f"HTTP `/similar`, {what}", f"{float(rate):,.0f} a second, 99% in {slow}", "3,000; 10 ms"
-            )

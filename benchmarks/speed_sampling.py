@@ -7,6 +7,7 @@ import numpy as np
 from speed_tools import BETA, HEADING, Bench, Ours, Rows, Tomotopy, rate_row, rates, seconds, token_lists
 
 _ALPHAS = {"reference log": 0.2, "nips": 0.1, "ap": 0.1, "app-descriptions": 0.1, "headlines": 0.1}
+_TARGETS = {"reference log": "30", "nips": "8"}
 
 
 def sampling(bench: Bench) -> Rows:
@@ -14,7 +15,7 @@ def sampling(bench: Bench) -> Rows:
     for name, alpha in _ALPHAS.items():
         corpus = bench.corpus(name)
         ours, theirs = rates(Ours(corpus, 50, alpha), Tomotopy(token_lists(corpus), 50, alpha), rounds=9)
-        yield rate_row(name, ours, "tomotopy", theirs, "15" if corpus.is_log else "4")
+        yield rate_row(name, ours, "tomotopy", theirs, _TARGETS.get(name, "4"))
 
 
 def likelihood(bench: Bench) -> Rows:

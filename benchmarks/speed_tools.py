@@ -44,12 +44,21 @@ _MEASURE = (
 class Bench:
     data: Path
     work: Path
+    release: Path | None = None
+    """A virtual environment that holds an earlier topickin."""
 
     def log(self, scale: float = 1, seed: int = 0) -> Path:
         """The reference log, or a multiple of it."""
         path = self.work / f"log-{scale}-{seed}.tsv"
         if not path.exists():
             write_log(path, scale, seed)
+        return path
+
+    def reference_model(self) -> Path:
+        """The default model of the reference log."""
+        path = self.work / "reference.tk"
+        if not path.exists():
+            command("topickin", "train", self.log(), "-o", path)
         return path
 
     def corpus(self, name: str) -> Corpus:
@@ -70,11 +79,12 @@ def seconds(job: Callable[[], Any], repeats: int = 1) -> float:
     return median(times)
 
 
-def program(name: str) -> str:
-    return str(Path(sys.executable).with_name(name))
+def program(name: str | Path) -> str:
+    """A program of this environment, or the one at an absolute path."""
+    return str(Path(sys.executable).parent / name)
 
 
-def command(name: str, *arguments: Any, **environment: str) -> tuple[float, float]:
+def command(name: str | Path, *arguments: Any, **environment: str) -> tuple[float, float]:
     """The seconds and peak megabytes of an installed program."""
     variables = {key: value for key, value in os.environ.items() if key not in _NOT_INHERITED}
     call = [sys.executable, "-c", _MEASURE, program(name), *map(str, arguments)]
@@ -86,8 +96,8 @@ def command(name: str, *arguments: Any, **environment: str) -> tuple[float, floa
 
 
 @contextmanager
-def serving(model: Path) -> Iterator[str]:
-    call = [program("topickin"), "serve", str(model), "--host", "127.0.0.1", "--port", "0"]
+def serving(model: Path, *options: str) -> Iterator[str]:
+    call = [program("topickin"), "serve", str(model), "--host", "127.0.0.1", "--port", "0", *options]
     with subprocess.Popen(call, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             yield re.search(r"http://\S+", server.stdout.readline())[0].rstrip("/")

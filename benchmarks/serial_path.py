@@ -1,0 +1,50 @@
+"""Run a command's parallel tasks one by one, and work out from their times what many cores would take.
+
+    python benchmarks/serial_path.py RESULT.json train DATA -o MODEL
+
+The result is three times: all the work, the longest serial path, and a projection for 16 cores. Whatever
+runs outside `run_all` counts as serial, imports and Polars' own threads too.
+"""
+
+import json
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import topickin.parallel
+
+CORES = 16
+
+_saved = [[0.0, 0.0]]
+"""For each task under way, the seconds that endless cores, and `CORES`, would have saved within it."""
+
+
+def run_in_turn(function, tasks, threads):
+    results, works, paths, projections = [], [], [0.0], [0.0]
+    for task in tasks:
+        _saved.append([0.0, 0.0])
+        began = time.perf_counter()
+        results.append(function(task))
+        works.append(time.perf_counter() - began)
+        for times, saved in zip((paths, projections), _saved.pop(), strict=True):
+            times.append(works[-1] - saved)
+    _saved[-1][0] += sum(works) - max(*paths, sum(paths) / threads if threads < CORES else 0)
+    _saved[-1][1] += sum(works) - max(*projections, sum(projections) / threads, sum(works) / CORES)
+    return results
+
+
+def main() -> None:
+    began, result = time.perf_counter(), Path(sys.argv.pop(1))
+    topickin.parallel.run_all = run_in_turn  # before any module imports it by name
+    sys.argv += ["--threads", str(CORES)]
+    from topickin.cli import main as run_command
+
+    with suppress(SystemExit):
+        run_command()
+    work = time.perf_counter() - began
+    result.write_text(json.dumps([work, *(work - saved for saved in _saved[0])]))
+
+
+if __name__ == "__main__":
+    main()
