@@ -46,9 +46,6 @@ def choose_vocabulary(corpus: Corpus, min_docs: int | None, max_docs: float | No
     return _set_aside(corpus, exclusions.wanted)
 
 
-drop_rare_and_common = choose_vocabulary
-
-
 def split_vocabulary(
     corpus: Corpus, min_docs: int | None, max_docs: float | None
 ) -> tuple[Corpus, np.ndarray]:

@@ -49,7 +49,7 @@ def _item_counts(view: View) -> list[SparseRows]:
 @derived()
 def percent_rows(view: View) -> tuple[SparseRows, SparseRows]:
     """Each item's topic shares in the last sample, in percent: items x topics, and topics x items."""
-    counts = view.trained.item_sample
+    counts = edited_counts(view, 0, view.trained.item_sample)
     rows = counts.scaled(100 / np.maximum(counts.row_sums(), 1e-30))
     return rows, rows.transposed()
 

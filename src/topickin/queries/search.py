@@ -44,7 +44,6 @@ _LONGEST_FRAGMENT = 4
 
 def search(view: View, text: str, n: int = 10, rules: Rules = NO_RULES) -> Answer:
     """The items that best match a text, each with a snippet. Scores above 0.5 are literal matches."""
-    rules = rules if isinstance(rules, Rules) else Rules(where=rules)
     n, selection = checked("n", n), select(view, rules)
     searcher = _Search(view, text)
 

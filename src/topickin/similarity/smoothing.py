@@ -16,6 +16,7 @@ from topickin.similarity.neighbours import Neighbours, profiles
 
 _MOST_ITEMS_FOR_NEIGHBOURS = 2**14  # finding them takes quadratic time, and many texts need them less
 _NEIGHBOURS, _TEXT_WEIGHT = 15, 0.3
+_SMALL_SHARE = 0.02
 
 
 def word_weights(bags: SparseRows, item_profiles: SparseRows) -> np.ndarray:
@@ -51,5 +52,5 @@ def _normalised(table: np.ndarray) -> np.ndarray:
 
 
 def _sparse(shares: np.ndarray) -> SparseRows:
-    """Without the shares that are below an even one."""
-    return SparseRows.from_dense(shares, 0.99 / shares.shape[1])
+    """Without the shares that are both small and below an even one."""
+    return SparseRows.from_dense(shares, min(_SMALL_SHARE, 0.99 / shares.shape[1]))

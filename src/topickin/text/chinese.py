@@ -85,7 +85,10 @@ def find_names(loose: str, clauses: int) -> list[str]:
         for _, piece in _pieces(name)
         if piece != name and uses[name] >= max(2, _FRAGMENT_SHARE * uses[piece])
     }
-    wins = Counter(name for run in runs.elements() for name in _winners(run, names, uses))
+    wins = Counter[str]()
+    for run, count in runs.items():
+        for name in _winners(run, names, uses):
+            wins[name] += count
     return sorted(name for name, count in wins.items() if count >= max(least_uses, uses[name] / 2))
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence, Set
 
 import numpy as np
 
-_ENDINGS = ("s", "ing", "ed")
 _IRREGULAR = dict(
     re.findall(
         r"(\w+)>(\w+)",
@@ -68,7 +67,5 @@ def _regular(word: str) -> str:
 
 def _root(word: str) -> str:
     """The word without its ending, and without the letters that an ending changes: `carries` gives `car`."""
-    for ending in _ENDINGS:  # `buildings` has two
-        word = word.removesuffix(ending)
-    word = word.rstrip("eiys")
+    word = word.removesuffix("s").removesuffix("ing").removesuffix("ed").rstrip("eiys")  # `buildings` has two
     return word[:-1] if word[-1:] == word[-2:-1] else word

@@ -1,12 +1,12 @@
-"""Text to tokens, by a model's settings. Training and queries share it, and it does not load Polars.
+"""Text to tokens, by a model's settings. Training and queries share it.
 
-Python sees each text and each distinct piece of text. Only NumPy sees each token.
+Python sees each text and each distinct piece of text. Only NumPy and Polars see each token.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate, chain, groupby
 
 import numpy as np
 
@@ -21,10 +21,12 @@ LETTER = rf"[^\W_{HAN}]"
 
 _FIRST_IDEOGRAPH = "\u3400"  # a lone letter from any script before this one is in no topic
 _LONGEST_WORD = 50
+_CHARACTERS_AT_ONCE, _LEAST_CHARACTERS_FOR_POLARS = 2**14, 2**19
 _OTHER_SIGN = re.compile(rf"[^\x00-\x7f\u4e00-\u9fff\w{MARKS}]")
 
 # White space becomes a NUL, which parts words. Other ASCII signs become \1, which also ends a clause.
-_INNER_SIGNS, _SPACES = b"-+#.&", b" \t\r\n\0"
+# A \2 parts the texts that are marked together, so it stays.
+_INNER_SIGNS, _SPACES = b"-+#.&\2", b" \t\r\n\0"
 _OUTER_SIGNS = bytes(c for c in range(128) if not chr(c).isalnum() and c not in _INNER_SIGNS + _SPACES)
 _MARK_SIGNS = bytes.maketrans(_SPACES + _OUTER_SIGNS, bytes(len(_SPACES)) + b"\1" * len(_OUTER_SIGNS))
 _ANY_SIGN = re.compile(r"[-+#.&]")
@@ -69,14 +71,11 @@ class Tokeniser:
     def split(self, texts: Sequence[str]) -> TokenStream:
         """Every word of the texts, and the breaks between their clauses."""
         is_tags = self._settings.separator is not None
-        marked = [(self._mark_tags if is_tags else self._mark_prose)(text) + "\0" for text in texts]
-        rows = np.arange(len(texts), dtype=np.int32).repeat(
-            np.array([text.count("\0") + 1 for text in marked], int)
-        )
-        pieces, numbers = numbered(chain.from_iterable(text.split("\0") for text in marked))
+        marked = map(self._mark_tags, texts) if is_tags else self._mark_in_groups(texts)
+        pieces, numbers, rows = stream = _pieces([text + "\0" for text in marked])
         if is_tags:
-            return TokenStream(pieces, numbers, rows)
-        parts = [self._split_signs(piece) for piece in pieces]
+            return stream
+        parts = [[piece] if piece.isalnum() else self._split_signs(piece) for piece in pieces]
         words, part_numbers = numbered(chain.from_iterable(parts))
         sizes = np.fromiter(map(len, parts), np.int32)
         repeats = sizes[numbers]
@@ -107,9 +106,15 @@ class Tokeniser:
     def _mark_tags(self, text: str) -> str:
         return "\0".join(map(self.spelling, text.split(self._settings.separator)))
 
+    def _mark_in_groups(self, texts: Sequence[str]) -> Iterator[str]:
+        """`_mark_prose` for each text. Short ones go together, as its calls would cost more than its work."""
+        cleaned = [clean(text).replace("\2", "\1") for text in texts]
+        ends = accumulate(map(len, cleaned))
+        for _, group in groupby(cleaned, lambda _: next(ends) // _CHARACTERS_AT_ONCE):
+            yield from self._mark_prose("\2".join(group)).split("\2")
+
     def _mark_prose(self, text: str) -> str:
-        """The cleaned text, with a NUL between pieces and an empty piece at each break."""
-        text = clean(text)
+        """A cleaned text with a NUL between pieces, and an empty piece at each break."""
         is_chinese = not text.isascii() and HAN_RUN.search(text) is not None
         text = self._simplified(text) if is_chinese else text
         pattern = self._listed_pattern if is_chinese else self._latin_pattern
@@ -126,7 +131,7 @@ class Tokeniser:
 
     def _split_signs(self, piece: str) -> list[str]:
         """The words of a piece that may hold signs, and an empty word for each break."""
-        if piece.isalnum() or not piece or piece in self._listed:
+        if not piece or piece in self._listed:
             return [piece]
         if self._settings.rules == 1:
             return _ANY_SIGN.split(piece)
@@ -136,6 +141,21 @@ class Tokeniser:
 @lru_cache(maxsize=16)
 def tokeniser_for(settings: TextSettings) -> Tokeniser:
     return Tokeniser(settings)
+
+
+def _pieces(marked: list[str]) -> TokenStream:
+    """The texts split at their NULs. Polars is several times as fast, but a query must not load it."""
+    if sum(map(len, marked)) < _LEAST_CHARACTERS_FOR_POLARS:
+        sizes = np.array([text.count("\0") + 1 for text in marked], int)
+        words, numbers = numbered(chain.from_iterable(text.split("\0") for text in marked))
+    else:
+        import polars as pl
+
+        lists = pl.Series(marked).str.split("\0")
+        sizes, pieces = lists.list.len().to_numpy(), lists.explode(empty_as_null=False)
+        words = list(dict.fromkeys(["", *pieces.unique(maintain_order=True).to_list()]))
+        numbers = pieces.cast(pl.Enum(words)).to_physical().to_numpy().astype(np.int32)
+    return TokenStream(words, numbers, np.arange(len(marked), dtype=np.int32).repeat(sizes))
 
 
 def _any_of(words: Collection[str]) -> re.Pattern[str] | None:
