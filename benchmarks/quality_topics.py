@@ -1,8 +1,10 @@
-"""The quality of `relate` and of seeded topics, on default models. Prints Markdown.
+"""How often seeded topics name the category of a held-out headline, beside tomotopy. Prints Markdown.
 
-python benchmarks/quality_topics.py DATA_FOLDER [--only relate seeds] [--models FOLDER] [--seed N]
+python benchmarks/quality_topics.py DATA_FOLDER [--topics 10 auto] [--seed N]
 
-The sentence pairs of relate_pairs.tsv are model-labelled.
+Each category has five model-chosen seed words. A headline is given its largest seeded topic.
+tomotopy gets the same tokens, number of topics and sweeps, once with the same word priors and once with
+priors of 1.
 """
 
 import argparse
@@ -13,18 +15,14 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import tomotopy
 from datasets import DATASETS
-from scipy.stats import mannwhitneyu
+from speed_tools import token_lists
 
 import topickin
+from topickin.lda.seeds import seed_priors
 from topickin.queries.query_text import query_bags
 
-PAIRS = 5_000
-OPENING = 30  # characters: whole descriptions nearly always share a word
-EXAMPLES = [
-    ("乔布斯离我们而去了", "苹果什么时候降价"),
-    ("考研复习攻略", "研究生招生简章"),
-]
 SEEDS = {
     "finance": "基金 期货 黄金 银行 理财",
     "realty": "楼市 房价 别墅 开盘 地产",
@@ -39,79 +37,26 @@ SEEDS = {
 }
 
 
-def texts_of(name: str, folder: Path) -> pl.DataFrame:
-    """`id, category, text` of the documents that have a category."""
-    table = pl.read_csv(DATASETS[name].path(folder), separator="\t", quote_char=None, infer_schema=False)
-    return table.rename(dict(zip(table.columns, ("id", "category", "text"), strict=True))).drop_nulls()
-
-
-def default_model(name: str, arguments: argparse.Namespace) -> topickin.Model:
-    path = arguments.models and arguments.models / f"{name}.tk"
-    if path and path.exists():
-        return topickin.load(path)
-    data = DATASETS[name]
-    return topickin.train(
-        data.path(arguments.data), output=path, seed=arguments.seed, **data.options(arguments.data)
-    )
-
-
-def relate(arguments: argparse.Namespace) -> Iterator[str]:
-    """Related texts have one category and no word in common. Misleading ones have two, and a common word."""
-    own_pairs = pl.read_csv(Path(__file__).with_name("relate_pairs.tsv"), separator="\t")
-    yield "| data | AUC against misleading pairs | against random pairs | model-labelled triples in order |"
-    yield "| --- " * 4 + "|"
-    models = {name: default_model(name, arguments) for name in ("headlines", "app-descriptions")}
-    for name, model in models.items():
-        table = texts_of(name, arguments.data)
-        texts, categories = table["text"].str.head(OPENING), table["category"].rank("dense").to_numpy()
-        bags = query_bags(model.view, texts.to_list())
-        a, b = np.random.default_rng(0).choice(np.flatnonzero(bags.sizes), (2, 100 * PAIRS))
-        share_a_word = (bags.to_scipy()[a] * bags.to_scipy()[b]).sum(axis=1) > 0
-        same = categories[a] == categories[b]
-        related, misleading, random = (
-            model.relate(texts[a[kind][:PAIRS]].to_list(), texts[b[kind][:PAIRS]].to_list())["score"]
-            for kind in (same & ~share_a_word, ~same & share_a_word, ~same)
-        )
-        areas = [
-            mannwhitneyu(related, other)[0] / len(related) / len(other) for other in (misleading, random)
-        ]
-        own = own_pairs.filter(pl.col("dataset") == name)
-        near, far = (
-            model.relate(list(own["text"]), list(own[kind]))["score"] for kind in ("related", "misleading")
-        )
-        yield f"| {name} | {areas[0]:.3f} | {areas[1]:.3f} | {(near > far).sum()} of {len(own)} |"
-    yield "\n| first | second | percentile on headlines |\n| --- | --- | --- |"
-    for first, second in EXAMPLES:
-        yield f"| {first} | {second} | {models['headlines'].relate(first, second)['percentile'][0]} |"
-
-
-def seeds(arguments: argparse.Namespace) -> Iterator[str]:
-    """How often the largest seeded topic of a held-out headline is that of its category."""
-    table = texts_of("headlines", arguments.data)
-    held_out = table["id"].str.starts_with("test")
+def rows(arguments: argparse.Namespace) -> Iterator[str]:
+    table = pl.read_csv(DATASETS["headlines"].path(arguments.data), separator="\t", quote_char=None)
+    held_out = table["doc_id"].str.starts_with("test")
     train, test = table.filter(~held_out), table.filter(held_out)
     truth = test["category"].replace_strict(list(SEEDS), range(len(SEEDS))).to_numpy()
     words = {name: its.split() for name, its in SEEDS.items()}
     yield "| topics | topickin | tomotopy, same priors | tomotopy, priors of 1 |"
     yield "| --- " * 4 + "|"
-    for topics in (len(SEEDS), None):
+    for given in arguments.topics:
+        topics = None if given == "auto" else int(given)
         model = topickin.train(train, text="text", topics=topics, seeds=words, seed=arguments.seed)
-        mixtures = model.infer(test).drop("id").to_numpy()
-        results = [
-            mixtures,
-            *(tomotopy_mixtures(model, test, same, arguments.seed) for same in (True, False)),
-        ]
-        accuracies = (f"{(each[:, : len(SEEDS)].argmax(axis=1) == truth).mean():.3f}" for each in results)
-        yield f"| {mixtures.shape[1]} | {' | '.join(accuracies)} |"
+        ours = model.infer(test).drop("id").to_numpy()
+        peers = (tomotopy_mixtures(model, test, same, arguments.seed) for same in (True, False))
+        accuracies = ((each[:, : len(SEEDS)].argmax(axis=1) == truth).mean() for each in (ours, *peers))
+        label = given if topics else f"{ours.shape[1]} (default)"
+        yield f"| {label} | {' | '.join(f'{accuracy:.3f}' for accuracy in accuracies)} |"
 
 
 def tomotopy_mixtures(model: topickin.Model, test: pl.DataFrame, same_weights: bool, seed: int) -> np.ndarray:
     """The held-out texts' mixtures under tomotopy, given our tokens, number of topics, sweeps and seeds."""
-    import tomotopy
-    from speed_tools import token_lists
-
-    from topickin.lda.seeds import seed_priors
-
     trained = model.view.trained
     peer = tomotopy.LDAModel(k=trained.topics, seed=seed + 1)
     for document in filter(None, token_lists(trained.corpus)):
@@ -131,19 +76,15 @@ def tomotopy_mixtures(model: topickin.Model, test: pl.DataFrame, same_weights: b
 
 
 def main() -> None:
-    sections = {"relate": relate, "seeds": seeds}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
-    parser.add_argument("--models", type=Path, help="keep the default models here between runs")
+    parser.add_argument("--topics", nargs="+", default=[str(len(SEEDS)), "auto"])
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     logging.getLogger("topickin").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="tomotopy")
-    for name in arguments.only:
-        print(f"\n### {name}\n")
-        for line in sections[name](arguments):
-            print(line, flush=True)
+    for row in rows(arguments):
+        print(row, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Naming, merging and hiding topics."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -105,3 +107,21 @@ def test_a_wrong_edit_is_refused(edits, message):
 def test_a_bad_row_of_names_is_located(saved):
     with pytest.raises(topickin.DataError, match=r"line 3: there is no topic 77"):
         trained().edit(names=saved("topic\tname\n1\ta\n77\tb\n"))
+
+
+def test_merged_topics_span_the_times_of_both():
+    early, late = (
+        [(f"{word}{n % 5} {word}{n % 7} {word}{n % 3}", year + n % 10) for n in range(count)]
+        for word, year, count in (("old", 1900, 60), ("new", 1990, 120))
+    )
+    texts = pl.DataFrame(early + late, ["text", "year"], orient="row")
+    model = topickin.train(texts, text="text", time="year", topics=2, sweeps=60, chains=1)
+    old, new = (model.word(word, 1)["topic"][0] for word in ("old0", "new0"))
+    peak, start, end = map(int, model.edit(merge=[old, new]).topic_summary()["peak", "start", "end"].row(0))
+    assert start < 1910 and 1990 <= peak <= end
+
+
+def test_a_model_without_themes_can_be_edited():
+    model = topickin.Model(replace(trained().view.trained, themes=None)).edit(name="theme 1=First", hide=2)
+    assert model.themes().drop("name").equals(trained().edit(hide=2).themes().drop("name"))
+    assert names(model.themes())[1] == "First"

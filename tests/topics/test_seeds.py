@@ -50,6 +50,7 @@ def test_seeds_hold_in_a_collective_model_on_any_number_of_threads(tmp_path):
         ({"seeds": {"Empty": []}}, topickin.UsageError),
         ({"seeds": ["food0w0"]}, topickin.UsageError),
         ({"seeds": 5}, topickin.UsageError),
+        ({"seeds": {"\x1b[2J": ["food0w0"]}}, topickin.UsageError),
     ],
     ids=str,
 )

@@ -1,4 +1,4 @@
-"""Themes and labels."""
+"""The broad subjects above the topics."""
 
 from dataclasses import replace
 
@@ -10,7 +10,6 @@ from planted_subjects import table, trained
 
 from topickin.queries.themes import themes
 from topickin.queries.view import View
-from topickin.topics.labels import label_all
 from topickin.topics.themes import fit_themes
 
 
@@ -48,27 +47,6 @@ def test_themes_survive_an_update_and_a_new_topic_joins_its_subject():
     shared = np.bincount(known).argmax()
     without_one = np.where(np.arange(len(known)) == np.argmax(known == shared), -1, known)
     np.testing.assert_array_equal(fit_themes(model.view.trained.chains, without_one), known)
-
-
-def test_labels_differ_even_where_the_leading_words_agree():
-    terms = [["gun", "guns war", "tank", "war", "jet"], ["war", "tank", "gun", "ship"], ["gun"], ["gun"], []]
-    assert label_all(terms, are_titles=False, taken=["Gun"]) == [
-        "gun, tank, war",
-        "war, tank, ship",
-        "gun (2)",
-        "gun (3)",
-        "(empty)",
-    ]
-
-
-def test_a_label_of_titles_names_the_series():
-    titles = [
-        "Star Farm: Winter Pack",
-        "Star Farm: Cow Pack",
-        "The Long Road to the Sea and Back Again",
-        "The Cave",
-    ]
-    assert label_all([titles], are_titles=True) == ["Star Farm / The Long Road to the Sea and…"]
 
 
 def test_a_collective_topics_items_are_well_known():

@@ -1,5 +1,6 @@
 """Seeded topics: the user's names and words, and the prior that gathers a topic round each set of words."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -13,7 +14,8 @@ from topickin.notes import counted, note
 
 SeedWords = tuple[tuple[str, tuple[str, ...]], ...]
 
-MAX_SEED_WORDS = 100_000
+MAX_SEED_WORDS, MAX_NAME_LENGTH = 100_000, 200
+NAME_RULE = f"a name is plain text of at most {MAX_NAME_LENGTH} characters"
 _STRENGTH = 0.5  # of a word's own count, so that a seed holds as firmly in a large corpus as in a small one
 
 
@@ -23,6 +25,11 @@ class Seed(NamedTuple):
     word: int
     topic: int
     weight: float
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a topic may be called so. Names are printed, and a control character would steer a terminal."""
+    return len(name) <= MAX_NAME_LENGTH and not re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff]", name)
 
 
 def read_seeds(given: Any) -> SeedWords:
@@ -41,7 +48,9 @@ def read_seeds(given: Any) -> SeedWords:
             raise UsageError(
                 f"`seeds` takes at most {limits.MAX_TOPICS:,} names and {MAX_SEED_WORDS:,} words."
             )
-        words.setdefault(" ".join(name.split()), {})[word] = None
+        if not is_plain_name(name := " ".join(name.split())):
+            raise UsageError(f"In `seeds`, {NAME_RULE}, not {name[:40]!r}.")
+        words.setdefault(name, {})[word] = None
     return tuple((name, tuple(its)) for name, its in words.items())
 
 
@@ -89,7 +98,7 @@ def _listed_rows(pairs: Iterable[Any]) -> Iterable[tuple[str, str]]:
         words = (
             [words] if isinstance(words, str | int) else list(words) if isinstance(words, Iterable) else []
         )
-        is_named = isinstance(name, str) and name.strip() and "\0" not in name
+        is_named = isinstance(name, str) and name.strip()
         if not is_named or not words or not all(isinstance(word, str | int | np.integer) for word in words):
             raise UsageError(f"`seeds` needs a name and some words for each topic, not {str(pair)[:80]}.")
         yield from ((str(name), str(word)) for word in words)

@@ -1,18 +1,31 @@
 """What topics and themes are called, and which theme each topic is in."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import numpy as np
 
 from topickin.data.corpus import word_rows
 from topickin.data.id_map import IdMap
 from topickin.data.sparse_rows import SparseRows
+from topickin.data.top_k import column_leaders
+from topickin.lda.posterior import topic_shares
 from topickin.queries.answer import Lookup
-from topickin.queries.topic_tables import relevant_words, values_at, visible_topics, word_labels
+from topickin.queries.topic_tables import (
+    item_mixtures,
+    item_relevance,
+    relevant_words,
+    visible_topics,
+    word_labels,
+)
 from topickin.queries.view import View, derived
 from topickin.topics.edits import regrouped
-from topickin.topics.labels import CANDIDATES, label_all
+from topickin.topics.labels import Terms, label_all
 
-_WELL_KNOWN = 5  # users. Labels appear in reports, where a rarer item could point to a person
+_WELL_KNOWN = 5  # users. A rarer item tells a reader little, and could point to a person
+_FEW_WORDS = 0.5  # of those that a topic of its size has on average
 _SUMMARY_WORDS = 10
+_TOPIC_TERMS, _THEME_TERMS = 10, 30  # how many leading words or items a label is made from
 
 
 @derived()
@@ -46,22 +59,31 @@ def theme_counts(view: View) -> SparseRows:
     return regrouped(view.shown.word_counts, counted_themes(view), theme_count(view))
 
 
-def theme_words(view: View, n: int) -> SparseRows:
-    """Themes x words, or items for a log, most relevant first, with their shares of the theme."""
-    return _leading(view, theme_counts(view), n)
+@derived(2)
+def topic_names(view: View, min_users: int = 1) -> list[str]:
+    """Each topic's name from `edit` or `seeds`, else its label. A merged topic has that of its whole.
 
-
-@derived()
-def topic_names(view: View) -> list[str]:
-    """Each topic's name from `edit` or `seeds`, else its label. A merged topic has that of its whole."""
-    names = _names(view, view.shown.word_counts, dict(view.trained.edits.names))
+    No label tells of an item with fewer than `min_users` users.
+    """
+    counts = view.shown.word_counts
+    terms = _terms(view, counts, _TOPIC_TERMS, min_users)
+    if view.corpus.is_collective and view.corpus.items.names is not None:
+        items = _well_known(
+            view, item_relevance(view, item_mixtures(view, view.shown.item_counts)), min_users
+        )
+        titles = _listed(column_leaders(items, _TOPIC_TERMS), view.titles, are_titles=True)
+        for topic in np.flatnonzero(_has_few_words(view)):
+            terms[topic] = titles[topic] if titles[topic].weighted else terms[topic]
+    names = _names(terms, counts.column_sums(), dict(view.trained.edits.names))
     return [names[topic] for topic in view.trained.edits.merged_into(len(names))]
 
 
-@derived()
-def theme_names(view: View) -> list[str]:
+@derived(2)
+def theme_names(view: View, min_users: int = 1) -> list[str]:
     """Each theme's name from `edit`, else its label."""
-    return _names(view, theme_counts(view), dict(view.trained.edits.theme_names))
+    counts = theme_counts(view)
+    terms = _terms(view, counts, _THEME_TERMS, min_users)
+    return _names(terms, counts.column_sums(), dict(view.trained.edits.theme_names))
 
 
 def named_topics(view: View, topics: np.ndarray) -> Lookup:
@@ -72,7 +94,7 @@ def named_topics(view: View, topics: np.ndarray) -> Lookup:
 def word_lists(view: View, counts: SparseRows) -> list[str]:
     """For each column of a words x topics table, its leading words or item titles in one string."""
     separator = "; " if view.corpus.is_log else ", "
-    return [separator.join(terms) for terms in _terms(view, counts, _SUMMARY_WORDS)]
+    return [separator.join(terms.texts) for terms in _terms(view, counts, _SUMMARY_WORDS)]
 
 
 @derived()
@@ -80,30 +102,42 @@ def _name_map(view: View) -> IdMap:
     return IdMap.of(topic_names(view))
 
 
-def _names(view: View, counts: SparseRows, given: dict[int, str]) -> list[str]:
-    terms = _terms(view, counts, CANDIDATES)
-    unnamed = [at for at in np.argsort(-counts.column_sums(), kind="stable").tolist() if at not in given]
-    labels = label_all([terms[at] for at in unnamed], view.corpus.is_log, given.values())
-    names = given | dict(zip(unnamed, labels, strict=True))
-    return [names[at] for at in range(counts.width)]
+def _names(terms: list[Terms], sizes: np.ndarray, given: dict[int, str]) -> list[str]:
+    """The given names, and labels for the rest. The largest choose first."""
+    unnamed = [at for at in np.argsort(-sizes, kind="stable").tolist() if at not in given]
+    names = given | dict(zip(unnamed, label_all([terms[at] for at in unnamed], given.values()), strict=True))
+    return [names[at] for at in range(len(terms))]
 
 
-def _terms(view: View, counts: SparseRows, n: int) -> list[list[str]]:
-    """Each column's leading words as text. Of a log's items, only the well-known ones if it has any."""
-    users = view.trained.item_users
-    if view.corpus.is_log and users is not None:
-        known = (users >= _WELL_KNOWN).repeat(counts.sizes)
-        has_known = np.bincount(counts.columns[known], minlength=counts.width) > 0
-        counts = counts.keep(known | ~has_known[counts.columns])
-    leading = _leading(view, counts, n)
-    texts = (
-        view.titles(leading.columns) if view.corpus.is_log else word_labels(view.corpus).take(leading.columns)
-    )
-    return [texts[first:end] for first, end in zip(leading.indptr[:-1], leading.indptr[1:], strict=True)]
+def _terms(view: View, counts: SparseRows, n: int, min_users: int = 1) -> list[Terms]:
+    """Each column's most relevant items for a log, else words of the first modality."""
+    if view.corpus.is_log:
+        return _listed(relevant_words(_well_known(view, counts, min_users), n), view.titles, are_titles=True)
+    return _listed(relevant_words(_first_words(view, counts), n), word_labels(view.corpus).take)
 
 
-def _leading(view: View, counts: SparseRows, n: int) -> SparseRows:
-    """Columns x words of the first modality, with each word's share of its column."""
-    counts = counts.take(next(iter(word_rows(view.corpus).values())))
-    leading = relevant_words(counts, n)
-    return leading.with_values(values_at(counts, leading) / counts.column_sums()[leading.entry_rows()])
+def _listed(
+    leading: SparseRows, texts_of: Callable[[np.ndarray], list[str]], are_titles: bool = False
+) -> list[Terms]:
+    weighted = list(zip(texts_of(leading.columns), leading.values.tolist(), strict=True))
+    return [Terms(weighted[start:end], are_titles) for start, end in pairwise(leading.indptr)]
+
+
+def _well_known(view: View, table: SparseRows, min_users: int) -> SparseRows:
+    """Items x topics without the rare items. A topic that has no others keeps those with `min_users`."""
+    assert view.trained.item_users is not None
+    users = view.trained.item_users.repeat(table.sizes)
+    known = users >= max(_WELL_KNOWN, min_users)
+    has_known = np.bincount(table.columns[known], minlength=table.width) > 0
+    return table.keep(known | ((users >= min_users) & ~has_known[table.columns]))
+
+
+def _has_few_words(view: View) -> np.ndarray:
+    """The mask of the collective topics that are nearly all users. What words they have are chance."""
+    words = _first_words(view, view.shown.word_counts).column_sums()
+    return words < _FEW_WORDS * words.sum() * topic_shares(view.shown)
+
+
+def _first_words(view: View, counts: SparseRows) -> SparseRows:
+    first, *others = word_rows(view.corpus).values()
+    return counts.take(first) if others else counts

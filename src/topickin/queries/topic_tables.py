@@ -14,6 +14,7 @@ from topickin.topics.matching import root_distributions
 
 RELEVANCE = 0.6
 """The weight of a word's probability against its lift (Sievert and Shirley, 2014)."""
+_TRACE = 0.1  # of the largest share that a topic has of any item
 _LEAST_MATCH = 0.3  # affinity. A topic of another chain that matches none so well follows no edit
 
 
@@ -63,14 +64,31 @@ def top_items(view: View, n: int) -> SparseRows:
 
     A collective topic's items are ranked by their relevance among its users, so that well-known ones lead.
     """
-    counts, users = view.shown.item_counts, view.trained.item_users
+    counts = view.shown.item_counts
     if view.corpus.is_log:
-        return column_leaders(counts.with_values(shown_phi(view)[counts.entry_rows(), counts.columns]), n)
+        return with_probabilities(view, 0, counts, column_leaders(counts, n))
     shares = item_mixtures(view, counts)
-    if users is None:
+    if not view.corpus.is_collective:
         return column_leaders(shares, n)
-    leaders = column_leaders(shares.scaled(np.maximum(users, 1) ** RELEVANCE), n)
+    leaders = column_leaders(item_relevance(view, shares), n)
     return leaders.with_values(values_at(shares, leaders))
+
+
+def item_relevance(view: View, shares: SparseRows) -> SparseRows:
+    """Items x topics of a collective model. A hit has a trace of many topics, and comes last in those."""
+    assert view.trained.item_users is not None
+    largest = np.zeros(shares.width, np.float32)
+    np.maximum.at(largest, shares.columns, shares.values)
+    is_trace = shares.values < _TRACE * largest[shares.columns]
+    shares = shares.with_values(np.where(is_trace, shares.values * _TRACE**3, shares.values))
+    return shares.scaled(np.maximum(view.trained.item_users, 1) ** RELEVANCE)
+
+
+def with_probabilities(view: View, modality: int, counts: SparseRows, leaders: SparseRows) -> SparseRows:
+    """Topics x some words of a modality's `counts`, with p(word | topic). It needs no dense table."""
+    beta = view.shown.priors.beta[modality]
+    totals = counts.column_sums() + beta * len(counts)
+    return leaders.with_values((values_at(counts, leaders) + beta) / totals[leaders.entry_rows()])
 
 
 def values_at(table: SparseRows, leaders: SparseRows) -> np.ndarray:

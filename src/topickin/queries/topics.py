@@ -18,9 +18,9 @@ from topickin.queries.topic_labels import named_topics, topic_themes, word_lists
 from topickin.queries.topic_tables import (
     RELEVANCE,
     relevant_words,
-    shown_phi,
     top_items,
     visible_topics,
+    with_probabilities,
     word_labels,
 )
 from topickin.queries.view import View, derived
@@ -69,7 +69,7 @@ def topic_summary(view: View) -> Answer:
     shown = visible_topics(view)
     columns: dict[str, Column] = {"topic": shown + 1, "share": rounded(topic_shares(view.shown)[shown])}
     if len(view.trained.chains) > 1:
-        columns["stability"] = _stabilities(view)[shown].round(3)
+        columns["stability"] = _stabilities(view)[shown].astype(float).round(3)
     columns |= {heading: Lookup(times, shown) for heading, times in _periods(view).items()}
     columns["name"] = named_topics(view, shown)
     columns["theme"] = topic_themes(view)[shown].astype(np.int64) + 1
@@ -82,10 +82,10 @@ def topic_summary(view: View) -> Answer:
 def top_words(view: View, modality: int, n: int, relevance: float = RELEVANCE) -> SparseRows:
     """Each topic's most relevant words of a modality, as rows of the word table, with p(word | topic)."""
     table_rows = word_rows(view.corpus)[modality]
-    ranked = relevant_words(view.shown.word_counts.take(table_rows), n, relevance)
+    counts = view.shown.word_counts.take(table_rows)
+    ranked = with_probabilities(view, modality, counts, relevant_words(counts, n, relevance))
     words = ranked.columns + np.uint32(table_rows.start)
-    probabilities = shown_phi(view)[words, ranked.entry_rows()]
-    return SparseRows(ranked.indptr, words, probabilities, len(view.shown.word_counts))
+    return SparseRows(ranked.indptr, words, ranked.values, len(view.shown.word_counts))
 
 
 def items_by_word(view: View, counts: SparseRows, n: int) -> tuple[np.ndarray, dict[str, Column]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from topickin.data.sparse_rows import SparseRows
-from topickin.lda.posterior import Estimate
+from topickin.lda.posterior import Estimate, Priors
 from topickin.stored import stored
 
 
@@ -50,14 +50,32 @@ def merged_chain(chain: Estimate, edits: Edits) -> Estimate:
     """The chain with merged topics added up. The number of topics stays, so those merged away are empty."""
     if not edits.merges:
         return chain
-    alpha, documents = chain.priors.alpha, chain.document_counts
-    targets = edits.merged_into(len(alpha))
+    targets, documents = edits.merged_into(len(chain.priors.alpha)), chain.document_counts
     return Estimate(
-        replace(chain.priors, alpha=np.bincount(targets, alpha, len(alpha))),
+        _merged_priors(chain, targets),
         regrouped(chain.word_counts, targets),
         None if documents is None else regrouped(documents, targets),
         None if chain.assignments is None else targets.astype(np.uint16)[chain.assignments],
     )
+
+
+def _merged_priors(chain: Estimate, targets: np.ndarray) -> Priors:
+    """Alphas add up. A density over time gets the moments of its parts together, and their highest peak."""
+    priors = replace(chain.priors, alpha=np.bincount(targets, chain.priors.alpha, len(targets)))
+    if priors.time_shapes is None:
+        return priors
+    shapes, sizes = priors.time_shapes.copy(), chain.word_counts.column_sums() + 1e-9
+    peaks = None if priors.time_peaks is None else priors.time_peaks.copy()
+    means = shapes[:, 0] / shapes.sum(axis=1)
+    variances = means * (1 - means) / (shapes.sum(axis=1) + 1)
+    for target in np.flatnonzero(np.bincount(targets) > 1):
+        parts = np.flatnonzero(targets == target)
+        mean = np.average(means[parts], weights=sizes[parts])
+        variance = np.average(variances[parts] + (means[parts] - mean) ** 2, weights=sizes[parts])
+        shapes[target] = np.array([mean, 1 - mean]) * (mean * (1 - mean) / variance - 1)
+        if peaks is not None:
+            peaks[target] = peaks[parts[(sizes[parts] / np.sqrt(variances[parts])).argmax()]]
+    return replace(priors, time_shapes=shapes, time_peaks=peaks)
 
 
 def regrouped(counts: SparseRows, groups: np.ndarray, width: int | None = None) -> SparseRows:

@@ -7,10 +7,9 @@ from numbers import Integral
 from typing import Any
 
 from topickin.errors import DataError, UsageError
+from topickin.lda.seeds import NAME_RULE, is_plain_name
 from topickin.storage.schema import Trained
 from topickin.topics.edits import Edits
-
-MAX_NAME_LENGTH = 200
 
 _KEY = re.compile(r"(?:(theme|topic)[\s_-]*)?(\d{1,9})(?:\.0)?", re.IGNORECASE)
 _FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")  # what keeps a spreadsheet from running a name
@@ -90,8 +89,8 @@ def _named(model: Trained, edits: Edits, rows: list[tuple[str | None, str, str]]
         level, number, name = (match[1] or "topic").lower(), int(match[2]) - 1, " ".join(name.split())
         if not 0 <= number < counts[level]:
             raise error(f"{where}: there is no {level} {number + 1}. They go from 1 to {counts[level]:,}.")
-        if len(name) > MAX_NAME_LENGTH or re.search("[\0-\x1f\x7f\ud800-\udfff]", name):
-            raise error(f"{where}: a name is plain text of at most {MAX_NAME_LENGTH} characters.")
+        if not is_plain_name(name):
+            raise error(f"{where}: {NAME_RULE}.")
         names[level][merges.get(number, number) if level == "topic" else number] = name
     topics, themes = (tuple(sorted(pair for pair in its.items() if pair[1])) for its in names.values())
     return replace(edits, names=topics, theme_names=themes)
