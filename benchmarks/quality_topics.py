@@ -71,7 +71,9 @@ def tomotopy_mixtures(model: topickin.Model, test: pl.DataFrame, same_weights: b
         for words, counts in map(bags.row, range(len(bags)))
     ]
     mixtures = np.tile(peer.alpha, (len(bags), 1))
-    mixtures[bags.sizes > 0] = peer.infer([peer.make_doc(each) for each in tokens if each], workers=1)[0]
+    mixtures[bags.sizes > 0] = peer.infer(
+        [peer.make_doc(each) for each in tokens if each], together=True, workers=1
+    )[0]
     return mixtures
 
 

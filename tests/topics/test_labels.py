@@ -88,4 +88,5 @@ def test_a_collective_topic_without_words_is_labelled_by_its_items():
         orient="row",
     )
     model = topickin.train(log, items=items, tags="tags", topics=2, sweeps=40, chains=1, blend=False)
-    assert set(model.topic_summary()["name"]) in ({"Space Race", "farm, cow"}, {"Space Race", "cow, farm"})
+    by_items, by_words = sorted(model.topic_summary()["name"])
+    assert by_items.startswith("Space Race") and set(by_words.split(", ")) == {"farm", "cow"}

@@ -37,7 +37,7 @@ def test_a_themes_share_is_that_of_its_topics():
 @pytest.mark.parametrize("concentration", [0.3, 30])
 def test_intervals_cover_the_true_share_about_95_times_in_100(documents, concentration):
     random, truth = np.random.default_rng(0), np.array([0.6, 0.3, 0.1])
-    sizes = random.integers(1, 30, 400 * documents).astype(float)
+    sizes = np.ceil(random.lognormal(2, 1.3, 400 * documents))
     counts = SparseRows.from_dense(random.dirichlet(concentration * truth, len(sizes)) * sizes[:, None])
     _, low, high = group_shares(counts, sizes, np.arange(400).repeat(documents))
     assert 0.92 < ((low <= truth) & (truth <= high)).mean() < 0.99

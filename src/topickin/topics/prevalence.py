@@ -7,7 +7,7 @@ import numpy as np
 from topickin.data.sparse_rows import SparseRows
 
 _Z = 1.959964  # for 95%
-_PRIOR_DOCUMENTS = 2
+_PRIOR_DOCUMENTS = 4
 
 
 class Shares(NamedTuple):
@@ -29,7 +29,7 @@ def group_shares(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> S
     mean, dispersion, draws = _moments(counts, sizes, groups)
     overall = _moments(counts, sizes, np.zeros_like(groups))[1] if len(groups) > 1 else 1.0
     # A group in which a topic is all but absent shows little of its spread, however large it is.
-    evidence = (np.bincount(groups)[:, None] - 1) * 4 * mean * (1 - mean)
+    evidence = (draws - 1) * 4 * mean * (1 - mean)
     pooled = ((evidence * dispersion).sum(axis=0) + overall) / (evidence.sum(axis=0) + 1)
     dispersion = (evidence * dispersion + _PRIOR_DOCUMENTS * pooled) / (evidence + _PRIOR_DOCUMENTS)
     z2 = _Z**2 * dispersion / draws
@@ -50,10 +50,11 @@ def _moments(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> tuple
     def by_cell(weights: np.ndarray) -> np.ndarray:
         return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
 
-    documents, totals, squares = (np.bincount(groups, sizes**power)[:, None] for power in (0, 1, 2))
+    totals, squares, cubes = (np.bincount(groups, sizes**power)[:, None] for power in (1, 2, 3))
     mean = np.minimum(by_cell(values) / totals, 1)
     residuals = (
         by_cell(values**2) - 2 * mean * by_cell(values * sizes.repeat(counts.sizes)) + mean**2 * squares
     )
-    variance = residuals / squares * documents / np.maximum(documents - 1, 1)
-    return mean, np.clip(variance / np.maximum(mean * (1 - mean), 1e-30), 0, 1), totals**2 / squares
+    # Bessel's correction for unequal sizes: a large document draws the mean towards itself.
+    variance = residuals / np.maximum(squares - 2 * cubes / totals + (squares / totals) ** 2, 1e-9 * squares)
+    return mean, np.clip(variance / np.maximum(mean * (1 - mean), 1e-30), 0, 1), np.maximum(totals**2 / squares, 1)
