@@ -9,7 +9,6 @@ runs outside `run_all` counts as serial, imports and Polars' own threads too.
 import json
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import topickin.parallel
@@ -38,10 +37,9 @@ def main() -> None:
     began, result = time.perf_counter(), Path(sys.argv.pop(1))
     topickin.parallel.run_all = run_in_turn  # before any module imports it by name
     sys.argv += ["--threads", str(CORES)]
-    from topickin.cli import main as run_command
+    from topickin.cli.app import app
 
-    with suppress(SystemExit):
-        run_command()
+    app(standalone_mode=False)
     work = time.perf_counter() - began
     result.write_text(json.dumps([work, *(work - saved for saved in _saved[0])]))
 

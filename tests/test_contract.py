@@ -86,7 +86,10 @@ def test_a_public_model_answers_the_same_and_holds_no_user(name, model, tmp_path
     )
     public = topickin.load(tmp_path / "saved.tk")
     for found, expected in zip(public_answers(name, public), public_answers(name, model), strict=True):
-        assert_frame_equal(found, expected, check_exact=True)
+        # The coherence of a log's topics is counted on its users.
+        assert_frame_equal(
+            *(each.drop("coherence", strict=False) for each in (found, expected)), check_exact=True
+        )
     for call in (lambda: public.recommend(USER), public.update):
         with pytest.raises(topickin.UsageError):
             call()
@@ -150,12 +153,14 @@ def test_recommend(name, model):
 def test_text_queries(name, model):
     if name not in WITH_WORDS:
         with pytest.raises(topickin.UsageError, match="needs words"):
-            model.search(TEXT)
+            model.relate(TEXT, TEXT)
+        package = model.similar(items_of(model)[0], 1)["package"][0]
+        assert model.search(package)["package"][0] == package
         return
-    assert_ranked(model.search(TEXT, 5), 5)
+    assert_ranked(model.search(TEXT, 5).drop("snippet"), 5)
     assert model.word("Dragon").columns == ["word", "topic", "share", *LIST_COLUMNS[1:], "topic_name"]
     assert model.relate(TEXT, TEXT)["percentile"][0] > model.relate(TEXT, "dragon")["percentile"][0]
-    with pytest.raises(topickin.UnknownIdError, match="no word"):
+    with pytest.raises(topickin.UnknownIdError, match="No item matches"):
         model.search("zzzz")
 
 

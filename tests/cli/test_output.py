@@ -22,7 +22,7 @@ LISTS = "query rank item name score package"
         (["similar", 10001], LISTS),
         (["recommend", "u0001"], LISTS),
         (["recommend", "--history", "10001,10002", "--explain"], f"{LISTS} topics because reason"),
-        (["search", "dragon"], LISTS),
+        (["search", "dragon"], f"{LISTS} snippet"),
         (["word", "dragon"], "word topic share rank item name score package topic_name"),
         (["topics"], "topic rank word name probability kind topic_name"),
         (["topics", "--summary"], "topic share stability name theme words coherence"),

@@ -104,7 +104,7 @@ def test_an_empty_list_says_why(cli, store_model, arguments):
         (["similar", 101, "-n", 10**30], "-n must be"),
         (["recommend", 9001, 9002, "--history", 101], "only one"),
         (["recommend", "--history", ""], "at least one"),
-        (["search", "tank"], "log alone"),
+        (["relate", "tank", "doll"], "log alone"),
         (["topics", "--kind", "tags"], "--kind"),
         (["update"], "nothing to update"),
         (["serve", "--port", 65536], "--port"),
@@ -118,7 +118,7 @@ def test_a_wrong_call_exits_with_2(cli, small_model, arguments, cause):
 
 def test_a_text_without_a_known_word_is_bad_data(cli, store_model):
     result = cli("search", store_model, "zzz", status=1)
-    assert "no word" in result.err and not result.out
+    assert "No item matches" in result.err and not result.out
 
 
 def test_a_text_that_is_not_utf8_is_refused(cli, store_model):

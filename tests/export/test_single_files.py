@@ -38,7 +38,7 @@ def test_norm_csv_has_50_topics_unless_asked(tmp_path, caplog):
 def test_a_public_model_has_no_user_and_the_same_answers(models, shape, tmp_path):
     model = models[shape]
     model.save(tmp_path / "full.tk")
-    model.export("public", tmp_path / "public.tk")
+    model.export("public", tmp_path / "public.tk", min_users=1)
     assert (b"private-" in (tmp_path / "full.tk").read_bytes()) == (shape != "text")
     assert b"private-" not in (tmp_path / "public.tk").read_bytes()
 

@@ -71,7 +71,7 @@ def test_a_new_file_is_taken_and_a_damaged_one_is_not(connect, served_file, tmp_
         assert client.get("/similar?item=10002").is_success
         (tmp_path / served_file.name).write_bytes(served_file.read_bytes()[:5_000])
         ask_until(stale=True, items=160)
-        topickin.load(served_file).update(remove_items=[10002], sweeps=2).save(path)
+        topickin.load(served_file).update(remove_items=[10002], sweeps=2).save(path, force=True)
         ask_until(stale=False, items=159)
         assert client.get("/similar?item=10002").status_code == 404
 

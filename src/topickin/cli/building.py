@@ -86,8 +86,10 @@ def update(
     """
     if new is None and not options.keys() & _CHANGES:
         raise UsageError("There is nothing to update. Give NEW, --items, or something to remove.")
-    output = model_file if output is None else output
-    Origin().reading({"data": new, **options}).check(output, force)
+    if output is None:
+        output = model_file
+    else:
+        Origin().reading({"data": new, **options}).check(output, force)
     with topickin.locked(output):
         with progress_bar() as progress:
             model = topickin.load(model_file, threads).update(new, progress=progress, **options)

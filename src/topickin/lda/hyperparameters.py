@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma, gammaln
 
 from topickin.lda.gibbs.counting import Summary
 from topickin.lda.posterior import Priors
@@ -70,11 +69,15 @@ class CountStatistics:
 
 def _log_rising(prior: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The log of the rising factorial: one count's term in a Dirichlet-multinomial likelihood."""
+    from scipy.special import gammaln  # slow to import, and a small update fits no prior
+
     return gammaln(prior + counts) - gammaln(prior)
 
 
 def _slope(prior: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The derivative of `_log_rising` by the prior."""
+    from scipy.special import digamma
+
     return digamma(prior + counts) - digamma(prior)
 
 

@@ -1,7 +1,6 @@
 """Topics over time (Wang and McCallum, 2006): each topic's Beta density over equal bins of time."""
 
 import numpy as np
-from scipy.special import betaln
 
 from topickin.data.corpus import Corpus
 from topickin.data.scattered import added, by_pieces
@@ -72,6 +71,8 @@ def find_peaks(weight_by_bin: np.ndarray) -> np.ndarray:
 
 def densities(shapes: np.ndarray, temper: float) -> np.ndarray:
     """Bins x topics: the tempered densities, relative to each bin's likeliest topic."""
+    from scipy.special import betaln
+
     a, b = shapes.T
     t = _CENTRES[:, None]
     logs = temper * ((a - 1) * np.log(t) + (b - 1) * np.log1p(-t) - betaln(a, b))
