@@ -72,7 +72,8 @@ def fuzz(seconds, seed, path):
         return again.read_bytes()
 
     models, outcomes = [saved_anew(source) for source in sorted(SAVED.glob("*.tk"))], Counter()
-    while time.process_time() < seconds:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
         chance = random.Random(case := f"{seed}-{outcomes.total()}")
         model = chance.choice(models)
         path.write_bytes(chance.choice([damaged_bytes, damaged_members])(model, chance))
@@ -83,13 +84,13 @@ def fuzz(seconds, seed, path):
             outcomes["refused"] += 1
         except Exception as error:
             outcomes["faults"] += 1
-            print(f"case {case}: {error!r}")  # noqa: T201
-    return dict(outcomes)
+            print(f"case {case}: {error!r}", flush=True)  # noqa: T201
+    return f"{dict(outcomes)} in {time.process_time():.0f} s of CPU"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=600, help="of processor time")
+    parser.add_argument("--seconds", type=float, default=600, help="how long to run")
     parser.add_argument("--seed", default="0")
     given = parser.parse_args()
     logging.disable(logging.WARNING)

@@ -257,15 +257,15 @@ def main():
     targets = {target.__name__: target for target in (delimited, dates, where)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", choices=targets)
-    parser.add_argument("--seconds", type=float, default=600, help="of CPU time")
+    parser.add_argument("--seconds", type=float, default=600, help="how long to run")
     parser.add_argument("--seed", type=int, default=0, help="of the first case")
     arguments = parser.parse_args()
     logging.disable()
-    failures = 0
+    failures, end = 0, time.monotonic() + arguments.seconds
     with TemporaryDirectory() as folder:
         for seed in itertools.count(arguments.seed):
             began, tried = time.process_time(), []
-            if began > arguments.seconds:
+            if time.monotonic() > end:
                 break
             try:
                 tried.extend(targets[arguments.target](random.Random(seed), Path(folder, "data")))
@@ -273,7 +273,7 @@ def main():
             except (Exception, pl.exceptions.PanicException) as error:
                 failures += 1
                 print(f"seed {seed}: {error!r:.150} on {tried[-1]!r:.300}", flush=True)  # noqa: T201
-    print(f"{failures} of {seed - arguments.seed} cases failed")  # noqa: T201
+    print(f"{failures} of {seed - arguments.seed} cases failed, in {time.process_time():.0f} s of CPU")  # noqa: T201
     raise SystemExit(failures > 0)
 
 

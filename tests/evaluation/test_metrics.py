@@ -11,7 +11,7 @@ from topickin.evaluation.tasks import AlikeTask, Task
 from topickin.lda.coherence import npmi
 from topickin.queries.topics import topic_coherence
 from topickin.queries.view import View
-from topickin.storage.public import public_model
+from topickin.training.public import public_model
 
 
 def rows(*lists, width=20):

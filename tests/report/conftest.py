@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 
 import topickin
 from topickin.demo_store import make_store
-from topickin.storage.public import public_model
+from topickin.training.public import public_model
 
 OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run"),

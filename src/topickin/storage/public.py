@@ -1,13 +1,8 @@
 """What a public model or a report may show: nothing that rests on only a few users."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from topickin.data.arrays import pair_keys
-from topickin.data.corpus import user_token_count, with_recipe
-from topickin.data.id_map import IdMap
-from topickin.data.subsets import keep_words
 from topickin.storage.schema import Trained
 
 MIN_USERS = 5
@@ -29,18 +24,3 @@ def rare_topics(model: Trained, min_users: int = MIN_USERS, chain: int = 0) -> n
     users = corpus.token_documents() if corpus.is_log else corpus.words[is_row]
     pairs = np.sort(pair_keys(assignments[is_row], users))
     return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=model.topics) < min_users
-
-
-def public_model(model: Trained) -> Trained:
-    """`model` with no user id, no history and no sampler state."""
-    corpus = with_recipe(model.corpus, where=None, min_users=None)
-    if corpus.is_log:
-        nobody = np.zeros(1, np.int64)
-        corpus = replace(corpus, documents=IdMap(), indptr=nobody, words=corpus.words[:0])
-    elif corpus.is_collective:
-        corpus = keep_words(corpus, np.arange(corpus.modality_starts[-1]) >= user_token_count(corpus))
-    return replace(
-        model,
-        corpus=replace(corpus, values=None, times=None, waiting=None, ignored=None, spare_items=None),
-        chains=tuple(replace(chain, assignments=None) for chain in model.chains),
-    )

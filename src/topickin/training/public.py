@@ -9,6 +9,7 @@ from topickin.data.corpus import Corpus, ItemTable, user_token_count, with_recip
 from topickin.data.id_map import IdMap
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_documents, keep_tokens, keep_words
+from topickin.data.updating.ordering import id_order, in_id_order
 from topickin.data.weighting import token_weights
 from topickin.errors import DataError, UsageError
 from topickin.lda.averaging import text_counts
@@ -33,7 +34,8 @@ def public_model(model: Trained, min_users: int = MIN_USERS, threads: int = 1) -
         return model
     _warn_of_ids(model.corpus)
     if model.item_users is not None and min_users > 1:
-        censored = (_censored_log if model.corpus.is_log else _censored_collective)(model, rare, min_users)
+        censor = _censored_log if model.corpus.is_log else _censored_collective
+        censored = _in_id_order(censor(_without_rare_times(model, min_users), rare, min_users))
         model = replace(
             censored,
             recommender=public_recommender(censored, min_users, threads),
@@ -43,30 +45,39 @@ def public_model(model: Trained, min_users: int = MIN_USERS, threads: int = 1) -
     return replace(model, corpus=_without_users(model.corpus), chains=chains)
 
 
+def _without_rare_times(model: Trained, min_users: int) -> Trained:
+    """A rare topic's density over time would tell when its few users were active."""
+
+    def blanked(chain: Estimate, number: int) -> Estimate:
+        shapes, peaks = chain.priors.time_shapes, chain.priors.time_peaks
+        if shapes is None:
+            return chain
+        rare = rare_topics(model, min_users, number)
+        peaks = None if peaks is None else np.where(rare, 0.5, peaks)
+        priors = replace(chain.priors, time_shapes=np.where(rare[:, None], 1, shapes), time_peaks=peaks)
+        return replace(chain, priors=priors)
+
+    return replace(model, chains=tuple(map(blanked, model.chains, range(len(model.chains)))))
+
+
 def _censored_log(model: Trained, rare: np.ndarray, min_users: int) -> Trained:
     """Rare items leave the model, and rare topics lose their counts."""
-    assert model.item_users is not None
     if rare.all():
         raise DataError(f"No item has {min_users} users, so nothing can be published. Lower `min_users`.")
     if rare.any():
         note(f"The public model leaves out {_some(rare, min_users)}.")
-    items, tokens = np.flatnonzero(~rare), ~rare[model.corpus.words]
     blanked = [rare_topics(model, min_users, number) for number in range(len(model.chains))]
 
     def censored(counts: SparseRows, topics: np.ndarray) -> SparseRows:
-        return counts.keep(~topics[counts.columns]).take(items)
+        return counts.keep(~topics[counts.columns])
 
-    return replace(
-        model,
-        corpus=keep_words(model.corpus, ~rare),
-        chains=tuple(
-            replace(_with_tokens(chain, tokens), word_counts=censored(chain.word_counts, topics))
-            for chain, topics in zip(model.chains, blanked, strict=True)
-        ),
-        item_sample=censored(model.item_sample, blanked[0]),
-        item_users=model.item_users[items],
-        word_scales=None if model.word_scales is None else model.word_scales[items],
+    chains = tuple(
+        replace(chain, word_counts=censored(chain.word_counts, topics))
+        for chain, topics in zip(model.chains, blanked, strict=True)
     )
+    model = replace(model, chains=chains, item_sample=censored(model.item_sample, blanked[0]))
+    corpus = keep_words(model.corpus, ~rare)
+    return _with_items(model, corpus, np.flatnonzero(~rare), ~rare[model.corpus.words])
 
 
 def _censored_collective(model: Trained, rare: np.ndarray, min_users: int) -> Trained:
@@ -88,7 +99,7 @@ def _censored_collective(model: Trained, rare: np.ndarray, min_users: int) -> Tr
         (by_words,) = text_counts(texts, text_weights, [_with_tokens(chain, of_rare & ~is_user)])
         return spliced(counts.keep(~np.isin(counts.keys(), cells)), np.arange(len(rare)), rare, by_words)
 
-    return replace(
+    public = replace(
         model,
         corpus=keep_tokens(corpus, tokens),
         chains=tuple(
@@ -98,6 +109,44 @@ def _censored_collective(model: Trained, rare: np.ndarray, min_users: int) -> Tr
         item_sample=censored(model.item_sample, 0),
         item_users=np.where(rare, 0, model.item_users),
     )
+    return _without_wordless(public, rare)
+
+
+def _without_wordless(model: Trained, rare: np.ndarray) -> Trained:
+    """Only its few users tell that a rare item with no words exists."""
+    corpus, aside = model.corpus, model.corpus.left_out
+    stays = ~rare | (corpus.lengths > 0) | (aside is not None and aside.lengths > 0)
+    kept = replace(keep_documents(corpus, stays), left_out=aside and keep_documents(aside, stays))
+    return _with_items(model, kept, np.flatnonzero(stays), stays.repeat(corpus.lengths))
+
+
+def _in_id_order(model: Trained) -> Trained:
+    """The items' own order is that in which the log first named them, user by user."""
+    corpus, tokens = in_id_order(model.corpus)
+    return _with_items(model, corpus, id_order(model.corpus.item_ids), tokens)
+
+
+def _with_items(model: Trained, corpus: Corpus, items: np.ndarray, tokens: np.ndarray) -> Trained:
+    """The model of `corpus`, which has these items and tokens of the model's own."""
+    assert model.item_users is not None
+    scales = model.word_scales
+    return replace(
+        model,
+        corpus=corpus,
+        chains=tuple(
+            _with_item_counts(_with_tokens(chain, tokens), chain.item_counts.take(items))
+            for chain in model.chains
+        ),
+        item_sample=model.item_sample.take(items),
+        item_users=model.item_users[items],
+        word_scales=scales[items] if corpus.is_log and scales is not None else scales,
+    )
+
+
+def _with_item_counts(chain: Estimate, counts: SparseRows) -> Estimate:
+    if chain.document_counts is None:
+        return replace(chain, word_counts=counts)
+    return replace(chain, document_counts=counts)
 
 
 def _some(rare: np.ndarray, min_users: int) -> str:

@@ -10,6 +10,7 @@ from topickin.data.arrays import count_ids
 from topickin.data.corpus import Corpus, ItemTable, SpareItems
 from topickin.data.excerpts import trimmed
 from topickin.data.id_map import IdMap
+from topickin.data.recipe import TableRecipe
 from topickin.data.subsets import keep_words
 
 
@@ -31,7 +32,12 @@ def split_spare_items(corpus: Corpus) -> Corpus:
     if not corpus.is_log or (used := count_ids(corpus.words, len(corpus.item_ids)) > 0).all():
         return corpus
     table, described = corpus.items, np.zeros(len(used), bool)
-    labels = [part.to_series() != "" for part in (table.names, table.packages) if part is not None]
+    log = corpus.recipe.data or TableRecipe()  # a name that came with the rows goes with them
+    labels = [
+        part.to_series() != ""
+        for part, column in ((table.names, log.name), (table.packages, log.package))
+        if part is not None and column is None
+    ]
     for has_value in [*labels, *(column.is_not_null() for column in _columns(table).values())]:
         described |= has_value.to_numpy()
     spare = keep_words(

@@ -15,6 +15,7 @@ from topickin.data.subsets import keep_tokens
 from topickin.data.updating.filters import FreshTable, apply_filters
 from topickin.data.updating.item_tables import split_spare_items, with_rows
 from topickin.data.updating.merging import merge, with_times_like
+from topickin.data.updating.ordering import in_id_order
 from topickin.data.updating.removal import Removals, remove, tidied, without_tokens
 from topickin.data.updating.repeats import matching_rows
 from topickin.data.vocabulary import split_vocabulary, with_all_words
@@ -56,6 +57,8 @@ def revise(old: Corpus, data: Any, options: ReadOptions, keep_repeats: bool, rem
         now = now._replace(corpus=with_rows(now.corpus, fresh.ids, fresh.rows))
     if (removed := remove(now.corpus, removals, rows)) is not None:  # last, so no export brings them back
         now = now.then(*removed, erases=True)
+        if removals.users is not None or rows is not None:
+            now = _without_order_of_arrival(now)
     now = now._replace(corpus=split_spare_items(now.corpus))
     if now.corpus.recipe.where is not None or now.corpus.recipe.min_users:
         now = now.then(*apply_filters(old, now.corpus, fresh))
@@ -98,6 +101,14 @@ def _add(now: Revision, new: Corpus, keep_repeats: bool) -> Revision:
         zeros = keep_tokens(arriving, arriving.values == 0)
         gone |= matching_rows(corpus, zeros, by_time) & ~matching_rows(corpus, new, by_time)
     return now.then(*without_tokens(replace(corpus, ignored=ignored), gone))
+
+
+def _without_order_of_arrival(now: Revision) -> Revision:
+    """The order of the items would still show which of them an erased user brought."""
+    if now.corpus.user_ids is None:
+        return now
+    corpus, origins = in_id_order(now.corpus)
+    return now.then(replace(corpus, ignored=corpus.ignored and in_id_order(corpus.ignored)[0]), origins)
 
 
 def _with_filters_of(old: Corpus, options: ReadOptions) -> Corpus:
