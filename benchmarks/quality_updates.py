@@ -8,6 +8,7 @@ import argparse
 import logging
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,13 @@ from datasets import DATASETS
 import topickin
 
 LOGS = ("steam", "citeulike", "movietweetings")
+TEXTS = ("app-descriptions", "headlines")
 CHECKS = {"doubled": 0.97, "tripled": 0.97, "daily": 0.97, "joined": 0.95, "like": 7}
 _TOP, _MOST_USERS, _DAYS, _JOINING = 10, 3_000, 30, 100
 _DISCOUNTS = 1 / np.log2(2 + np.arange(_TOP))
+
+Figures = tuple[float, float | None]
+"""The updated model's and the fresh one's."""
 
 
 class Trial:
@@ -60,20 +65,20 @@ class Trial:
     def half(self) -> topickin.Model:
         return self.train(self.rows[: len(self.rows) // 2])
 
-    def doubled(self) -> tuple[float, float]:
+    def doubled(self) -> Figures:
         return self.ndcg(self.half.update(self.rows[len(self.rows) // 2 :])), self.fresh
 
-    def tripled(self) -> tuple[float, float]:
+    def tripled(self) -> Figures:
         third = len(self.rows) // 3
         return self.ndcg(self.train(self.rows[:third]).update(self.rows[third:])), self.fresh
 
-    def daily(self) -> tuple[float, float]:
+    def daily(self) -> Figures:
         model, later = self.half, self.rows[len(self.rows) // 2 :]
         for day in later.iter_slices(-(-len(later) // _DAYS)):
             model = model.update(day)
         return self.ndcg(model), self.fresh
 
-    def joined(self) -> tuple[float, float] | None:
+    def joined(self) -> Figures | None:
         """The tag overlap of the neighbours of items that join a collective model with tags and no rows."""
         tags = self._tags()
         if tags is None:
@@ -92,10 +97,8 @@ class Trial:
 
         return overlap(before.update(items=joining)), overlap(self.train(rows, items=tags, tags="tags"))
 
-    def like(self) -> tuple[float, None]:
-        old = self.train(self.rows[: len(self.rows) * 4 // 5])
-        new = self.train(self.rows, like=old, seed=self.seed + 100)
-        return len(old.topics(_TOP).join(new.topics(_TOP), ["topic", "word"])) / old.info()["topics"], None
+    def like(self) -> Figures:
+        return words_kept(self.rows, self.seed), None
 
     def _tags(self) -> pl.DataFrame | None:
         if self.name == "steam":
@@ -116,29 +119,50 @@ class Trial:
         return None
 
 
-def table(folder: Path, logs: list[str], checks: list[str], seeds: int, options: dict) -> Iterator[str]:
+def words_kept(rows: pl.DataFrame, seed: int, **reading: str) -> float:
+    """The figure of `like`. Only the shown chain has a say in it, so no other is trained."""
+    options = {"chains": 1, "blend": False, **reading}
+    old = topickin.train(rows[: len(rows) * 4 // 5], seed=seed, **options)
+    new = topickin.train(rows, like=old, seed=seed + 100, **options)
+    return len(old.topics(_TOP).join(new.topics(_TOP), ["topic", "word"])) / old.info()["topics"]
+
+
+def trials(
+    name: str, folder: Path, seed: int, checks: list[str], options: dict
+) -> Iterator[tuple[str, Figures]]:
+    """Each check that suits the data, with its figures. Texts have only `like`."""
+    if name in LOGS:
+        trial = Trial(name, folder, seed, options)
+        yield from ((check, found) for check in checks if (found := getattr(trial, check)()))
+    elif "like" in checks:
+        texts = pl.read_csv(DATASETS[name].path(folder), separator="\t", quote_char=None, infer_schema=False)
+        texts = texts.select(text=DATASETS[name].reading["text"]).sample(fraction=1, shuffle=True, seed=seed)
+        yield "like", (words_kept(texts, seed, text="text"), None)
+
+
+def table(
+    folder: Path, names: list[str], checks: list[str], seeds: list[int], options: dict
+) -> Iterator[str]:
     yield "| data | seed | check | updated | fresh | figure | target | met |"
     yield "| --- " * 8 + "|"
-    for name in logs:
-        for seed in range(seeds):
-            trial = Trial(name, folder, seed, options)
-            for check in checks:
-                if (found := getattr(trial, check)()) is not None:
-                    ours, fresh = found
-                    figure, beside = (ours, "") if fresh is None else (ours / fresh, f"{fresh:.4f}")
-                    met = "yes" if figure >= CHECKS[check] else "NO"
-                    cells = name, seed, check, f"{ours:.4f}", beside, f"{figure:.3f}", CHECKS[check], met
-                    yield f"| {' | '.join(map(str, cells))} |"
+    for name, seed in product(names, seeds):
+        for check, (ours, fresh) in trials(name, folder, seed, checks, options):
+            figure, beside = (ours, "") if fresh is None else (ours / fresh, f"{fresh:.4f}")
+            met = "yes" if figure >= CHECKS[check] else "NO"
+            cells = name, seed, check, f"{ours:.4f}", beside, f"{figure:.3f}", CHECKS[check], met
+            yield f"| {' | '.join(map(str, cells))} |"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--logs", nargs="+", default=LOGS, choices=LOGS)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--data", nargs="+", default=LOGS + TEXTS, choices=LOGS + TEXTS)
     parser.add_argument("--checks", nargs="+", default=list(CHECKS), choices=CHECKS)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--chains", type=int, help="For a quick look. Default: as train chooses.")
+    parser.add_argument("--sweeps", type=int, help="Of training, likewise.")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
-    for line in table(given.data, given.logs, given.checks, given.seeds, {"chains": given.chains}):
+    options = {"chains": given.chains, "sweeps": given.sweeps}
+    for line in table(given.folder, given.data, given.checks, given.seeds, options):
         print(line, flush=True)

@@ -39,6 +39,9 @@ def test_no_stored_array_or_value_is_lost(path, tmp_path):
 def test_it_answers_as_recorded(path):
     found = answers(topickin.load(path))
     for query, columns in json.loads(path.with_suffix(".json").read_text("utf-8")).items():
+        if query == "search":  # nothing of it is stored, so a release may rank better
+            assert len(found[query]["item"]) == len(columns["item"])
+            continue
         for name, cells in columns.items():
             close = pytest.approx(cells, rel=1e-3, abs=1e-6) if isinstance(cells[0], float) else cells
             assert found[query][name] == close, (query, name)

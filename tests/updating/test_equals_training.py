@@ -39,17 +39,33 @@ def table_of(table):
 
 
 def holdings(model):
-    """Each token with its weight, the users, each item with its name, and the words of the topics."""
+    """Each token with its weight and time, the users, the items' names and users, and the topics' words."""
     corpus = with_all_words(model.view.corpus)[0]
     words = [(modality.role, word) for modality in corpus.modalities for word in modality.vocabulary]
     weights = [1] * len(corpus.words) if corpus.values is None else corpus.values.tolist()
-    tokens = zip(corpus.documents.take(corpus.token_documents()), corpus.words, weights, strict=True)
+    times = [0] * len(corpus.words) if corpus.times is None else corpus.times.tolist()
+    tokens = zip(corpus.documents.take(corpus.token_documents()), corpus.words, weights, times, strict=True)
+    users = model.view.trained.item_users
     return (
-        Counter((document, words[word], weight) for document, word, weight in tokens),
+        Counter((document, words[word], *facts) for document, word, *facts in tokens),
         set(corpus.user_ids or ()),
         dict(zip(corpus.item_ids, corpus.items.names, strict=True)),
+        None if users is None else dict(zip(corpus.item_ids, users.tolist(), strict=True)),
         [set(modality.vocabulary) for modality in model.view.corpus.modalities],
     )
+
+
+def assert_same(updated, fresh):
+    assert holdings(updated) == holdings(fresh)
+    # However a token was sampled, it is counted once, under its own word.
+    totals = [word_totals(model) for model in (updated, fresh)]
+    assert totals[0] == pytest.approx(totals[1], rel=0.02)
+
+
+def word_totals(model):
+    modalities = [modality for modality in model.view.corpus.modalities if modality.role != "users"]
+    words = [word for modality in modalities for word in modality.vocabulary]
+    return dict(zip(words, model.view.shown.word_counts.row_sums(), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +103,7 @@ def test_logs(options, rows, table, steps):
             for (user, item, day), weight in (rows | new).items()
             if user not in users and item not in items and (user, item) not in pairs
         }
-    assert holdings(model) == holdings(train())
+    assert_same(model, train())
 
 
 @settings(max_examples=12, phases=[Phase.generate])
@@ -101,4 +117,4 @@ def test_texts(first, steps):
     for new, gone in steps:
         model = model.update(table_of(new), remove_items=gone, missing_ok=True)
         table = {item: row for item, row in (table | new).items() if item not in gone}
-    assert holdings(model) == holdings(train())
+    assert_same(model, train())

@@ -104,7 +104,7 @@ def test_waiting_rows_are_as_private_as_the_others(model, tmp_path):
     assert b"person-z" in saved_bytes(waiting, tmp_path)
     assert b"person-z" not in saved_bytes(waiting.update(remove_users="person-z"), tmp_path)
     assert b"junk" not in saved_bytes(waiting.update(remove_items="junk"), tmp_path)
-    waiting.export("public", tmp_path / "public.tk")
+    waiting.export("public", tmp_path / "public.tk", min_users=2)
     assert b"person-" not in (tmp_path / "public.tk").read_bytes()
 
 

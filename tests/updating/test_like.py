@@ -70,4 +70,10 @@ def test_models_with_nothing_in_common_are_refused():
     with pytest.raises(topickin.DataError, match="shares no word"):
         train("text", like=trained("log"))
     with pytest.raises(topickin.DataError, match="share no word"):
-        trained("log").compare(trained("text"))
+        trained("log").compare(topickin.train(["tank gun", "doll dress"], topics=2, sweeps=2, chains=1))
+
+
+def test_a_log_and_a_collective_model_are_compared_by_their_items():
+    rows = trained("log").compare(trained("collective"))
+    assert len(rows.filter(status="kept")) > 5
+    assert rows["shared_words"][0] > 4

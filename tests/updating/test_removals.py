@@ -7,6 +7,7 @@ import pytest
 from variants import saved_bytes, trained, variant
 
 import topickin
+from topickin.storage.archive import write_archive
 
 QUICK = {"topics": 2, "sweeps": 10, "chains": 1}
 
@@ -41,6 +42,8 @@ def test_ids_come_in_any_form(model, saved):
     ("given", "cause"),
     [
         ("missing_file", "no user 'missing_file'"),
+        ("", "is blank"),
+        ([" "], "is blank"),
         ("gone.txt", "no such file"),
         ("101 102", "commas between"),
         ("101,1o2", "no user '1o2'"),
@@ -112,3 +115,24 @@ def test_the_counts_of_a_removed_users_items_are_built_anew():
     counts, sample = after.shown.word_counts.dense(), after.trained.item_sample.dense()
     assert (counts[items] == sample[items]).all()
     assert (counts != sample).any()  # the others keep their average over earlier sweeps
+
+
+@pytest.mark.parametrize("text", [None, "text"])
+def test_the_corpus_does_not_depend_on_what_an_erased_user_did(text, tmp_path):
+    apps = pl.DataFrame({"id": list("zyxw"), "name": list("ZYXW"), "text": ["tank", "gun", "doll", "pink"]})
+
+    def after_erasing(history):
+        rows = [("gone", item, weight) for item, weight in history]
+        rows += [("ann", "x", 1), ("ann", "y", 1), ("bob", "z", 1), ("bob", "w", 0), ("bob", "y", 0)]
+        model = topickin.train(log(*rows), items=apps, text=text, weight="quantity", blend=False, **QUICK)
+        write_archive(tmp_path / "corpus", model.update(remove_users="gone").view.corpus)
+        return (tmp_path / "corpus").read_bytes()
+
+    assert after_erasing([("z", 1), ("y", 0), ("w", 2)]) == after_erasing([("y", 1), ("own", 1), ("x", 0)])
+
+
+def test_a_name_that_only_an_erased_user_brought_goes(tmp_path):
+    rows = log(("ann", "x"), ("gone", "own")).with_columns(title=pl.Series(["Chess", "My diary"]))
+    model = topickin.train(rows, name="title", blend=False, **QUICK)
+    assert b"My diary" in saved_bytes(model, tmp_path)
+    assert b"My diary" not in saved_bytes(model.update(remove_users="gone"), tmp_path)

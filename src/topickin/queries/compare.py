@@ -26,11 +26,9 @@ def compare(old: View, new: View) -> Answer:
     ten they share. `neighbours_kept` is the share of the ten nearest items that stayed, for the items that
     mostly belong to the topic. The first row holds means, and the share of each model that was kept.
     """
-    sources = word_sources(old.corpus, new.corpus)
-    if (sources < 0).all():
-        raise DataError("The two models share no word or item, so their topics cannot be compared.")
+    old_counts, new_counts, sources = _comparable_counts(old, new)
     olds, news = visible_topics(old), visible_topics(new)
-    similarities = topic_similarities(old.shown.word_counts, new.shown.word_counts, sources)
+    similarities = topic_similarities(old_counts, new_counts, sources)
     matches = match_topics(similarities[np.ix_(olds, news)])
     source_of = dict(zip(news[matches[matches >= 0]].tolist(), olds[matches >= 0].tolist(), strict=True))
     before = np.array([*(source_of.get(topic, -1) for topic in news.tolist()), *olds[matches < 0]], int)
@@ -47,7 +45,7 @@ def compare(old: View, new: View) -> Answer:
         found = topic_shares(view.shown)[topics]
         return column(rounded(found), topics >= 0, rounded(found[kept].sum()))
 
-    tops = [relevant_words(view.shown.word_counts, _TOP) for view in (old, new)]
+    tops = [relevant_words(counts, _TOP) for counts in (old_counts, new_counts)]
     main_topics, stayed = _neighbours_kept(old, new)
     items, sums = (np.bincount(main_topics, its, new.trained.topics)[after] for its in (None, stayed))
     old_names, new_names = topic_names(old), topic_names(new)
@@ -71,6 +69,15 @@ def compare(old: View, new: View) -> Answer:
             ),
         }
     )
+
+
+def _comparable_counts(old: View, new: View) -> tuple[SparseRows, SparseRows, np.ndarray]:
+    """Each model's words x topics, and each new word's old row. With no word in common, items stand in."""
+    if ((sources := word_sources(old.corpus, new.corpus)) >= 0).any():
+        return old.shown.word_counts, new.shown.word_counts, sources
+    if ((sources := id_sources(old.corpus.item_ids, new.corpus.item_ids)) >= 0).any():
+        return old.shown.item_counts, new.shown.item_counts, sources
+    raise DataError("The two models share no word or item, so their topics cannot be compared.")
 
 
 def _neighbours_kept(old: View, new: View) -> tuple[np.ndarray, np.ndarray]:

@@ -16,11 +16,18 @@ def rare_items(model: Trained, min_users: int = MIN_USERS) -> np.ndarray:
 
 
 def rare_topics(model: Trained, min_users: int = MIN_USERS, chain: int = 0) -> np.ndarray:
-    """A mask of a chain's topics that fewer than `min_users` users feed. Their items would be a history."""
+    """A mask of a chain's topics whose items would be a history.
+
+    They have fewer than `min_users` users, or one who brings most of their rows. Rare items do not count.
+    """
     corpus, assignments = model.corpus, model.chains[chain].assignments
     if assignments is None or corpus.user_ids is None or min_users <= 1:
         return np.zeros(model.topics, bool)
-    is_row = corpus.words < corpus.modality_starts[1]
-    users = corpus.token_documents() if corpus.is_log else corpus.words[is_row]
-    pairs = np.sort(pair_keys(assignments[is_row], users))
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=model.topics) < min_users
+    documents = corpus.token_documents()
+    users, items = (documents, corpus.words) if corpus.is_log else (corpus.words, documents)
+    counted = (corpus.words < corpus.modality_starts[1]) & ~rare_items(model, min_users)[items]
+    pairs, rows = np.unique(pair_keys(assignments[counted], users[counted]), return_counts=True)
+    topics, largest = pairs >> 32, np.zeros(model.topics, np.int64)
+    np.maximum.at(largest, topics, rows)
+    is_few = np.bincount(topics, minlength=model.topics) < min_users
+    return is_few | (2 * largest > np.bincount(topics, rows, model.topics))

@@ -31,15 +31,6 @@ def split_spare_items(corpus: Corpus) -> Corpus:
     """Take out of a log the items that nobody has. Those that a table described are kept as `spare_items`."""
     if not corpus.is_log or (used := count_ids(corpus.words, len(corpus.item_ids)) > 0).all():
         return corpus
-    table, described = corpus.items, np.zeros(len(used), bool)
-    log = corpus.recipe.data or TableRecipe()  # a name that came with the rows goes with them
-    labels = [
-        part.to_series() != ""
-        for part, column in ((table.names, log.name), (table.packages, log.package))
-        if part is not None and column is None
-    ]
-    for has_value in [*labels, *(column.is_not_null() for column in _columns(table).values())]:
-        described |= has_value.to_numpy()
     spare = keep_words(
         replace(
             corpus,
@@ -49,10 +40,24 @@ def split_spare_items(corpus: Corpus) -> Corpus:
             values=None,
             times=None,
         ),
-        described & ~used,
+        _described(corpus) & ~used,
     )
     spare_items = SpareItems(spare.item_ids, spare.items) if len(spare.item_ids) else None
     return replace(keep_words(corpus, used), spare_items=spare_items)
+
+
+def _described(log: Corpus) -> np.ndarray:
+    """A mask of the items of which a table has told more than the id. A name from the log's rows is no such."""
+    table, ids, read = log.items, log.item_ids.to_series(), log.recipe.data or TableRecipe()
+    described = np.zeros(len(ids), bool)
+    for labels, column_of_log in ((table.names, read.name), (table.packages, read.package)):
+        if labels is not None and column_of_log is None:
+            described |= (labels.to_series() != "").to_numpy()
+    for column in _columns(table).values():
+        may_be_id = column.dtype == pl.String or column.dtype.is_integer()
+        has_value = (column.cast(pl.String) != ids).fill_null(False) if may_be_id else column.is_not_null()
+        described |= has_value.to_numpy()
+    return described
 
 
 def overlay(old: ItemTable, new: ItemTable, places: np.ndarray, count: int) -> ItemTable:

@@ -18,8 +18,8 @@ from topickin.data.scattered import with_arrays
 
 def id_order(ids: IdMap) -> np.ndarray:
     """The positions of the ids, shortest first and then as text, which puts 9 before 10."""
-    by = pl.first().str.len_bytes(), pl.first()
-    return ids.to_series("id").to_frame().select(pl.arg_sort_by(by)).to_series().to_numpy()
+    table = ids.to_series("id").to_frame().with_row_index()
+    return table.sort(pl.col("id").str.len_bytes(), "id")["index"].to_numpy()
 
 
 def in_id_order(corpus: Corpus) -> tuple[Corpus, np.ndarray]:

@@ -98,6 +98,9 @@ def _to_remove(given: Any, held: list[IdMap], noun: str, missing_ok: bool) -> li
     known = reduce(lambda first, second: first.extended(second)[0], held)
     listed = listed_ids(given, known, f"remove_{noun}s")
     ids = list(dict.fromkeys(listed.ids))
+    values = given if isinstance(given, list) else [given]
+    if not missing_ok and any(isinstance(value, str) and not value.strip(" ,") for value in values):
+        raise UnknownIdError(f"`remove_{noun}s` is blank, as from a variable that is not set.\n{_IF_MEANT}")
     unknown = [ids[at] for at in np.flatnonzero(known.positions(ids) < 0)]
     mistyped = sorted(set(unknown) & set(listed.typed)) or (unknown if unknown == ids else [])
     if mistyped and not missing_ok:
