@@ -47,7 +47,7 @@ def split_spare_items(corpus: Corpus) -> Corpus:
 
 
 def _described(log: Corpus) -> np.ndarray:
-    """A mask of the items of which a table has told more than the id. A name from the log's rows is no such."""
+    """A mask of the items of which an item table, and not just the rows of the log, told more than the id."""
     table, ids, read = log.items, log.item_ids.to_series(), log.recipe.data or TableRecipe()
     described = np.zeros(len(ids), bool)
     for labels, column_of_log in ((table.names, read.name), (table.packages, read.package)):
