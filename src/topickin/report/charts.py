@@ -1,7 +1,7 @@
 """Each chart as a Vega-Lite specification without its rows. The page and Python's figures share them.
 
-In every chart, `name` is the name of a topic or theme, `heading` that name with its number, `colour` a place in the palette, and `href` the
-address of a view. `usermeta.columns` lists the fields that are the chart's numbers.
+In every chart, `name` is the name of a topic or theme, `heading` that name with its number, `colour` a place
+in the palette, and `href` the address of a view. `usermeta.columns` lists the fields of the chart's numbers.
 """
 
 from typing import Any
@@ -14,8 +14,12 @@ _PERCENT = ".2~p"
 _COLOUR = {"field": "colour", "scale": {"domain": list(range(len(PALETTE)))}, "legend": None}
 _LINK = {"href": {"field": "href"}}
 _ROW = {"field": "row", "type": "ordinal", "axis": None}
-_WIDE_LETTERS = "'[\\u2e80-\\uffff]'"
-_DATES = {"year": "%Y", "month": "%b %Y", "week": "%-d %b %Y", "date": "%-d %b %Y", "hours": " "}
+_DATES = {
+    "year": "%Y",
+    **dict.fromkeys(("quarter", "month"), "%b %Y"),
+    **dict.fromkeys(("week", "date"), "%-d %b %Y"),
+    "hours": " ",
+}
 _SHARE_AXIS = {
     "format": "~%",
     "tickCount": 4,
@@ -27,25 +31,16 @@ _SHARE_AXIS = {
 
 
 def theme_map() -> Spec:
-    """Tiles from `layout.map_tiles`. Where there is room, `examples` follow a topic's name."""
-    measures = {
-        "w": "(datum.x2 - datum.x) * width - 10",
-        "h": "datum.y2 - datum.y - 7",
-        "size": "clamp(round(sqrt(max(datum.w * datum.h, 0)) / 8), 11, 15)",
-        "lines": _wrapped("datum.name", "datum.size", "datum.h"),
-        "used": "length(datum.lines) * (datum.size + 2) + 9",
-        "more": _wrapped("(datum.examples || '')", "12", "min(datum.h - datum.used, 60)"),
-    }
-    room, size = {"expr": "datum.w"}, {"expr": "datum.size"}
+    """Tiles from `layout.map_tiles`. A topic's has the `lines` of its name at a `size`, and of `examples`."""
+    inside = {"dx": 5, "baseline": "top", "limit": {"expr": "(datum.x2 - datum.x) * width - 5"}}
+    below_name = {"expr": "9 + length(datum.lines) * (datum.size + 2)"}
     is_topic, is_theme = {"filter": "datum.theme"}, {"filter": "!datum.theme"}
-    has_room = {"filter": f"datum.w > (test(regexp({_WIDE_LETTERS}), datum.name) ? 24 : 38)"}
     return _chart(
         ["topic", "name", "theme", "share"],
-        transform=_calculated(measures),
         encoding={"x": _number("x", scale={"domain": [0, 1]}, axis=None), "y": _number("y", scale=None)},
         layer=[
             _layer(
-                _text(dy=-12, fontWeight=600, limit={"expr": "datum.w - 26"}),
+                _text(dy=-12, fontWeight=600, limit={"expr": "(datum.x2 - datum.x) * width - 38"}),
                 [is_theme],
                 text={"field": "name"},
                 **_tooltip("name", share=_PERCENT),
@@ -67,26 +62,17 @@ def theme_map() -> Spec:
                 **_LINK,
             ),
             _layer(
-                _text(dx=6, dy=6, baseline="top", fontSize=size, limit=room),
-                [is_topic, has_room],
+                _text(dy=5, fontSize={"expr": "datum.size"}, **inside),
+                [{"filter": "length(datum.lines || [])"}],
                 text={"field": "lines"},
             ),
             _layer(
-                _text(dx=6, dy={"expr": "datum.used"}, baseline="top", fontSize=12, opacity=0.62, limit=room),
-                [is_topic, {"filter": "datum.w > 130 && datum.h - datum.used > 28"}],
-                text={"field": "more"},
+                _text(dy=below_name, fontSize=11, opacity=0.68, **inside),
+                [{"filter": "length(datum.examples || [])"}],
+                text={"field": "examples"},
             ),
         ],
     )
-
-
-def _wrapped(text: str, size: str, height: str) -> str:
-    """An expression for the lines of a text that fit in a tile. Vega itself breaks no lines."""
-    latin = f"length(replace({text}, regexp({_WIDE_LETTERS}, 'g'), '')) / max(length({text}), 1)"
-    letters = f"max(1, floor(datum.w / {size} / (1 - 0.5 * {latin})))"
-    line = f"regexp('(\\\\S.{{0,' + ({letters} - 1) + '}}|\\\\S+)(\\\\s+|$)', 'g')"
-    lines = f"split(trim(replace({text}, {line}, '$1\\n')), '\\n', max(0, floor({height} / ({size} + 2))))"
-    return f"split(replace(join({lines}, '\\n'), /[\\s,·\\/]+$/, ''), '\\n')"
 
 
 def bars() -> Spec:
@@ -137,7 +123,7 @@ def timeline(dated: bool, narrow: bool, compared: bool) -> Spec:
 
 def theme_stream(dated: bool, narrow: bool) -> Spec:
     """The themes' shares over time, stacked from the largest up. Each is labelled where it is thickest."""
-    legend = {"title": None, "columns": 2 if narrow else 4, "labelLimit": 150 if narrow else 260}
+    legend = {"title": None, "columns": 2 if narrow else 4, "labelLimit": 128 if narrow else 250}
     axis = _SHARE_AXIS | {"grid": False}
     stacked = {"stack": "share", "groupby": ["time"], "sort": [{"field": "colour"}], "as": ["from", "to"]}
     extent = [{"op": op, "field": "time", "as": op} for op in ("min", "max")]
@@ -153,7 +139,7 @@ def theme_stream(dated: bool, narrow: bool) -> Spec:
         {"type": "area", "style": "tile", "strokeWidth": 0.5, "fillOpacity": 0.5},
         y=_number("to", axis=axis, scale={"domain": [0, 1]}),
         y2={"field": "from"},
-        fill={"field": "name", "sort": None, "legend": legend},
+        fill={"field": "name", "sort": None, "legend": legend | {"symbolOpacity": 0.6}},
         **_tooltip("name"),
         **_LINK,
     )
@@ -191,14 +177,8 @@ def intervals(narrow: bool) -> Spec:
 
 def heat_map(narrow: bool) -> Spec:
     """Rows of items, words or groups against columns of topics. A root scale keeps small shares in sight."""
-    legend = {
-        "title": None,
-        "format": "~%",
-        "gradientLength": 220,
-        "labelOverlap": "greedy",
-        "gradientThickness": 8,
-    }
-    legend["values"] = [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]
+    legend = {"title": None, "format": "~%", "tickCount": 4, "labelOverlap": "greedy", "labelSeparation": 6}
+    legend |= {"gradientLength": 180 if narrow else 260, "gradientThickness": 8}
     scale = {"type": "sqrt", "range": "heatmap", "zero": True, "interpolate": "rgb"}
     column = {"field": "column", "type": "ordinal", "axis": None}
     heading = _text(angle=270 if narrow else 302, dx=6, fontSize=12, limit=140)
@@ -230,14 +210,19 @@ def heat_map(narrow: bool) -> Spec:
         ),
     ]
     if not narrow:
-        percent = [{"filter": "datum.share >= 0.005"}, {"calculate": "100 * datum.share", "as": "percent"}]
-        value = _number("percent", format=".0f")
-        layers.append(_layer(_text(align="center", fontSize=11), percent, x=column, y=_ROW, text=value))
-    return _chart(["label", "topic", "name", "share"], height={"step": 21}, layer=layers)
+        percents = [
+            {"joinaggregate": [{"op": "max", "field": "share", "as": "most"}]},
+            {"filter": "datum.share > datum.most / 50"},
+            *_calculated({"percent": "format(100 * datum.share, datum.most < 0.0995 ? '.1f' : '.0f')"}),
+        ]
+        value = {"field": "percent"}
+        layers.append(_layer(_text(align="center", fontSize=11), percents, x=column, y=_ROW, text=value))
+    padding = {"left": 1, "top": 1, "bottom": 1, "right": 1 if narrow else 24}  # for the last slanted heading
+    return _chart(["label", "topic", "name", "share"], height={"step": 21}, padding=padding, layer=layers)
 
 
 def flow() -> Spec:
-    """Word to topics to items. A row is a band through the points `xs` and `ys`, and a `label` at `x` and `y`."""
+    """Word to topics to items. A row is a band through `xs` and `ys`, with a `label` at `x` and `y`."""
     weight, room = {"expr": "datum.item ? 400 : 600"}, {"expr": "datum.room"}
     return _chart(
         ["word", "topic", "name", "item", "share"],

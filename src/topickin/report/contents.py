@@ -13,7 +13,7 @@ from topickin.queries.topic_tables import root_distributions, visible_topics
 from topickin.queries.topics import topic_summary
 from topickin.report import charts, matrices
 from topickin.report.catalogue import Catalogue
-from topickin.report.layout import map_tiles
+from topickin.report.layout import Tile, map_tiles, theme_tiles
 from topickin.report.scope import RELEVANCES, Scope, short, values_in
 from topickin.report.shares import Shares, chosen_groupings, item_details
 from topickin.report.style import chart_config
@@ -36,10 +36,11 @@ def contents(scope: Scope, by: str | Sequence[str] | None = None) -> dict[str, A
     corners = {"largest": scope.topics} | {scope.keys[theme]: its for theme, its in scope.themes.items()}
     return {
         "digest": hashlib.sha256(view.shown.word_counts.values.tobytes()).hexdigest()[:16],
-        "facts": info(view.trained),
+        "facts": _facts(scope),
         "hints": _HINTS,
         "leftOut": _left_out(catalogue),
         "kinds": [view.corpus.modalities[kind].name for kind in word_rows(view.corpus)],
+        "termUnit": scope.term_unit,
         "relevances": RELEVANCES,
         "relevance": scope.relevance,
         "themes": [_subject(catalogue, theme) | {"colour": scope.colours[theme]} for theme in scope.themes],
@@ -49,12 +50,23 @@ def contents(scope: Scope, by: str | Sequence[str] | None = None) -> dict[str, A
         "words": catalogue.word_table(),
         "time": time and time.packed(scope),
         "groups": [shares.packed(scope) for shares in groups],
-        "map": {"wide": map_tiles(scope, narrow=False), "narrow": map_tiles(scope, narrow=True)},
+        "maps": {"wide": _maps(scope, narrow=False), "narrow": _maps(scope, narrow=True)},
         "matrices": {key: _corner(catalogue, topics) for key, topics in corners.items()},
         "curve": [{"sweep": sweep, "log_likelihood": round(y, 5)} for sweep, y in view.trained.record.curve],
         "charts": {"wide": _charts(dated, narrow=False), "narrow": _charts(dated, narrow=True)},
         "styles": {"light": chart_config(), "dark": chart_config(dark=True)},
     }
+
+
+def _facts(scope: Scope) -> dict[str, Any]:
+    """Those of `info` without filters, which may name a user, or the times of a log's first and last row."""
+    private = ("rows", "where") if scope.view.trained.item_users is None else ("rows", "where", "time")
+    return {name: value for name, value in info(scope.view.trained).items() if name not in private}
+
+
+def _maps(scope: Scope, narrow: bool) -> dict[str, list[Tile]]:
+    themes = {scope.keys[theme]: theme_tiles(scope, theme, narrow) for theme in scope.themes}
+    return {"all": map_tiles(scope, narrow), **themes}
 
 
 def _subject(catalogue: Catalogue, subject: int) -> dict[str, Any]:
@@ -67,11 +79,11 @@ def _subject(catalogue: Catalogue, subject: int) -> dict[str, Any]:
         shares = short(values_in(scope.term_shares, terms, subject))
         lists.append(
             {
-                "stops": [catalogue.terms.searchsorted(stop).tolist() for stop in stops],
-                "shares": dict(zip(catalogue.terms.searchsorted(terms).tolist(), shares, strict=True)),
+                "stops": [catalogue.term_places[stop].tolist() for stop in stops],
+                "shares": dict(sorted(zip(catalogue.term_places[terms].tolist(), shares, strict=True))),
             }
         )
-    items = catalogue.items.searchsorted(scope.leading_items[subject])
+    items = catalogue.item_places[scope.leading_items[subject]]
     return {
         "key": key,
         "number": int(key.removeprefix("theme ")),
@@ -106,14 +118,14 @@ def _topics(catalogue: Catalogue, time: Shares | None) -> list[dict[str, Any]]:
 
 
 def _corner(catalogue: Catalogue, topics: np.ndarray) -> dict[str, Any]:
-    def placed(rows: list[dict[str, Any]], held: np.ndarray) -> list[dict[str, Any]]:
-        return [row | {"key": int(held.searchsorted(row["key"]))} for row in rows]
+    def placed(rows: list[dict[str, Any]], places: np.ndarray) -> list[dict[str, Any]]:
+        return [row | {"key": int(places[row["key"]])} for row in rows]
 
     topics = topics[: matrices.MOST_COLUMNS]
     return {
         "topics": (topics + 1).tolist(),
-        "items": placed(matrices.item_rows(catalogue.scope, topics), catalogue.items),
-        "terms": placed(matrices.term_rows(catalogue.scope, topics), catalogue.terms),
+        "items": placed(matrices.item_rows(catalogue.scope, topics), catalogue.item_places),
+        "terms": placed(matrices.term_rows(catalogue.scope, topics), catalogue.term_places),
     }
 
 
@@ -140,6 +152,6 @@ def _left_out(catalogue: Catalogue) -> list[str]:
         (len(catalogue.items), allowed, "Items without room, even as neighbours: {:,} of {:,}."),
         (len(catalogue.words), words, "Rare words that lead no topic: {:,} of {:,}."),
         (visible, view.trained.topics, "Topics that are hidden or merged: {:,} of {:,}."),
-        (len(scope.topics), visible, "The smallest topics, and those with no item to show: {:,} of {:,}."),
+        (len(scope.topics), visible, "Topics with too few users, no item or no room: {:,} of {:,}."),
     ]
     return [text.format(total - shown, total) for shown, total, text in cuts if shown < total]

@@ -1,12 +1,12 @@
 """The report's main charts as figures, for a notebook or a file."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
 import polars as pl
-import vl_convert
 
 from topickin.errors import UnknownIdError, UsageError
 from topickin.io.files import PathLike
@@ -14,22 +14,18 @@ from topickin.io.outputs import replacing
 from topickin.queries.topic_tables import word_labels
 from topickin.queries.view import View
 from topickin.report import charts, matrices
-from topickin.report.labels import axis_labels
+from topickin.report.labels import axis_labels, text_width
 from topickin.report.layout import map_tiles
 from topickin.report.scope import Scope, values_in
 from topickin.report.shares import Shares, chosen_groupings
 from topickin.report.style import chart_config
+from topickin.report.vega import FORMATS, rendered
 from topickin.storage.public import MIN_USERS
 
 Chart = Literal["themes", "topic", "time", "groups", "items", "words", "convergence"]
 Rows = list[dict[str, Any]]
 
-_WIDTH = 900
-_CONVERTERS: dict[str, Any] = {
-    ".svg": lambda spec: vl_convert.vegalite_to_svg(spec).encode(),
-    ".png": lambda spec: vl_convert.vegalite_to_png(spec, scale=2),
-    ".pdf": vl_convert.vegalite_to_pdf,
-}
+_WIDTH, _MAP_WIDTH, _LABEL_SIZE = 900, 1200, 11
 
 
 class Figure:
@@ -54,14 +50,14 @@ class Figure:
 
     def save(self, path: PathLike) -> None:
         """Write the chart as SVG, PNG or PDF, by the path's suffix."""
-        convert = _CONVERTERS.get(Path(path).suffix.lower())
-        if convert is None:
-            raise UsageError(f"A figure's `path` ends in one of {', '.join(_CONVERTERS)}, unlike {path}.")
+        suffix = Path(path).suffix.lower()
+        if suffix not in FORMATS:
+            raise UsageError(f"A figure's `path` ends in one of {', '.join(FORMATS)}, unlike {path}.")
         with replacing(path, private=False) as file:
-            file.write(convert(self.spec))
+            file.write(rendered(self.spec, suffix))
 
     def _repr_svg_(self) -> str:
-        return vl_convert.vegalite_to_svg(self.spec)
+        return rendered(self.spec, ".svg").decode()
 
 
 def figure(
@@ -114,16 +110,31 @@ def _theme_map(scope: Scope) -> Figure:
         topic: scope.names[theme] for theme, topics in scope.themes.items() for topic in topics.tolist()
     }
     rows = []
-    for key, *corners in map_tiles(scope, narrow=False):
+    for key, x, y, x2, y2 in map_tiles(scope, narrow=False):
         subject = scope.keys.index(key)
-        tile = dict(zip(("x", "y", "x2", "y2"), corners, strict=True))
-        rows.append(
-            _fields(scope, subject)
-            | tile
-            | {"theme": themes.get(subject), "share": float(scope.shares[subject])}
-        )
-    size = {"width": 1200, "height": max(row["y2"] for row in rows)}
+        row = _fields(scope, subject) | {
+            "x": x,
+            "y": y,
+            "x2": x2,
+            "y2": y2,
+            "share": float(scope.shares[subject]),
+        }
+        if subject in themes:
+            lines = _wrapped(scope.names[subject], (x2 - x) * _MAP_WIDTH, y2 - y)
+            row |= {"theme": themes[subject], "lines": lines, "size": _LABEL_SIZE}
+        rows.append(row)
+    size = {"width": _MAP_WIDTH, "height": max(row["y2"] for row in rows)}
     return Figure("Themes and their topics", charts.theme_map() | size, rows)
+
+
+def _wrapped(name: str, width: float, height: float) -> list[str]:
+    """The lines of a name that fit in a tile. Unlike the page, a figure cannot measure its text."""
+    letter = _LABEL_SIZE * (0.68 if name.isupper() else 0.54) * text_width(name) / max(len(name), 1)
+    letters, lines = int((width - 8) / max(letter, 1)), int((height - 6) / (_LABEL_SIZE + 2))
+    if width < 48 or lines < 1:
+        return []
+    wrapped = textwrap.wrap(name, letters, max_lines=lines, placeholder="…", break_long_words=False)
+    return [] if wrapped == ["…"] else wrapped
 
 
 def _topic_terms(scope: Scope, topic: int) -> Figure:

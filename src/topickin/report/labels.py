@@ -9,6 +9,10 @@ from unicodedata import east_asian_width
 _AXIS_WIDTHS = {"long": 32, "short": 20}
 
 
+def text_width(text: str) -> int:
+    return sum(map(_columns, text))
+
+
 def clipped(text: str, width: int) -> str:
     if 2 * len(text) <= width or (text.isascii() and len(text) <= width):
         return text
@@ -43,6 +47,8 @@ def _with_ending(label: str, ending: str, width: int) -> str:
 
 def _fitting(text: str, width: int) -> int:
     """How many of the first characters fit."""
-    return bisect_right(
-        list(accumulate(1 + (east_asian_width(sign) in "WF") for sign in text[: width + 1])), width
-    )
+    return bisect_right(list(accumulate(map(_columns, text[: width + 1]))), width)
+
+
+def _columns(sign: str) -> int:
+    return 1 + (east_asian_width(sign) in "WF")

@@ -11,7 +11,8 @@ import numpy as np
 from topickin.report.scope import Scope
 
 _HEADING, _GAP = 34, 10  # pixels above a strip, and between its themes
-_HEADING_WIDTH = 230
+_HEADING_WIDTH = 260
+_SIZES = {False: (1196.0, 560.0), True: (356.0, 1100.0)}  # of a map of 120 topics, by whether it is narrow
 _ASPECT = 1.4  # labels want boxes that are wider than tall
 
 
@@ -22,16 +23,34 @@ class Box(NamedTuple):
     height: float
 
 
-def map_tiles(scope: Scope, narrow: bool) -> list[tuple[str, float, float, float, float]]:
-    """Each subject's key, and its tile as x, y, x2, y2. x runs from 0 to 1, and y is in pixels."""
-    width, height = (356, 1100) if narrow else (1196, 560)
-    height *= float(np.clip(len(scope.topics) / 120, 0.3, 1.15))
+Tile = tuple[str, float, float, float, float]
+"""A subject's key, then x, y, x2, y2. x runs from 0 to 1, and y is in pixels."""
+
+
+def map_tiles(scope: Scope, narrow: bool) -> list[Tile]:
+    """The tiles of all themes and topics."""
+    width, height = _SIZES[narrow]
+    height *= float(np.clip(len(scope.topics) / 120, 0.3, 1.3))
     placed = tiles([scope.shares[topics] for topics in scope.themes.values()], width, height)
     return [
-        (scope.keys[subject], round(x / width, 5), round(y, 2), round((x + w) / width, 5), round(y + h, 2))
+        _tile(scope.keys[subject], box, width)
         for (theme, topics), (outer, inner) in zip(scope.themes.items(), placed, strict=True)
-        for subject, (x, y, w, h) in zip([theme, *topics], [outer, *inner], strict=True)
+        for subject, box in zip([theme, *topics], [outer, *inner], strict=True)
     ]
+
+
+def theme_tiles(scope: Scope, theme: int, narrow: bool) -> list[Tile]:
+    """The tiles of one theme's topics, across the whole page."""
+    topics, (width, height) = scope.themes[theme], _SIZES[narrow]
+    height *= float(np.clip(len(topics) / 40, 0.2, 0.6))
+    areas = scope.shares[topics] * width * height / scope.shares[topics].sum()
+    boxes = _squarified(areas, Box(0, 0, width, height))
+    return [_tile(scope.keys[topic], box, width) for topic, box in zip(topics, boxes, strict=True)]
+
+
+def _tile(key: str, box: Box, page_width: float) -> Tile:
+    left, right = (round(float(x) / page_width, 5) for x in (box.x, box.x + box.width))
+    return key, left, round(float(box.y), 2), right, round(float(box.y + box.height), 2)
 
 
 def tiles(themes: Sequence[np.ndarray], width: float, height: float) -> list[tuple[Box, list[Box]]]:

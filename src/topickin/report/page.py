@@ -5,7 +5,6 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Sequence
-from functools import cache
 from importlib.resources import files
 from string import Template
 
@@ -14,6 +13,7 @@ from topickin.io.outputs import FileKind, replacing
 from topickin.queries.view import View
 from topickin.report.contents import contents
 from topickin.report.scope import Scope
+from topickin.report.vega import vega_script
 from topickin.storage.public import MIN_USERS
 
 REPORT = FileKind.starting("a report", rb"<!doctype html>.{0,2000}<title>topickin report</title>")
@@ -39,22 +39,15 @@ def render_report(
     """A page that makes no request. Its policy lets only its own scripts and style run."""
     shown = contents(Scope(view, min_users), by) | {"title": title}
     data = json.dumps(shown, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    parts = {"library": _chart_library(), "script": _linked("main.js", set()), "style": _asset("report.css")}
+    parts = {"library": vega_script(), "script": _linked("main.js", set()), "style": _asset("report.css")}
     return Template(_asset("report.html")).substitute(
         parts | {f"{name}_hash": _digest(text) for name, text in parts.items()},
         data=data.replace("<", "\\u003c"),  # no name can end the element that holds it
     )
 
 
-@cache
-def _chart_library() -> str:
-    import vl_convert
-
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
-
-
 def _linked(module: str, seen: set[str]) -> str:
-    """A script module after those that it imports. They share one scope: a page can import no inline module."""
+    """A script module after those that it imports. They share a scope, as inline modules cannot import."""
     if module in seen:
         return ""
     seen.add(module)

@@ -9,14 +9,15 @@ from functools import cached_property
 
 import numpy as np
 
+from topickin.data.arrays import count_ids
 from topickin.data.bag_of_words import word_bags
-from topickin.data.corpus import word_rows
+from topickin.data.corpus import user_token_count, word_rows
 from topickin.data.sparse_rows import SparseRows
-from topickin.data.top_k import best_entries, row_shares
+from topickin.data.top_k import main_shares, row_shares
 from topickin.errors import UsageError
 from topickin.lda.posterior import topic_shares
 from topickin.queries.topic_labels import counted_themes, theme_count, theme_names, topic_names, topic_themes
-from topickin.queries.topic_tables import RELEVANCE, relevant_words, top_items, visible_topics
+from topickin.queries.topic_tables import RELEVANCE, relevant_words, top_items, visible_topics, word_totals
 from topickin.queries.view import View
 from topickin.storage.public import rare_items, rare_topics
 from topickin.topics.edits import regrouped
@@ -25,6 +26,7 @@ MOST_TOPICS = 1_000
 RELEVANCES = (0.0, 0.2, 0.4, RELEVANCE, 0.8, 1.0)
 """The stops of the slider that ranks a subject's words."""
 _TERMS, _LEADING_ITEMS = 15, 8
+_LEAST_SHARE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +41,25 @@ class Scope:
 
     @cached_property
     def topics(self) -> np.ndarray:
-        """The topics that are shown, from the largest down. Each has users enough, as has one of its items."""
+        """The shown topics, from the largest down. Each has users enough, as has one of its items."""
         counts, topics = self.view.shown.item_counts, visible_topics(self.view)
         topics = np.intersect1d(topics, counts.columns[self.allowed.repeat(counts.sizes)])
-        if self.view.corpus.is_log:
-            topics = topics[~rare_topics(self.view.trained, self.min_users)[topics]]
+        topics = topics[~self._rests_on_few_users[topics]]
         if not len(topics):
             raise UsageError(
                 f"No item has {self.min_users} users, so a report could point to single people.\n"
                 "If they need no protection, pass `min_users=1`."
             )
         return topics[np.argsort(-topic_shares(self.view.shown)[topics], kind="stable")[:MOST_TOPICS]]
+
+    @property
+    def _rests_on_few_users(self) -> np.ndarray:
+        """The mask of the topics whose items could be someone's history. One made of words alone is safe."""
+        corpus, assignments = self.view.corpus, self.view.shown.assignments
+        rare = rare_topics(self.view.trained, self.min_users)
+        if corpus.is_collective and assignments is not None:
+            rare &= count_ids(assignments[corpus.words < user_token_count(corpus)], len(rare)) > 0
+        return rare
 
     @cached_property
     def themes(self) -> dict[int, np.ndarray]:
@@ -95,8 +105,18 @@ class Scope:
 
     @cached_property
     def term_sizes(self) -> np.ndarray:
-        """Each word's uses, or the users of each item of a log."""
-        return self.item_sizes if self.view.corpus.is_log else self.bags.column_sums().astype(np.int64)
+        """Each word's uses. In a log, each item's rows, or their weight."""
+        sizes = word_totals(self.view) if self.view.corpus.is_log else self.bags.column_sums()
+        return np.rint(sizes).astype(np.int64)
+
+    @property
+    def term_unit(self) -> str:
+        """What `term_sizes` counts."""
+        if not self.view.corpus.is_log:
+            return "uses"
+        if np.array_equal(self.term_sizes, self.item_sizes):
+            return "users"
+        return "rows" if self.view.corpus.weighting == "none" else "weighted rows"
 
     @cached_property
     def term_counts(self) -> SparseRows:
@@ -128,14 +148,17 @@ class Scope:
 
     @cached_property
     def leading_items(self) -> dict[int, np.ndarray]:
-        """Each subject's leading items. A theme takes its topics' leaders in turn, to show its range."""
+        """Each subject's leading items. A theme takes its topics' leaders in turn, more from the larger."""
         leaders = top_items(self.view, 8 * _LEADING_ITEMS)
         leaders = leaders.keep(self.allowed[leaders.columns])
+        if self.view.corpus.is_collective:  # a hit ranks high in a small topic that is next to none of it
+            leaders = leaders.keep((leaders.values >= _LEAST_SHARE) | (leaders.ranks() == 1))
         leaders = leaders.keep(leaders.ranks() <= _LEADING_ITEMS)
         items = {topic: leaders.row(topic)[0] for topic in self.topics.tolist()}
         for theme, topics in self.themes.items():
             own = leaders.take(topics)
-            in_turn = own.columns[np.argsort(own.ranks(), kind="stable")]
+            turns = own.ranks() / np.sqrt(self.shares[topics]).repeat(own.sizes)
+            in_turn = own.columns[np.argsort(turns, kind="stable")]
             items[theme] = np.array(list(dict.fromkeys(in_turn))[:_LEADING_ITEMS], np.uint32)
         return items
 
@@ -146,8 +169,7 @@ class Scope:
 
     def main_topics(self, shares: SparseRows, most: int, least_share: float) -> SparseRows:
         """Each row's largest shares among the shown topics."""
-        main = best_entries(shares.keep(np.isin(shares.columns, self.topics)), most)
-        return main.keep((main.values >= least_share) | (main.ranks() == 1))
+        return main_shares(shares.keep(np.isin(shares.columns, self.topics)), most, least_share)
 
 
 def values_in(table: SparseRows, rows: np.ndarray, columns: np.ndarray | int) -> np.ndarray:

@@ -5,6 +5,8 @@ import { model } from "./model.js";
 
 const NARROW = 520;
 const ERRORS_ONLY = 1;
+// A saved picture's links would lead nowhere, and XML allows no control characters.
+const LINKS_AND_CONTROLS = /<\/?a\b[^>]*>|[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g;
 const charts = new WeakMap();
 
 export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
@@ -20,7 +22,7 @@ export function chart(kind, { title, note, controls, about }, content) {
   const specification = () => specify(kind, content, canvas.clientWidth);
   const saveSvg = async () => {
     const view = await embed({ ...specification(), title: fullTitle }, model.styles.light);
-    download(`${fullTitle}.svg`, "image/svg+xml", (await view.toSVG()).replace(/<\/?a\b[^>]*>/g, ""));
+    download(`${fullTitle}.svg`, "image/svg+xml", (await view.toSVG()).replace(LINKS_AND_CONTROLS, ""));
     view.finalize();
   };
   const saveCsv = () => {
@@ -49,7 +51,9 @@ function specify(kind, content, width) {
   const base = model.charts[narrow ? "narrow" : "wide"][kind];
   const { rows, height = base.height, columns = base.usermeta.columns } = content({ width, narrow });
   const values = rows.map((row, at) => ({ row: at, ...row }));
-  return { ...base, width, height, usermeta: { columns }, data: { values } };
+  // Vega-Lite would take the step itself, but warns when it must also fit the width.
+  const pixels = height.step ? height.step * new Set(values.map(({ row }) => row)).size : height;
+  return { ...base, width, height: pixels, usermeta: { columns }, data: { values } };
 }
 
 async function embed(specification, config) {

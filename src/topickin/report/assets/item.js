@@ -1,9 +1,9 @@
 // "What is this item?": its text, its topics and its neighbours.
 
 import { chart } from "./chart.js";
-import { capitalised, columns, definitions, element, percent, quiet, section, whole } from "./dom.js";
+import { capitalised, columns, definitions, element, percent, quiet, section, stack, whole } from "./dom.js";
 import { entries, itemEntry } from "./lists.js";
-import { itemNoun, items, model, sizeNoun, subjectOf } from "./model.js";
+import { itemNoun, items, model, sizeNoun, subjectOf, words } from "./model.js";
 import { labelOf, subjectFields } from "./names.js";
 
 export function itemView(settings) {
@@ -22,8 +22,14 @@ export function itemView(settings) {
     ]),
   );
   const near = item.near.map(([other, score]) => itemEntry(items[other], score.toFixed(2)));
-  const neighbours = section(`Similar ${itemNoun}s`, "With their likeness, from 0 to 1.", entries(near));
-  return { title: item.label, parts: [heading, columns(mixtureChart(item), neighbours)] };
+  const neighbours = section(`Similar ${itemNoun}s`, "With their similarity, from 0 to 1.", entries(near));
+  const left = stack(mixtureChart(item), item.words?.length > 0 && wordLinks(item));
+  return { title: item.label, parts: [heading, columns(left, neighbours)] };
+}
+
+function wordLinks(item) {
+  const chips = item.words.map((at) => element("a.chip", { href: words[at].href }, words[at].label));
+  return section("Words", "Those that set it apart most.", element("div.controls", {}, chips));
 }
 
 function mixtureChart(item) {
@@ -39,7 +45,7 @@ function mixtureChart(item) {
     };
   });
   const rest = 1 - rows.reduce((sum, row) => sum + row.share, 0);
-  const note = `How much of it is each topic.${rest >= 0.005 ? ` Others make up ${percent(rest)}.` : ""}`;
+  const note = `Each topic's part of it.${rest >= 0.005 ? ` Others make up ${percent(rest)}.` : ""}`;
   return chart("bars", { title: "Topics", note, about: item.label }, () => ({
     rows,
     columns: ["topic", "name", "share"],

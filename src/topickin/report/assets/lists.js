@@ -3,7 +3,7 @@
 import { adjust } from "./address.js";
 import { captionWith } from "./chart.js";
 import { counted, downloadCsv, element, link, percent, quiet, svgElement } from "./dom.js";
-import { model, sizeNoun, terms } from "./model.js";
+import { keyWords, model, sizeNoun, subjectOf, terms } from "./model.js";
 import { nameOf } from "./names.js";
 
 function coloured(node, subject) {
@@ -29,15 +29,13 @@ export function entry(title, figure, ...lines) {
 export const entries = (rows) => (rows.length ? element("ol.entries", {}, rows) : quiet("None."));
 export const subjectEntry = (subject, figure) => entry(subjectLink(subject), figure, summaryOf(subject));
 
-/** An item, with what tells it from others of its name. */
-export function itemEntry(item, figure) {
+/** An item, with what tells it from others of its name, and its main topic. */
+export function itemEntry(item, figure, { withTopic = true } = {}) {
   const details = [item.name && `id ${item.id}`, ...item.details, counted(item.size, sizeNoun)];
-  const row = entry(
-    link(item.href, item.label),
-    figure,
-    textAfterName(item),
-    details.filter(Boolean).join(" · "),
-  );
+  const topic = withTopic && subjectOf(item.topics[0]?.[0]);
+  const facts = [details.filter(Boolean).join(" · "), topic && coloured(element("span.subject", {}, nameOf(topic)), topic)];
+  const text = item.snippet ? textAfterName(item) : keyWords(item).join(" · ");
+  const row = entry(link(item.href, item.label), figure, text, facts);
   row.classList.add("item");
   return row;
 }
@@ -49,6 +47,7 @@ function textAfterName({ name, snippet }) {
   return `…${snippet.slice(start.length)}`;
 }
 
+const FIRST_ROWS = 200;
 const COLUMNS = {
   topic: { heading: "No.", value: (topic) => topic.number, rising: true },
   name: { heading: "Topic", value: nameOf, rising: true },
@@ -60,7 +59,7 @@ const COLUMNS = {
 };
 
 /** Topics in a table. `sort` is a column, with "-" before it for the opposite order. */
-export function topicTable(topics, { sort = "share", rows }, { first = 200, omitted = [] } = {}) {
+export function topicTable(topics, { sort = "share", rows }, { omitted = [] } = {}) {
   const fields = Object.keys(COLUMNS).filter(
     (field) => COLUMNS[field].value(topics[0]) != null && !omitted.includes(field),
   );
@@ -69,7 +68,7 @@ export function topicTable(topics, { sort = "share", rows }, { first = 200, omit
   const sorted = topics.toSorted(
     (a, b) => compare(COLUMNS[field].value(a), COLUMNS[field].value(b)) * (rising ? 1 : -1),
   );
-  const shown = rows === "all" || sorted.length < 1.5 * first ? sorted : sorted.slice(0, first);
+  const shown = rows === "all" || sorted.length < 1.5 * FIRST_ROWS ? sorted : sorted.slice(0, FIRST_ROWS);
 
   const header = (each) => {
     const onclick = () => adjust({ sort: each === sort ? `-${each}` : each });
@@ -126,10 +125,16 @@ function cell(topic, field) {
     case "trend":
       return sparkline(topic);
     case "share":
-      return percent(topic.share);
+      return shareBar(topic.share);
     default:
       return topic[field].toFixed(2);
   }
+}
+
+function shareBar(share) {
+  const bar = element("span.bar", {}, percent(share));
+  bar.style.setProperty("--length", `${(100 * share) / model.topics[0].share}%`);
+  return bar;
 }
 
 function sparkline(topic) {

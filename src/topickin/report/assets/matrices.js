@@ -30,9 +30,9 @@ export function matricesView({ within }) {
   );
   const mixtures = {
     title: `${capitalised(itemNoun)}s × topics`,
-    note: `How much of each ${itemNoun} is each topic.`,
+    note: `Each topic's part of the ${itemNoun}.`,
   };
-  const likelihoods = { title: `Topics × ${termNoun}s`, note: `How much of each topic is each ${termNoun}.` };
+  const likelihoods = { title: `Topics × ${termNoun}s`, note: `Each ${termNoun}'s part of the topic.` };
   const maps = columns(
     heatChart(mixtures, across, rowsOf(corner.items, items)),
     heatChart(likelihoods, across, rowsOf(corner.terms, terms)),

@@ -38,6 +38,8 @@ for (const word of words) {
   if (word.kind !== model.kinds[0]) word.href += `&kind=${encodeURIComponent(word.kind)}`;
 }
 
+export const keyWords = (item) => item.words?.map((word) => words[word].label) ?? [];
+
 /** What topics are made of: words, or the items of a log. */
 export const isLog = model.facts.model === "log";
 export const terms = isLog ? items : words;

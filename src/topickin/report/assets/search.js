@@ -1,8 +1,8 @@
 // Find themes, topics, items and words, whatever their case, accents, spaces and punctuation.
 
-import { counted, element, link, percent, quiet, section, whole, capitalised, columns } from "./dom.js";
+import { capitalised, columns, counted, element, link, percent, quiet, section, whole } from "./dom.js";
 import { entries, entry, itemEntry, subjectEntry, summaryOf } from "./lists.js";
-import { itemNoun, items, model, subjects, words } from "./model.js";
+import { itemNoun, items, keyWords, model, subjects, words } from "./model.js";
 import { nameOf } from "./names.js";
 
 const MOST_MATCHES = 20;
@@ -48,7 +48,7 @@ function searchResults(text) {
   };
   const rateWord = (word) => quality(query, [word.label]) || Number(parts.includes(fold(word.label)));
   const rateItem = (item) =>
-    quality(query, [item.name, item.id], `${item.snippet} ${item.details.join(" ")}`);
+    quality(query, [item.name, item.id], [item.snippet, ...item.details, ...keyWords(item)].join(" "));
   const wordEntry = (word) =>
     entry(link(word.href, word.label), counted(word.size, "use"), model.kinds.length > 1 && word.kind);
   const lists = [

@@ -15,6 +15,7 @@ import {
   whole,
 } from "./dom.js";
 import { entries, itemEntry, subjectEntry, subjectLink, topicTable } from "./lists.js";
+import { topicMap } from "./map.js";
 import { isLog, itemNoun, items, model, shareRows, subjectOf, terms, themes, topics } from "./model.js";
 import { nameBox, nameOf } from "./names.js";
 import { trendChart } from "./trends.js";
@@ -23,26 +24,38 @@ const MOST_GROUPS = 10;
 
 export function topicView(settings) {
   const topic = topics.find((each) => each.key === settings.topic);
-  return topic && subjectView(topic, settings, nearTopics(topic), null);
+  return topic && { title: titleOf(topic), parts: [subjectHeading(topic), ...subjectParts(topic, settings)] };
 }
 
 export function themeView(settings) {
   const theme = subjectOf(`theme ${settings.theme}`);
-  return (
-    theme &&
-    subjectView(theme, settings, null, topicTable(theme.topics, settings, { first: 8, omitted: ["theme"] }))
-  );
+  if (!theme) return null;
+  const caption = { title: "Its topics", note: "A tile's area is the topic's share.", about: titleOf(theme) };
+  const map = theme.topics.length > 1 && topicMap(caption, theme);
+  const table = topicTable(theme.topics, settings, { omitted: ["theme"] });
+  return { title: titleOf(theme), parts: [subjectHeading(theme), map, ...subjectParts(theme, settings), table] };
 }
 
-function subjectView(subject, settings, neighbours, table) {
-  const about = `${capitalised(subject.type)} ${subject.number}, ${nameOf(subject)}`;
+const titleOf = (subject) => `${capitalised(subject.type)} ${subject.number}, ${nameOf(subject)}`;
+
+function subjectParts(subject, settings) {
+  const about = titleOf(subject);
   const termCharts = subject.terms.map((list, kind) => termChart(subject, list, kind, settings, about));
   const groupCharts = model.groups.map((groups) => groupChart(subject, groups, about));
+  const neighbours = subject.near && nearTopics(subject);
   const body = isLog
     ? columns(stack(termCharts), stack(groupCharts, neighbours))
     : columns(stack(termCharts, groupCharts), stack(leadingItems(subject), neighbours));
-  const time = model.time && trendChart(subject, about);
-  return { title: about, parts: [subjectHeading(subject), table, time, body] };
+  return [model.time && trendChart(subject, about), body];
+}
+
+/** A topic's coherence or stability, with where it stands: the number alone tells few readers anything. */
+function standing(topic, field) {
+  if (topic[field] == null) return null;
+  const lower = topics.filter((other) => other[field] < topic[field]).length / (topics.length - 1);
+  const [side, part] = lower < 0.5 ? ["below", 1 - lower] : ["above", lower];
+  const place = topics.length >= 10 && element("small", {}, `${side} ${whole(100 * part)}% of topics`);
+  return element("span", { title: model.hints[field] }, topic[field].toFixed(2), place);
 }
 
 function subjectHeading(subject) {
@@ -71,8 +84,8 @@ function subjectHeading(subject) {
     definitions("figures", [
       ["Share", percent(subject.share)],
       ["Rank", `${rank + 1} of ${whole(peers.length)}`],
-      ["Coherence", subject.coherence?.toFixed(2)],
-      ["Stability", subject.stability?.toFixed(2)],
+      ["Coherence", standing(subject, "coherence")],
+      ["Stability", standing(subject, "stability")],
       [`Highest ${model.time?.period}`, model.time && surest(shareRows(model.time, subject), 1)[0]?.period],
     ]),
   );
@@ -99,13 +112,11 @@ function termChart(subject, { stops, shares }, kind, settings, about) {
   });
   const controls = element("label.slider", {}, "distinctive", range, "frequent");
   const title = isLog ? "Items" : model.kinds.length > 1 ? `Words of ${model.kinds[kind]}` : "Words";
-  const note = isLog
-    ? `How many of each item's users have it for this ${subject.type}.`
-    : `How many of each word's uses fall in this ${subject.type}.`;
+  const note = `How many of each ${isLog ? "item" : "word"}'s ${model.termUnit} fall in this ${subject.type}.`;
 
   const figure = chart("bars", { title, note, controls, about }, () => {
     const rows = stops[stop].map((term) => {
-      const { label, href, size: total } = terms[term];
+      const { label, href, size, total = size } = terms[term];
       const count = Math.round(shares[term] * total);
       return {
         label,
@@ -113,7 +124,7 @@ function termChart(subject, { stops, shares }, kind, settings, about) {
         count,
         total,
         value: shares[term] * total,
-        note: `${whole(count)} of ${whole(total)}`,
+        note: `${count ? whole(count) : "<1"} of ${whole(total)}`,
         colour: subject.colour,
       };
     });
@@ -123,8 +134,8 @@ function termChart(subject, { stops, shares }, kind, settings, about) {
 }
 
 function leadingItems(subject) {
-  const rows = subject.items.map(([item, share]) => itemEntry(items[item], percent(share)));
-  return section(`Leading ${itemNoun}s`, `With how much of each is this ${subject.type}.`, entries(rows));
+  const rows = subject.items.map(([item, share]) => itemEntry(items[item], percent(share), { withTopic: false }));
+  return section(`Leading ${itemNoun}s`, `The percentage is this ${subject.type}'s part of each.`, entries(rows));
 }
 
 function nearTopics(topic) {
