@@ -14,14 +14,15 @@ from topickin.queries.item_vectors import neighbour_index
 from topickin.queries.search import snippets
 from topickin.queries.topic_tables import item_mixtures, word_labels
 from topickin.queries.topics import word_kinds
-from topickin.report.labels import clipped
+from topickin.report.labels import clipped, text_width
 from topickin.report.scope import Scope, short, values_in
+from topickin.text.snippets import opening
 
 MOST_ITEMS, MOST_WORDS = 10_000, 8_000
 """Beyond those that lead a topic, items and words are added up to these numbers, the commonest first."""
 _NEIGHBOURS, _QUERIES_AT_ONCE = 8, 256
 _ITEM_TOPICS, _ITEM_WORDS, _WORD_TOPICS, _FLOW_ITEMS = 8, 10, 4, 3
-_NAME_WIDTH, _SNIPPET_WIDTH = 120, 160
+_NAME_WIDTH, _OPENING_WIDTH, _SNIPPET_WIDTH = 120, 56, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +79,14 @@ class Catalogue:
         view, items = self.scope.view, self.items
         near = self._neighbours(items, self.item_places >= 0)
         names = [""] * len(items) if view.corpus.items.names is None else view.corpus.items.names.take(items)
+        texts = [clipped(text, _SNIPPET_WIDTH) for text in snippets(view, items, _SNIPPET_WIDTH)]
         topics = self.scope.main_topics(self.mixtures, _ITEM_TOPICS, 0.02)
         return {
             "id": view.corpus.item_ids.take(items),
-            "name": [clipped(name, _NAME_WIDTH) for name in names],
+            "name": list(map(_title, names, texts)),
             "size": self.scope.item_sizes[items].tolist(),
             "details": [[column[at] for column in details] for at in range(len(items))],
-            "snippet": [clipped(text, _SNIPPET_WIDTH) for text in snippets(view, items, _SNIPPET_WIDTH)],
+            "snippet": texts,
             "topics": _by_row(topics, (topics.columns + 1).tolist(), short(topics.values)),
             "near": _by_row(
                 near, self.item_places[near.columns].tolist(), near.values.astype(float).round(2).tolist()
@@ -168,6 +170,13 @@ def _filled(needed: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
     queue = np.concatenate([needed, wanted[: 2 * most]]).astype(np.int64)
     firsts = np.sort(np.unique(queue, return_index=True)[1])
     return np.sort(queue[firsts[: max(most, len(needed))]])
+
+
+def _title(name: str, snippet: str) -> str:
+    """A text without a title is named by its start. A line of that is enough, since the snippet goes on."""
+    if text_width(name[:_NAME_WIDTH]) > _OPENING_WIDTH and name[:8] == snippet[:8] and name != snippet:
+        return opening(snippet, len(clipped(snippet, _OPENING_WIDTH)))
+    return clipped(name, _NAME_WIDTH)
 
 
 def _places(held: np.ndarray, total: int) -> np.ndarray:

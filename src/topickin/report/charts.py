@@ -116,6 +116,7 @@ def timeline(dated: bool, narrow: bool, compared: bool) -> Spec:
                 {"type": "circle", "size": 220, "opacity": 0},
                 y=_number("share"),
                 **_tooltip("name", period=None, share=_PERCENT, low=_PERCENT, high=_PERCENT),
+                href={"field": "groupHref"},
             ),
         ],
     )
@@ -156,10 +157,10 @@ def theme_stream(dated: bool, narrow: bool) -> Spec:
 
 
 def intervals(narrow: bool) -> Spec:
-    """One topic's share of each group: a dot, and a line for its interval."""
+    """A dot for a share and a line for its interval, in a row for each group."""
     names = {"title": None, "labelLimit": 130 if narrow else 190, "ticks": False, "domain": False}
     return _chart(
-        ["group", "share", "low", "high", "documents"],
+        ["group", "topic", "name", "share", "low", "high", "documents"],
         height={"step": 24},
         encoding={
             "y": {"field": "group", "sort": None, "axis": names | {"grid": True, "labelPadding": 8}},
@@ -170,7 +171,9 @@ def intervals(narrow: bool) -> Spec:
             _layer(
                 {"type": "rule", "strokeWidth": 3, "opacity": 0.4}, x=_number("low"), x2={"field": "high"}
             ),
-            _layer({"type": "circle", "size": 80, "opacity": 1}, x=_number("share", axis=_SHARE_AXIS)),
+            _layer(
+                {"type": "circle", "size": 110, "opacity": 1}, x=_number("share", axis=_SHARE_AXIS), **_LINK
+            ),
         ],
     )
 
@@ -213,7 +216,11 @@ def heat_map(narrow: bool) -> Spec:
         percents = [
             {"joinaggregate": [{"op": "max", "field": "share", "as": "most"}]},
             {"filter": "datum.share > datum.most / 50"},
-            *_calculated({"percent": "format(100 * datum.share, datum.most < 0.0995 ? '.1f' : '.0f')"}),
+            *_calculated(
+                {
+                    "percent": "format(100 * datum.share, datum.most < 0.0995 || datum.share < 0.0095 ? '.1f' : '.0f')"
+                }
+            ),
         ]
         value = {"field": "percent"}
         layers.append(_layer(_text(align="center", fontSize=11), percents, x=column, y=_ROW, text=value))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from unicodedata import east_asian_width
 
@@ -50,5 +51,6 @@ def _fitting(text: str, width: int) -> int:
     return bisect_right(list(accumulate(map(_columns, text[: width + 1]))), width)
 
 
+@cache
 def _columns(sign: str) -> int:
     return 1 + (east_asian_width(sign) in "WF")

@@ -71,6 +71,13 @@ class Shares(NamedTuple):
         )
         return round(float(later - earlier), 5)
 
+    def noun(self, scope: Scope) -> str:
+        """What `documents` counts."""
+        corpus = scope.view.corpus
+        if corpus.is_log or (corpus.is_collective and self.column not in item_columns(scope.view).columns):
+            return "user"
+        return "item" if corpus.is_collective else "document"
+
     def packed(self, scope: Scope) -> dict[str, Any]:
         most = len(self.labels) if self.is_time else _MOST_CELLS // len(scope.subjects)
         kept = np.sort(np.argsort(-self.documents, kind="stable")[:most])
@@ -81,6 +88,7 @@ class Shares(NamedTuple):
             "labels": labels,
             "total": len(self.labels),
             "documents": self.documents[kept].tolist(),
+            "noun": self.noun(scope),
             "unit": _UNIT,
             "series": {scope.keys[subject]: its for subject, its in zip(scope.subjects, series, strict=True)},
             **(

@@ -75,6 +75,7 @@ async function draw(canvas, specification) {
     if (tooltip) node.classList.add("has-tooltip");
     if (!href?.startsWith("#")) continue;
     const anchor = svgElement("a", { href, "aria-label": tooltip.title });
+    if (markOf(node).opacity === 0) anchor.tabIndex = -1; // Tab would stop at every point of every line
     node.replaceWith(anchor);
     anchor.append(node);
   }

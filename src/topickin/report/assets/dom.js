@@ -27,6 +27,11 @@ export function section(title, note, ...children) {
   return element("section", {}, element("h2", {}, title), note && quiet(note), ...children);
 }
 
+/** Links to the views before and after this one. An address is missing at either end. */
+export function stepLinks([before, after], [back, forth]) {
+  return element("p.steps", {}, before && link(before, `← ${back}`), after && link(after, `${forth} →`));
+}
+
 /** A list of [term, value] pairs. A pair without a value is skipped. */
 export function definitions(className, pairs) {
   const entry = ([term, value]) => element("div", {}, element("dt", {}, term), element("dd", {}, value));

@@ -2,7 +2,7 @@
 
 import { chart } from "./chart.js";
 import { capitalised, columns, definitions, element, percent, quiet, section, stack, whole } from "./dom.js";
-import { entries, itemEntry } from "./lists.js";
+import { entries, itemEntry, textAfterName } from "./lists.js";
 import { itemNoun, items, model, sizeNoun, subjectOf, words } from "./model.js";
 import { labelOf, subjectFields } from "./names.js";
 
@@ -14,7 +14,7 @@ export function itemView(settings) {
     {},
     quiet(capitalised(itemNoun)),
     element("h1", {}, item.label),
-    item.snippet && element("p.snippet", {}, item.snippet),
+    textAfterName(item) && element("p.snippet", {}, textAfterName(item)),
     definitions("figures", [
       ["Id", item.id],
       [`${capitalised(sizeNoun)}s`, whole(item.size)],

@@ -33,7 +33,10 @@ export const subjectEntry = (subject, figure) => entry(subjectLink(subject), fig
 export function itemEntry(item, figure, { withTopic = true } = {}) {
   const details = [item.name && `id ${item.id}`, ...item.details, counted(item.size, sizeNoun)];
   const topic = withTopic && subjectOf(item.topics[0]?.[0]);
-  const facts = [details.filter(Boolean).join(" · "), topic && coloured(element("span.subject", {}, nameOf(topic)), topic)];
+  const facts = [
+    details.filter(Boolean).join(" · "),
+    topic && coloured(element("span.subject", {}, nameOf(topic)), topic),
+  ];
   const text = item.snippet ? textAfterName(item) : keyWords(item).join(" · ");
   const row = entry(link(item.href, item.label), figure, text, facts);
   row.classList.add("item");
@@ -41,10 +44,10 @@ export function itemEntry(item, figure, { withTopic = true } = {}) {
 }
 
 /** A text that has no title is named by its first words, which the snippet need not repeat. */
-function textAfterName({ name, snippet }) {
+export function textAfterName({ name, snippet }) {
   const start = name.replace(/…$/, "");
   if (!start || !snippet.startsWith(start) || start === name) return snippet === name ? "" : snippet;
-  return `…${snippet.slice(start.length)}`;
+  return `…${snippet.slice(start.length).trimStart()}`;
 }
 
 const FIRST_ROWS = 200;

@@ -4,6 +4,7 @@ import { aboutView } from "./about.js";
 import { address, parameters, remember, visit } from "./address.js";
 import { darkScheme, drawCharts } from "./chart.js";
 import { element, link, quiet } from "./dom.js";
+import { groupsView, groupView, periodView } from "./groups.js";
 import { itemView } from "./item.js";
 import { matricesView } from "./matrices.js";
 import { isLog, itemNoun, model } from "./model.js";
@@ -13,7 +14,7 @@ import { overviewView } from "./overview.js";
 import { searchView } from "./search.js";
 import { themeView, topicView } from "./subject.js";
 import { hideTooltip, watchMarks } from "./tooltip.js";
-import { groupsView, timeView } from "./trends.js";
+import { timeView } from "./trends.js";
 import { wordView } from "./word.js";
 
 // A view takes the address's parameters and gives its `title` and `parts`, or null if there is no such thing.
@@ -25,7 +26,15 @@ const TABS = [
   { name: "names", label: "Names", view: namingView },
   { name: "about", label: "About", view: aboutView },
 ].filter(Boolean);
-const DETAILS = { topic: topicView, theme: themeView, item: itemView, word: wordView, search: searchView };
+const DETAILS = {
+  topic: topicView,
+  theme: themeView,
+  item: itemView,
+  word: wordView,
+  group: groupView,
+  period: periodView,
+  search: searchView,
+};
 
 const main = document.querySelector("main");
 const searchBox = document.getElementById("search");
@@ -74,7 +83,7 @@ function watchSearchBox() {
   searchBox.placeholder = `Search topics${isLog ? "" : ", words"} and ${itemNoun}s`;
   searchBox.oninput = () => {
     const search = searchBox.value;
-    if ("search" in parameters()) remember({ search });
+    if ("search" in parameters()) remember({ search, rows: null });
     else history.pushState(null, "", address({ search }));
     show(0);
   };

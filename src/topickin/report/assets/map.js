@@ -7,7 +7,8 @@ import { nameOf, subjectFields } from "./names.js";
 const PADDING = 5;
 const [LEAST_SIZE, MOST_SIZE, EXAMPLE_SIZE] = [10, 16, 11];
 const LEAST_LETTERS = 8; // a shorter start of a name, such as "Call of…", says nothing
-const UNBROKEN = /(\p{Script=Han}{1,4}(?=\p{Script=Han}{2})|[^ ]+?(-(?=\w)|(?= |$)))( \/)? */gu;
+// A line may end after a space or a hyphen, or within a long run of Chinese. A slash stays with the word before it.
+const UNBROKEN = /(\p{Script=Han}{3}(?=\p{Script=Han}{3})|[^ ]+?(-(?=\w)|(?= |$)))( \/)? */gu;
 const ruler = document.createElement("canvas").getContext("2d");
 const widths = new Map();
 
@@ -38,7 +39,11 @@ function tileLabel(topic, { width, height }) {
     const lists = examples.map((_, at) => examples.slice(0, examples.length - at).join("\u00a0· "));
     return { lines, size, examples: width > 90 ? firstFitting(lists, EXAMPLE_SIZE, rest) : [] };
   }
-  return { lines: firstFitting(openings(name), LEAST_SIZE, { width, height }), size: LEAST_SIZE, examples: [] };
+  return {
+    lines: firstFitting(openings(name), LEAST_SIZE, { width, height }),
+    size: LEAST_SIZE,
+    examples: [],
+  };
 }
 
 /** Ever shorter starts of a name: its first terms whole, then the first words of its first term. */
@@ -57,7 +62,7 @@ function firstFitting(texts, size, room) {
   return [];
 }
 
-/** The lines of a text, or null if it does not fit. Only a long run of Chinese is broken within. */
+/** The lines of a text, or null if it does not fit. */
 function wrapped(text, size, { width, height }) {
   const lines = [];
   let used = Infinity;
@@ -84,6 +89,8 @@ function widthOf(word) {
 /** More of a topic than its name says: the well-known items of a collective model, or else further terms. */
 function examplesOf(topic) {
   const isNamed = model.facts.model === "collective" && items[0].name;
-  const examples = isNamed ? topic.items.map(([item]) => items[item]) : topic.summary.map((term) => terms[term]);
+  const examples = isNamed
+    ? topic.items.map(([item]) => items[item])
+    : topic.summary.map((term) => terms[term]);
   return examples.map(({ label }) => label).filter((label) => !nameOf(topic).includes(label.slice(0, 12)));
 }

@@ -46,6 +46,9 @@ export const terms = isLog ? items : words;
 export const itemNoun = model.facts.model === "text" ? "document" : "item";
 export const sizeNoun = model.facts.model === "text" ? "word" : "user";
 
+export const groupAddress = (shares, group) =>
+  address(shares === model.time ? { period: group } : { group, by: shares.column });
+
 /** A subject's rows of a chart over time or by group. `shares` is `model.time` or one of `model.groups`. */
 export function shareRows(shares, subject) {
   const [share, low, high] = shares.series[subject.key].map((values) =>
@@ -54,6 +57,7 @@ export function shareRows(shares, subject) {
   return shares.labels.map((group, at) => ({
     group,
     period: group,
+    groupHref: groupAddress(shares, group),
     time: shares.times?.[at],
     documents: shares.documents[at],
     share: share[at],

@@ -1,11 +1,12 @@
 // Find themes, topics, items and words, whatever their case, accents, spaces and punctuation.
 
+import { adjust } from "./address.js";
 import { capitalised, columns, counted, element, link, percent, quiet, section, whole } from "./dom.js";
 import { entries, entry, itemEntry, subjectEntry, summaryOf } from "./lists.js";
 import { itemNoun, items, keyWords, model, subjects, words } from "./model.js";
 import { nameOf } from "./names.js";
 
-const MOST_MATCHES = 20;
+const FIRST_MATCHES = 20;
 const folded = new Map();
 
 /** Letters and digits alone, with a space between words and at both ends. */
@@ -64,16 +65,18 @@ function searchResults(text) {
   return lists.filter(({ best }) => best).sort((a, b) => b.best - a.best);
 }
 
-export function searchView({ search: text }) {
+export function searchView({ search: text, rows }) {
   const lists = searchResults(text);
   const total = lists.reduce((sum, { found }) => sum + found.length, 0);
   const summary = `${total ? whole(total) : "No"} ${total > 1 ? "matches" : "match"} for “${text}”`;
+  const most = Number(rows) || FIRST_MATCHES;
   const part = ({ title, found, show }) => {
-    const count =
-      found.length > MOST_MATCHES
-        ? `The best ${MOST_MATCHES} of ${whole(found.length)}`
-        : `${found.length} found`;
-    return section(title, count, entries(found.slice(0, MOST_MATCHES).map(show)));
+    const isCut = found.length > most;
+    const count = isCut
+      ? `The best ${whole(most)} of ${whole(found.length)}`
+      : `${whole(found.length)} found`;
+    const more = isCut && element("button.more", { onclick: () => adjust({ rows: 5 * most }) }, "Show more");
+    return section(title, count, entries(found.slice(0, most).map(show)), more);
   };
   const results = columns(lists.map(part));
   results.classList.add("results");

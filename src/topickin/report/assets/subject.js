@@ -7,17 +7,17 @@ import {
   columns,
   definitions,
   element,
-  link,
   percent,
   quiet,
   section,
   stack,
+  stepLinks,
   whole,
 } from "./dom.js";
 import { entries, itemEntry, subjectEntry, subjectLink, topicTable } from "./lists.js";
 import { topicMap } from "./map.js";
 import { isLog, itemNoun, items, model, shareRows, subjectOf, terms, themes, topics } from "./model.js";
-import { nameBox, nameOf } from "./names.js";
+import { nameBox, nameOf, subjectFields } from "./names.js";
 import { trendChart } from "./trends.js";
 
 const MOST_GROUPS = 10;
@@ -33,7 +33,10 @@ export function themeView(settings) {
   const caption = { title: "Its topics", note: "A tile's area is the topic's share.", about: titleOf(theme) };
   const map = theme.topics.length > 1 && topicMap(caption, theme);
   const table = topicTable(theme.topics, settings, { omitted: ["theme"] });
-  return { title: titleOf(theme), parts: [subjectHeading(theme), map, ...subjectParts(theme, settings), table] };
+  return {
+    title: titleOf(theme),
+    parts: [subjectHeading(theme), map, ...subjectParts(theme, settings), table],
+  };
 }
 
 const titleOf = (subject) => `${capitalised(subject.type)} ${subject.number}, ${nameOf(subject)}`;
@@ -70,12 +73,11 @@ function subjectHeading(subject) {
   const button = element("button.plain", { id: "rename", onclick: edit }, "Rename");
   const peers = subject.theme ? topics : themes;
   const rank = peers.indexOf(subject);
-  const step = (peer, text) => peer && link(peer.href, text);
   const place = quiet(
     subject.theme && [subjectLink(subject.theme), " › "],
     `${capitalised(subject.type)} ${subject.number}`,
   );
-  const steps = element("p.steps", {}, step(peers[rank - 1], "← Larger"), step(peers[rank + 1], "Smaller →"));
+  const steps = stepLinks([peers[rank - 1]?.href, peers[rank + 1]?.href], ["Larger", "Smaller"]);
   return element(
     "hgroup",
     {},
@@ -134,8 +136,14 @@ function termChart(subject, { stops, shares }, kind, settings, about) {
 }
 
 function leadingItems(subject) {
-  const rows = subject.items.map(([item, share]) => itemEntry(items[item], percent(share), { withTopic: false }));
-  return section(`Leading ${itemNoun}s`, `The percentage is this ${subject.type}'s part of each.`, entries(rows));
+  const rows = subject.items.map(([item, share]) =>
+    itemEntry(items[item], percent(share), { withTopic: false }),
+  );
+  return section(
+    `Leading ${itemNoun}s`,
+    `The percentage is this ${subject.type}'s part of each.`,
+    entries(rows),
+  );
 }
 
 function nearTopics(topic) {
@@ -158,7 +166,8 @@ function surest(rows, count) {
 function groupChart(subject, groups, about) {
   const rows = surest(shareRows(groups, subject), MOST_GROUPS).map((row) => ({
     ...row,
-    colour: subject.colour,
+    ...subjectFields(subject),
+    href: row.groupHref,
   }));
   const which =
     rows.length < groups.total

@@ -1,14 +1,13 @@
-// Shares over time and by group, for all themes and for any topics that the reader picks.
+// Shares over time, for all themes and for any topics that the reader picks.
 
 import { address, adjust } from "./address.js";
 import { chart } from "./chart.js";
 import { element, link, menu } from "./dom.js";
-import { heatChart } from "./matrices.js";
 import { model, shareRows, subjectOf, subjects, themes, topics } from "./model.js";
 import { labelOf, subjectFields } from "./names.js";
 
 const FIRST_LINES = 4;
-const LINE_NOTE = `The share of each ${model.time?.period}, with its 95% interval.`;
+const LINE_NOTE = `The share of each ${model.time?.period}, with its 95% interval. Open a point to see that ${model.time?.period}.`;
 
 export function timeView({ lines }) {
   if (!model.time) return null;
@@ -56,37 +55,4 @@ function linePicker(chosen) {
     show([...chosen, subjectOf(key)]),
   );
   return element("div.controls", {}, chosen.map(chip), adder);
-}
-
-export function groupsView(settings) {
-  const groups = model.groups.find(({ column }) => column === settings.by) ?? model.groups[0];
-  if (!groups) return null;
-  const theme = subjectOf(`theme ${settings.within}`);
-  const across = theme ? theme.topics.slice(0, 20) : themes;
-  const shares = across.map((subject) => shareRows(groups, subject).map((row) => row.share));
-  const rows = groups.labels.map((label, at) => {
-    const cells = shares.map((column) => column[at]);
-    return { label, ...groups.shortened[at], cells, top: cells.indexOf(Math.max(...cells)) };
-  });
-  // Groups with the same leading column stand together, which makes the pattern a staircase.
-  rows.sort((a, b) => a.top - b.top || b.cells[b.top] - a.cells[a.top]);
-
-  const columnOptions = model.groups.map(({ column }) => [column, `By ${column}`]);
-  const themeOptions = [
-    ["", "All themes"],
-    ...themes.map((each) => [String(each.number), `Topics of ${labelOf(each)}`]),
-  ];
-  const controls = element(
-    "div.controls",
-    {},
-    columnOptions.length > 1 && menu("by", "Column", columnOptions, groups.column, (by) => adjust({ by })),
-    menu("within", "Topics", themeOptions, settings.within, (within) => adjust({ within })),
-  );
-  const title = `By ${groups.column}`;
-  const caption = {
-    title: `${theme ? "Topics" : "Themes"} by ${groups.column}`,
-    note: "The share of each group, in percent.",
-    controls,
-  };
-  return { title, parts: [element("h1", {}, title), heatChart(caption, across, rows)] };
 }
