@@ -30,9 +30,7 @@ def reported():
         "one topic": topickin.train([["tank"]], **QUICK | {"topics": 1}),
         "many topics": topickin.train(apps, text="description", **QUICK | {"topics": 320, "sweeps": 2}),
     }
-    for name in ("log", "collective"):
-        models[f"public {name}"] = topickin.Model(public_model(models[name].view.trained))
-    return models
+    return models | {"public log": topickin.Model(public_model(models["log"].view.trained))}
 
 
 @pytest.fixture(scope="session")

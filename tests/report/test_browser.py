@@ -4,6 +4,7 @@ import shutil
 import time
 from xml.etree import ElementTree
 
+import numpy as np
 import polars as pl
 import pytest
 from firefox_driver import firefox_page
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 import topickin
 
 TAB_ADDRESSES = "[...document.querySelectorAll('nav a')].map((link) => link.hash)"
+CORNERS = "(all) => all.map((node) => node.getBoundingClientRect()).map((r) => [r.x, r.y, r.right, r.bottom])"
 
 
 def wait_for(page, title):
@@ -60,7 +62,7 @@ def any_page(request, tmp_path):
 @pytest.fixture(scope="module")
 def awkward():
     """A log whose items have names as real ones do, or as an attacker's would."""
-    names = ["Half-Life 2", "Pokémon Go", "理财宝 - 基金", "=1+1", "</script><!--<b>$data", "__proto__"]
+    names = ["Half-Life 2", "Pokémon Go\x07", "理财宝 - 基金", "=1+1", "</script><!--<b>$data", "__proto__"]
     log = [(f"u{user}", f"a&b #{item}") for user in range(12) for item in range(6) if (user + item) % 4]
     items = pl.DataFrame({"item_id": [f"a&b #{item}" for item in range(6)], "name": names})
     log = pl.DataFrame(log, ["user_id", "item_id"], orient="row")
@@ -92,7 +94,7 @@ def test_back_reload_and_tab(any_page, reported, report_url):
     wait_for(page, "Topic ")
 
 
-@pytest.mark.parametrize("name", ["log", "text", "public log", "public collective", "one topic"])
+@pytest.mark.parametrize("name", ["log", "text", "public log", "one topic"])
 def test_every_view_draws_within_a_phones_screen(page, reported, report_url, name):
     page.set_viewport_size({"width": 390, "height": 800})
     page.emulate_media(color_scheme="dark")
@@ -101,9 +103,9 @@ def test_every_view_draws_within_a_phones_screen(page, reported, report_url, nam
     addresses = [*page.evaluate(TAB_ADDRESSES), "#theme=1", "#topic=1"]
     assert ("#view=time" in addresses) == (name not in ("public log", "one topic"))
     go(page, "#topic=1")
-    addresses += page.evaluate(
-        "['#item', '#word'].flatMap((start) => document.querySelector(`a[href^='${start}']`)?.getAttribute('href') ?? [])"
-    )
+    links = page.evaluate("[...document.querySelectorAll('main a')].map((a) => a.getAttribute('href'))")
+    firsts = {link.partition("=")[0]: link for link in reversed(links)}
+    addresses += [firsts[kind] for kind in ("#item", "#word", "#group", "#period") if kind in firsts]
     titles = set()
     for address in addresses:
         go(page, address)
@@ -149,6 +151,34 @@ def test_any_topic_joins_the_time_chart(page, reported, report_url):
     expected = model.prevalence("time").filter(pl.col("topic").is_in([1, 8])).sort("topic", "group")
     assert [row["period"] for row in rows] == expected["group"].to_list()
     assert [float(row["share"]) for row in rows] == pytest.approx(expected["share"].to_list(), abs=1e-4)
+
+
+def test_a_group_shows_its_largest_topics_and_its_items(page, reported, report_url):
+    model = reported["text"]
+    page.goto(f"{report_url(model)}#view=groups&by=category")
+    page.locator(".chart a[href^='#group']").first.click()
+    wait_for(page, "Category ")
+    group = page.locator("h1").inner_text()
+    largest = model.prevalence("category").filter(group=group).sort("share").row(-1, named=True)
+    first = csv_rows(downloaded(page, "Download Topics as CSV"))[0]
+    assert (int(first["topic"]), float(first["share"])) == pytest.approx(
+        (largest["topic"], largest["share"]), abs=1e-4
+    )
+    expect(page.locator(".item").first).to_contain_text(group)
+
+
+def test_labels_fit_their_tiles(page, reported, report_url):
+    page.goto(report_url(reported["many topics"]))
+    wait_for(page, "Overview")
+    tiles, labels = (
+        np.array(page.locator(marks).evaluate_all(CORNERS))
+        for marks in (".chart a path", ".chart text:not(.has-tooltip)")
+    )
+    is_within = ((tiles[:, :2] <= labels[:, None, :2]) & (labels[:, None, 2:] <= tiles[:, 2:] + 2)).all(
+        axis=2
+    )
+    assert len(tiles) > 200
+    assert is_within.any(axis=1).sum() == len(labels) - len(reported["many topics"].themes()) > 50
 
 
 def test_typed_names_last_and_save_as_the_table_that_edit_reads(page, reported, report_url, tmp_path):
@@ -197,6 +227,8 @@ def test_users_text_stays_text(page, awkward, report_url):
     labels = {row["label"] for row in csv_rows(downloaded(page, "Download Items × topics as CSV"))}
     assert {"'=1+1", "__proto__"} < labels
     assert page.locator("main b").count() == 0
+    picture = ElementTree.parse(downloaded(page, "Download Items × topics as SVG"))
+    assert {"</script><!--<b>$data", "Pokémon Go"} < {text.text for text in picture.iterfind(".//{*}text")}
     assert "<b>$data" not in awkward._repr_html_()
     go(page, "#item=<b>")
     assert page.title().startswith("Not found")

@@ -4,15 +4,17 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from saved_models import SAVED
 
 import topickin
 from topickin.demo_store import make_store
 from topickin.errors import UsageError
-from topickin.report import catalogue
+from topickin.report import catalogue, scope
 from topickin.report.contents import contents
 from topickin.report.labels import axis_labels
 from topickin.report.layout import tiles
 from topickin.report.scope import Scope
+from topickin.report.vega import vega_script
 
 
 def shown(model, by=None, min_users=5):
@@ -38,6 +40,59 @@ def test_nothing_rests_on_a_few_users():
         shown(model, min_users=50)
 
 
+def test_no_name_gives_away_an_item_that_is_left_out(reported):
+    model = reported["log"]
+    users = model.view.trained.item_users
+    page = shown(model, min_users=int(np.median(users)))
+    titles = model.view.titles(np.arange(len(users)))
+    held = " ".join(page["items"]["name"])
+    rare = [title for title in titles if title not in held]
+    assert len(rare) > 50
+    assert not any(title in subject["name"] for title in rare for subject in page["topics"] + page["themes"])
+
+
+def test_neither_the_order_of_the_log_nor_a_filter_shows_a_user():
+    rows = [(f"u{user}", f"app{item}") for user in range(20) for item in (7, 2, 9, 4) if user != item]
+    log = pl.DataFrame(rows, ["user_id", "item_id"], orient="row")
+    page = shown(topickin.train(log, rows="user_id <> 'u13'", topics=2, sweeps=9, chains=1, blend=False))
+    assert page["items"]["id"] == ["app2", "app4", "app7", "app9"]
+    assert "u13" not in json.dumps(page)
+
+
+def test_a_collective_topic_of_few_users_is_left_out(reported, monkeypatch):
+    model = reported["collective"]
+    monkeypatch.setattr(scope, "rare_topics", lambda *_: np.arange(8) == 2)
+    assert sorted(topic["number"] for topic in shown(model)["topics"]) == [1, 2, 4, 5, 6, 7, 8]
+
+
+def test_a_logs_counts_are_its_rows_where_pairs_repeat():
+    log = pl.DataFrame(
+        {"user_id": [f"u{user}" for user in range(6)] * 3, "item_id": ["tea"] * 12 + ["jam"] * 6}
+    )
+    page = shown(topickin.train(log, topics=1, sweeps=2, chains=1, blend=False))
+    assert (page["termUnit"], page["items"]["size"], page["items"]["total"]) == ("rows", [6, 6], [6, 12])
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.tk")), ids=lambda path: path.stem)
+def test_a_saved_model_of_any_format_gets_a_report(path):
+    model = topickin.load(path)
+    page = json.loads(json.dumps(shown(model, min_users=1), allow_nan=False))
+    names = dict(model.topic_summary()["topic", "name"].rows())
+    assert {topic["number"]: topic["name"] for topic in page["topics"]}.items() <= names.items()
+
+
+def test_the_chart_library_is_bundled_once_unless_its_copy_is_cut_short(tmp_path, monkeypatch):
+    scripts = iter(["first", "second", "third"])
+    monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: next(scripts))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    in_a_new_process = vega_script.__wrapped__
+    assert [in_a_new_process()[:5] for _ in range(2)] == ["first", "first"]
+    next(tmp_path.glob("topickin/*.js")).write_text("fir")
+    assert in_a_new_process().startswith("second")
+    monkeypatch.setenv("XDG_CACHE_HOME", __file__)
+    assert in_a_new_process().startswith("third")
+
+
 def test_an_items_topics_are_those_of_the_api(reported):
     model = reported["text"]
     items = shown(model)["items"]
@@ -57,6 +112,9 @@ def test_a_word_has_its_real_count_and_leads_to_items_that_have_it(reported):
         leaders = [page["items"]["id"][item] for _, _, items in topics for item in items]
         assert leaders
         assert all(label in tags[item] for item in leaders)
+    for item, places in zip(page["items"]["id"], page["items"]["words"], strict=True):
+        its = [place for place in places if page["kinds"][page["words"]["kind"][place]] == "tags"]
+        assert {page["words"]["label"][place] for place in its} <= set(tags[item])
 
 
 def test_a_large_catalogue_is_cut_and_every_item_keeps_neighbours(reported, monkeypatch):

@@ -24,6 +24,9 @@ def test_a_figures_numbers_are_those_of_the_queries(reported, tmp_path):
     expected = model.prevalence("category").filter(topic=3).select(drawn.data.columns)
     assert sorted(drawn.data.rows()) == sorted(expected.rows())
     drawn.save(tmp_path / "groups.svg")
+    drawn.save(tmp_path / "groups.png")
+    drawn.save(tmp_path / "groups.pdf")
+    assert [(tmp_path / f"groups.{kind}").read_bytes()[1:4] for kind in ("png", "pdf")] == [b"PNG", b"PDF"]
     assert set(expected["group"]) < texts((tmp_path / "groups.svg").read_text("utf-8"))
 
 

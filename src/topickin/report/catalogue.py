@@ -21,7 +21,7 @@ from topickin.text.snippets import opening
 MOST_ITEMS, MOST_WORDS = 10_000, 8_000
 """Beyond those that lead a topic, items and words are added up to these numbers, the commonest first."""
 _NEIGHBOURS, _QUERIES_AT_ONCE = 8, 256
-_ITEM_TOPICS, _ITEM_WORDS, _WORD_TOPICS, _FLOW_ITEMS = 8, 10, 4, 3
+_ITEM_TOPICS, _ITEM_WORDS, _WORD_TOPICS, _FLOW_ITEMS = 8, 10, 6, 3
 _NAME_WIDTH, _OPENING_WIDTH, _SNIPPET_WIDTH = 120, 56, 200
 
 

@@ -123,17 +123,17 @@ def timeline(dated: bool, narrow: bool, compared: bool) -> Spec:
 
 
 def theme_stream(dated: bool, narrow: bool) -> Spec:
-    """The themes' shares over time, stacked from the largest up. Each is labelled where it is thickest."""
+    """The themes' shares over time, stacked from the largest up. A label stands where there is most room."""
     legend = {"title": None, "columns": 2 if narrow else 4, "labelLimit": 128 if narrow else 250}
     axis = _SHARE_AXIS | {"grid": False}
     stacked = {"stack": "share", "groupby": ["time"], "sort": [{"field": "colour"}], "as": ["from", "to"]}
     extent = [{"op": op, "field": "time", "as": op} for op in ("min", "max")]
     thickest = [
         {"joinaggregate": extent},
-        {"window": [{"op": "mean", "field": "share", "as": "room"}], "groupby": ["topic"], "frame": [-1, 1]},
+        {"window": [{"op": "min", "field": "share", "as": "room"}], "groupby": ["topic"], "frame": [-1, 1]},
         {"filter": "abs(2 * datum.time - datum.min - datum.max) < 0.8 * (datum.max - datum.min)"},
         {"joinaggregate": [{"op": "max", "field": "room", "as": "most"}], "groupby": ["topic"]},
-        {"filter": "datum.room == datum.most && min(datum.room, datum.share) > 0.05"},
+        {"filter": "datum.room == datum.most && datum.room > 0.045"},
         *_calculated({"middle": "(datum.from + datum.to) / 2"}),
     ]
     bands = _layer(
@@ -216,11 +216,8 @@ def heat_map(narrow: bool) -> Spec:
         percents = [
             {"joinaggregate": [{"op": "max", "field": "share", "as": "most"}]},
             {"filter": "datum.share > datum.most / 50"},
-            *_calculated(
-                {
-                    "percent": "format(100 * datum.share, datum.most < 0.0995 || datum.share < 0.0095 ? '.1f' : '.0f')"
-                }
-            ),
+            *_calculated({"isSmall": "datum.most < 0.0995 || datum.share < 0.0095"}),
+            *_calculated({"percent": "format(100 * datum.share, datum.isSmall ? '.1f' : '.0f')"}),
         ]
         value = {"field": "percent"}
         layers.append(_layer(_text(align="center", fontSize=11), percents, x=column, y=_ROW, text=value))

@@ -43,10 +43,11 @@ class Figure:
 
     @property
     def data(self) -> pl.DataFrame:
-        """The chart's numbers."""
-        return pl.DataFrame(
-            self.spec["data"]["values"], self.spec["usermeta"]["columns"], infer_schema_length=None
-        )
+        """The chart's numbers. `topic` is a number, or text where it also holds themes, as in `theme 3`."""
+        rows, columns = self.spec["data"]["values"], self.spec["usermeta"]["columns"]
+        frame = pl.DataFrame(rows, columns, infer_schema_length=None)
+        is_numbered = "topic" in columns and all(row["topic"].isdigit() for row in rows)
+        return frame.cast({"topic": pl.Int64}) if is_numbered else frame
 
     def save(self, path: PathLike) -> None:
         """Write the chart as SVG, PNG or PDF, by the path's suffix."""

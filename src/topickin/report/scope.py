@@ -80,7 +80,7 @@ class Scope:
 
     @cached_property
     def names(self) -> list[str]:
-        return [*topic_names(self.view), *theme_names(self.view)]
+        return [*topic_names(self.view, self.min_users), *theme_names(self.view, self.min_users)]
 
     @cached_property
     def shares(self) -> np.ndarray:

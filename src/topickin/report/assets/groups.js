@@ -9,6 +9,8 @@ import { groupAddress, itemNoun, items, model, shareRows, subjectOf, themes, top
 import { labelOf, subjectFields } from "./names.js";
 
 const [MOST_COLUMNS, MOST_BARS, MOST_EXAMPLES] = [20, 12, 10];
+const LEAST_SHARE = 0.002;
+const DATE = /^\d{4}(-|$)/; // such dates sort as text
 
 export function groupsView(settings) {
   const groups = model.groups.find(({ column }) => column === settings.by) ?? model.groups[0];
@@ -73,14 +75,14 @@ function groupPage(shares, label) {
   const about = `${kind} ${label}`;
   const rowsOf = (subjects) => subjects.map((subject) => shareIn(shares, at, subject));
   const largest = (rows) => rows.sort((a, b) => b.share - a.share).slice(0, MOST_BARS);
-  const note = "Each one's share here, and how many times its usual share that is.";
+  const note = "The share here, and its ratio to the usual share.";
   const bars = (title, subjects) =>
     chart("bars", { title, note, about }, () => ({
-      rows: largest(rowsOf(subjects)).filter((row) => row.share > 0),
+      rows: largest(rowsOf(subjects)).filter((row) => row.share >= LEAST_SHARE),
       columns: ["topic", "name", "share", "low", "high", "usual"],
     }));
   const charts = columns(bars("Topics", topics), bars("Themes", themes));
-  return { title: about, parts: [heading, charts, examples(shares, label)] };
+  return { title: about, parts: [heading, charts, examples(shares, at)] };
 }
 
 function shareIn(shares, at, subject) {
@@ -88,14 +90,17 @@ function shareIn(shares, at, subject) {
   const total = (value) => rows.reduce((sum, row) => sum + value(row) * row.documents, 0);
   const usual = total((row) => row.share) / total(() => 1);
   const { share, low, high } = rows[at];
-  const note = `${percent(share)} · ×${(share / usual).toFixed(1)}`;
+  const note = `${percent(share)} · ×${(share / usual).toFixed(share < 10 * usual ? 1 : 0)}`;
   return { ...subjectFields(subject), label: labelOf(subject), value: share, note, share, low, high, usual };
 }
 
 /** The group's first items, where the page knows each item's group. */
-function examples(shares, label) {
+function examples(shares, at) {
   const column = model.details.indexOf(shares.column);
-  const members = column < 0 ? [] : items.filter((item) => item.details[column] === label);
+  const [label, next = "9999"] = shares.labels.slice(at);
+  const isInPeriod = (date) => DATE.test(date) && DATE.test(label) && label <= date && date < next;
+  const holds = shares.period ? isInPeriod : (group) => group === label;
+  const members = column < 0 ? [] : items.filter((item) => holds(item.details[column]));
   const list = section(
     `${capitalised(itemNoun)}s`,
     "",

@@ -2,8 +2,8 @@
 
 import { chart } from "./chart.js";
 import { capitalised, columns, definitions, element, percent, quiet, section, stack, whole } from "./dom.js";
-import { entries, itemEntry, textAfterName } from "./lists.js";
-import { itemNoun, items, model, sizeNoun, subjectOf, words } from "./model.js";
+import { entries, itemEntry, remainder, textAfterName } from "./lists.js";
+import { distinctColours, itemNoun, items, model, sizeNoun, subjectOf, words } from "./model.js";
 import { labelOf, subjectFields } from "./names.js";
 
 export function itemView(settings) {
@@ -33,19 +33,19 @@ function wordLinks(item) {
 }
 
 function mixtureChart(item) {
-  const rows = item.topics.map(([key, share], colour) => {
+  const colours = distinctColours(item.topics.map(([key]) => subjectOf(key)));
+  const rows = item.topics.map(([key, share], at) => {
     const topic = subjectOf(key);
     return {
       ...subjectFields(topic),
-      colour,
+      colour: colours[at],
       share,
       label: labelOf(topic),
       value: share,
       note: percent(share),
     };
   });
-  const rest = 1 - rows.reduce((sum, row) => sum + row.share, 0);
-  const note = `Each topic's part of it.${rest >= 0.005 ? ` Others make up ${percent(rest)}.` : ""}`;
+  const note = `Each topic's part of it.${remainder(item.topics)}`;
   return chart("bars", { title: "Topics", note, about: item.label }, () => ({
     rows,
     columns: ["topic", "name", "share"],

@@ -37,7 +37,7 @@ export function itemEntry(item, figure, { withTopic = true } = {}) {
     details.filter(Boolean).join(" · "),
     topic && coloured(element("span.subject", {}, nameOf(topic)), topic),
   ];
-  const text = item.snippet ? textAfterName(item) : keyWords(item).join(" · ");
+  const text = item.snippet ? textAfterName(item) : keyWords(item).slice(0, 6).join(" · ");
   const row = entry(link(item.href, item.label), figure, text, facts);
   row.classList.add("item");
   return row;
@@ -48,6 +48,12 @@ export function textAfterName({ name, snippet }) {
   const start = name.replace(/…$/, "");
   if (!start || !snippet.startsWith(start) || start === name) return snippet === name ? "" : snippet;
   return `…${snippet.slice(start.length).trimStart()}`;
+}
+
+/** A sentence on what a list of [topic, share] pairs leaves out, if that is worth saying. */
+export function remainder(shares) {
+  const rest = 1 - shares.reduce((sum, [, share]) => sum + share, 0);
+  return rest >= 0.005 ? ` Other topics make up ${percent(rest)}.` : "";
 }
 
 const FIRST_ROWS = 200;

@@ -25,6 +25,13 @@ for (const topic of topics) {
 }
 for (const subject of subjects.values()) subject.href = address({ [subject.type]: subject.number });
 
+/** A colour for each of some topics: its theme's, unless an earlier one has taken that. */
+export function distinctColours(some) {
+  const own = some.map((topic) => topic.colour);
+  const spare = [...model.styles.light.range.category.keys()].filter((colour) => !own.includes(colour));
+  return own.map((colour, at) => (own.indexOf(colour) === at ? colour : spare.shift()));
+}
+
 export const items = records(model.items);
 for (const item of items) {
   item.label = item.name || item.id;

@@ -22,7 +22,8 @@ export function overviewView(settings) {
 
 function sources(size) {
   const { users, items, words } = model.facts;
-  const span = model.time && `${model.time.labels[0]} to ${model.time.labels.at(-1)}`;
+  const times = model.facts.time ?? model.time?.labels;
+  const span = times && `${times[0]} to ${times.at(-1)}`;
   const facts = [
     size,
     users && counted(users, "user"),

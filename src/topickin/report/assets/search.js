@@ -39,15 +39,17 @@ function matching(things, rate) {
 function searchResults(text) {
   const query = fold(text);
   if (!query.trim()) return [];
-  const parts = query
-    .trim()
-    .split(" ")
-    .map((part) => ` ${part} `);
+  const parts = query.trim().split(" ");
+  // A model counts "tariffs" as "tariff".
+  const isTyped = (word) =>
+    parts.some(
+      (part) => part === word || (word.length > 3 && part.startsWith(word) && part.length <= word.length + 3),
+    );
   const rateSubject = (subject) => {
     const isNumbered = [subject.key, `${subject.type} ${subject.number}`].includes(query.trim());
     return isNumbered ? 4 : quality(query, [nameOf(subject)], summaryOf(subject));
   };
-  const rateWord = (word) => quality(query, [word.label]) || Number(parts.includes(fold(word.label)));
+  const rateWord = (word) => quality(query, [word.label]) || Number(isTyped(fold(word.label).trim()));
   const rateItem = (item) =>
     quality(query, [item.name, item.id], [item.snippet, ...item.details, ...keyWords(item)].join(" "));
   const wordEntry = (word) =>

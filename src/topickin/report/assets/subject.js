@@ -64,7 +64,9 @@ function standing(topic, field) {
 function subjectHeading(subject) {
   const title = element("h1", {}, nameOf(subject));
   const edit = () => {
-    const onkeydown = (event) => event.key === "Enter" && !event.isComposing && redraw();
+    const onkeydown = (event) => {
+      if (event.key === "Enter" && !event.isComposing) redraw();
+    };
     const box = nameBox(subject, { onkeydown });
     title.replaceChildren(box);
     box.select();
@@ -156,8 +158,9 @@ function nearTopics(topic) {
 
 /** The highest shares, chosen by the low ends of their intervals so that a tiny group cannot lead by luck. */
 function surest(rows, count) {
+  const least = Math.max(...rows.map((row) => row.share)) / 50;
   const chosen = rows
-    .filter((row) => row.share > 0)
+    .filter((row) => row.share > least)
     .sort((a, b) => b.low - a.low)
     .slice(0, count);
   return chosen.sort((a, b) => b.share - a.share);

@@ -2,12 +2,13 @@
 
 import { chart } from "./chart.js";
 import { capitalised, definitions, element, percent, quiet, section, whole } from "./dom.js";
-import { entries, itemEntry } from "./lists.js";
-import { itemNoun, items, model, subjectOf, words } from "./model.js";
+import { entries, itemEntry, remainder } from "./lists.js";
+import { distinctColours, itemNoun, items, model, subjectOf, words } from "./model.js";
 import { nameOf, subjectFields } from "./names.js";
 
 const LINE = 26;
 const TRUNK = 64;
+const ALIKE = 24; // letters
 
 export function wordView({ word: label, kind = model.kinds[0] }) {
   const word = words.find((each) => each.label === label && each.kind === kind);
@@ -22,7 +23,7 @@ export function wordView({ word: label, kind = model.kinds[0] }) {
       [`${capitalised(itemNoun)}s`, whole(word.documents)],
     ]),
   );
-  const note = `The topics that use the word, and leading ${itemNoun}s of each that have it.`;
+  const note = `Its main topics, and leading ${itemNoun}s of each that have it.${remainder(word.topics)}`;
   const flow = chart("flow", { title: `Word → topic → ${itemNoun}`, note, about: label }, (room) =>
     flowRows(word, room),
   );
@@ -40,12 +41,14 @@ function flowRows(word, { width, narrow }) {
   const trunk = narrow ? TRUNK / 2 : TRUNK;
   const blockHeight = (leaders) => Math.max(leaders.length, 2) * LINE + (narrow ? 1.5 : 0.8) * LINE;
   const height = word.topics.reduce((sum, [, , leaders]) => sum + blockHeight(leaders), 0);
+  const labels = distinctLabels(word.topics.flatMap(([, , leaders]) => leaders));
   const rows = [];
   let [top, trunkY] = [0, (height - trunk) / 2];
 
-  word.topics.forEach(([key, share, leaders], colour) => {
+  const colours = distinctColours(word.topics.map(([key]) => subjectOf(key)));
+  word.topics.forEach(([key, share, leaders], rank) => {
     const topic = subjectOf(key);
-    const fields = { ...subjectFields(topic), word: word.label, colour, share };
+    const fields = { ...subjectFields(topic), word: word.label, colour: colours[rank], share };
     const thickness = Math.max(2, share * trunk);
     const middle = top + (blockHeight(leaders) + LINE) / 2;
     const { xs, ys } = bend(0, trunkY + thickness / 2, topicX, middle);
@@ -64,7 +67,8 @@ function flowRows(word, { width, narrow }) {
     });
 
     leaders.forEach((leader, at) => {
-      const { id, label, href } = items[leader];
+      const { id, href } = items[leader];
+      const label = labels.get(leader);
       const offset = at - (leaders.length - 1) / 2;
       const [part, y] = [thickness / leaders.length, middle + offset * LINE];
       const band = { ...bend(forkX, middle + offset * part, itemX, y), thickness: part };
@@ -74,6 +78,14 @@ function flowRows(word, { width, narrow }) {
     trunkY += thickness;
   });
   return { rows, height };
+}
+
+/** The labels of some items. Where two begin alike, and so may be cut alike, their ids come first. */
+function distinctLabels(places) {
+  const starts = places.map((place) => items[place].label.slice(0, ALIKE));
+  const isShared = (start) => starts.indexOf(start) !== starts.lastIndexOf(start);
+  const labelAt = ({ id, name, label }, at) => (name && isShared(starts[at]) ? `${id} · ${name}` : label);
+  return new Map(places.map((place, at) => [place, labelAt(items[place], at)]));
 }
 
 /** The control points of a curve that leaves one point level, and reaches another level. */
