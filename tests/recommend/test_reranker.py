@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from topickin.recommend.candidates import Candidates
-from topickin.recommend.reranker import Network, cross_entropy, examples_of, fit_reranker
+from topickin.recommend.reranker import Network, examples_of, fit_reranker, gradient
 
 
 def lists(queries, places=10):
@@ -21,9 +21,15 @@ def examples(queries, places=10):
 
 def test_the_gradient_matches_the_loss():
     batch, point = examples(50), np.random.default_rng(1).normal(0, 0.3, (5, 4))
+
+    def loss(parameters):
+        hidden = np.einsum("lfp,fu->lpu", batch.inputs, parameters[:-2]) + parameters[-2]
+        odds = batch.weights * np.exp(np.maximum(hidden, 0) @ parameters[-1])
+        return -(batch.gains * np.log(odds / odds.sum(axis=1, keepdims=True))).sum()
+
     steps = 1e-6 * np.eye(point.size).reshape(-1, *point.shape)
-    slopes = [(cross_entropy(point + h, batch)[0] - cross_entropy(point - h, batch)[0]) / 2e-6 for h in steps]
-    np.testing.assert_allclose(cross_entropy(point, batch)[1].ravel(), slopes, atol=1e-3)
+    slopes = [(loss(point + step) - loss(point - step)) / 2e-6 for step in steps]
+    np.testing.assert_allclose(gradient(point, batch).ravel(), slopes, atol=1e-3)
     assert np.abs(slopes).max() > 1
 
 
@@ -31,15 +37,15 @@ def test_the_gradient_matches_the_loss():
 def test_it_learns_what_marks_a_hit_by_the_features_name(places):
     unseen, wanted = lists(300, places)
     unseen = unseen._replace(features=dict(reversed(unseen.features.items())))
-    found = Network(fit_reranker([examples(500, places)], 1)).corrections(unseen)
+    found = Network(fit_reranker([examples(500, places)])).corrections(unseen)
     assert np.mean(found.argmax(axis=1) == wanted.argmax(axis=1)) > 0.9
 
 
 def test_a_constant_feature_is_left_out():
     candidates, gains = lists(300)
     candidates.features["always"] = np.ones((300, 1))
-    assert fit_reranker([examples_of(candidates, gains)], 1).features == ("a", "b", "c")
+    assert fit_reranker([examples_of(candidates, gains)]).features == ("a", "b", "c")
 
 
 def test_a_few_hits_fit_no_reranker():
-    assert fit_reranker([examples(20)], 1) is None
+    assert fit_reranker([examples(20)]) is None

@@ -81,6 +81,11 @@ class Interactions:
         """Users x items, with the summed weight of each pair."""
         return SparseRows.summed(self.indptr, self.items, self.weights, self.item_count)
 
+    @cached_property
+    def counts(self) -> SparseRows:
+        """Users x items, with each pair's number of rows."""
+        return SparseRows.summed(self.indptr, self.items, None, self.item_count)
+
     def rows(self) -> SparseRows:
         """Users x items, with a 1 for each row. So an item may stand twice."""
         return SparseRows(self.indptr, self.items, np.ones(len(self.items), np.float32), self.item_count)

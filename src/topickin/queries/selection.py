@@ -28,7 +28,8 @@ class Selection:
     """The rules of one call, with ids and columns turned into arrays over the items."""
 
     def __init__(self, view: View, rules: Rules) -> None:
-        self._view, self.rules = view, rules
+        self._items, self.rules = view.trained.item_sample, rules  # not the view, which caches this
+        self._profiles = _unit_profiles(view) if rules.diversity else SparseRows.empty(0, 0)
         allowed = None if rules.where is None else matching_items(view, rules.where)
         if rules.candidates is not None:
             named = _named_items(view, rules.candidates, "candidates")
@@ -51,13 +52,12 @@ class Selection:
         from topickin.recommend.variety import WINDOW, varied
 
         n = min(n, self._longest)
-        profiles = _unit_profiles(self._view) if self.rules.diversity else SparseRows.empty(0, 0)
 
         def picked(rows: np.ndarray, depth: int) -> SparseRows:
             if len(rows) > 1 and len(rows) * depth > _PLACES_AT_ONCE:
                 return SparseRows.stacked(picked(half, depth) for half in np.array_split(rows, 2))
             ranked, own = rank(queries[rows], depth), None if seeds is None else seeds[rows]
-            lists = varied(ranked, n, *self._groups, profiles, self.rules.diversity, own)
+            lists = varied(ranked, n, *self._groups, self._profiles, self.rules.diversity, own)
             is_short = (lists.sizes < n) & (ranked.sizes == depth)
             if not is_short.any():
                 return lists
@@ -70,7 +70,7 @@ class Selection:
     def best_candidates(self, score: Callable[[], np.ndarray], queries: int, n: int) -> SparseRows:
         """Lists from a function that gives queries x `candidates`."""
         assert self.candidates is not None
-        width = len(self._view.corpus.item_ids)
+        width = len(self._items)
         if not (queries and len(self.candidates)):
             return SparseRows.empty(queries, width)
         ranked = best(score(), n)
@@ -114,12 +114,12 @@ class Selection:
 
     @cached_property
     def _has_topics(self) -> np.ndarray:
-        return self._view.trained.item_sample.sizes > 0
+        return self._items.sizes > 0
 
     @cached_property
     def _groups(self) -> tuple[np.ndarray, np.ndarray]:
         """Items x rules, and the cap of each group. Items with no value share group 0, which has no cap."""
-        items = len(self._view.corpus.item_ids)
+        items = len(self._items)
         groups, caps = np.zeros((items, len(self._caps)), np.int64), [items]
         for rule, (values, most) in enumerate(self._caps):
             groups[:, rule] = np.where(values < 0, 0, values + len(caps))

@@ -1,7 +1,7 @@
 """How old a row is, on a scale that every log shares.
 
-A row's age is the share of rows that are later: of the whole log if it has dates, and of the user's own if it has
-only an order. So no constant depends on the unit of time, and a stray date or a quiet week moves nothing.
+A row's age is the share of rows that are later: of the whole log if it has dates, and of the user's own if it
+has only an order. So no constant depends on the unit of time, and a stray date or a quiet week moves nothing.
 """
 
 import numpy as np
@@ -30,7 +30,7 @@ def rows_later(log: Interactions) -> np.ndarray:
 
 
 def no_newer_than_nth(log: Interactions, ages: np.ndarray, n: int) -> np.ndarray:
-    """Raise the ages of each item's newest rows to that of its `n`-th. An item with fewer counts as oldest."""
+    """Raise the ages of each item's newest rows to that of its `n`-th. One with fewer counts as oldest."""
     order, sizes = np.lexsort((ages, log.items)), count_ids(log.items, log.item_count)
     floors = np.full(log.item_count, ages.max(initial=0))
     floors[sizes >= n] = ages[order[(sizes.cumsum() - sizes + n - 1)[sizes >= n]]]

@@ -21,13 +21,17 @@ def neighbours_kept(item_count: int) -> int:
 
 
 def user_items(log: Interactions) -> SparseRows:
-    """Users x items, with a 1 for each pair. Very long histories are thinned evenly."""
-    pairs = log.matrix()
-    if pairs.sizes.max(initial=0) > _LONGEST_HISTORY:
-        strides = 1 + pairs.sizes // _LONGEST_HISTORY
-        pairs = pairs.keep(pairs.ranks() % strides.repeat(pairs.sizes) == 0)
-    pairs.values[:] = 1
-    return pairs
+    """Users x items, with a 1 for each pair."""
+    pairs = thinned(log.counts)
+    return pairs.with_values(np.ones(len(pairs.values), np.float32))
+
+
+def thinned(histories: SparseRows) -> SparseRows:
+    """Very long histories keep only some of their entries, evenly spaced."""
+    if histories.sizes.max(initial=0) <= _LONGEST_HISTORY:
+        return histories
+    strides = 1 + histories.sizes // _LONGEST_HISTORY
+    return histories.keep(histories.ranks() % strides.repeat(histories.sizes) == 0)
 
 
 def in_blocks(work: Callable[[slice], object], table: SparseRows, threads: int) -> list:

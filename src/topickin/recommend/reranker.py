@@ -3,22 +3,21 @@
 Its output is added to the log of the retrieval score, so with little data it changes little.
 """
 
-from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from topickin.compiling import kernel
-from topickin.parallel import run_all
 from topickin.recommend.candidates import Candidates
 from topickin.recommend.fitted import Reranker
 from topickin.simd import LANES, at, largest, load, multiply_add, padded, splat, store
 
-_HIDDEN = 16
+_NETWORKS, _HIDDEN = 3, 16
 _LEAST_HITS = 100
-_PENALTY = 30.0  # in hits: the pull of the parameters towards zero
-_STEPS = 60
+_PENALTY = 15.0  # in hits: the pull of the parameters towards zero
+_LISTS_PER_STEP, _EPOCHS, _LEAST_STEPS = 32, 5, 300
+_RATE, _MOMENTUM, _MEMORY = 0.03, 0.9, 0.99  # of Adam
 _CASES_AT_ONCE = 4 * LANES
 
 
@@ -27,15 +26,14 @@ class Examples(NamedTuple):
 
     names: tuple[str, ...]
     inputs: np.ndarray
-    """Features x (lists * places)."""
+    """Lists x features x places."""
     weights: np.ndarray
     """Lists x places: the retrieval score."""
     gains: np.ndarray
     """Lists x places: above 0 at a held-out item."""
 
-    def of(self, names: Sequence[str]) -> np.ndarray:
-        """The inputs of these features."""
-        return self.inputs[[self.names.index(name) for name in names]]
+    def take(self, lists: np.ndarray) -> "Examples":
+        return Examples(self.names, self.inputs[lists], self.weights[lists], self.gains[lists])
 
 
 class Network:
@@ -64,76 +62,87 @@ class Network:
 
 def examples_of(candidates: Candidates, gains: np.ndarray) -> Examples:
     """The lists that have a gain."""
-    lists = np.flatnonzero(gains.any(axis=1))
-    inputs = np.array(
-        [np.broadcast_to(each, gains.shape)[lists] for each in candidates.features.values()], np.float32
-    )
-    return Examples(
-        tuple(candidates.features),
-        inputs.reshape(len(inputs), -1),
-        candidates.retrieval_score[lists],
-        gains[lists],
-    )
+    lists, features = np.flatnonzero(gains.any(axis=1)), candidates.features
+    inputs = np.empty((len(lists), len(features), gains.shape[1]), np.float32)
+    for number, values in enumerate(features.values()):
+        inputs[:, number] = values[lists]
+    return Examples(tuple(features), inputs, candidates.retrieval_score[lists], gains[lists])
 
 
-def fit_reranker(batches: list[Examples], threads: int) -> Reranker | None:
-    """Minimise the cross-entropy of the held-out items. None if they are few. `batches` is overwritten."""
-    from scipy.optimize import minimize
-
+def fit_reranker(batches: list[Examples]) -> Reranker | None:
+    """Minimise the cross-entropy of the held-out items. None if they are few. Empties `batches`."""
     hits = sum(np.count_nonzero(batch.gains) for batch in batches)
     if hits < _LEAST_HITS:
         return None
-    centre, spread = _standardise(batches)
-    scale = hits / sum(batch.gains.sum(dtype=float) for batch in batches)
-    start = np.random.default_rng(0).normal(0, 0.3, (len(centre) + 2, _HIDDEN))
-    start[-1] /= 10
-
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        parameters = flat.reshape(start.shape).astype(np.float32)
-        parts = run_all(lambda batch: cross_entropy(parameters, batch), batches, threads)
-        entropy, gradient = (scale * np.sum(each, axis=0) for each in zip(*parts, strict=True))
-        return (entropy + _PENALTY * (flat**2).sum() / 2) / hits, (gradient.ravel() + _PENALTY * flat) / hits
-
-    fitted = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
-    return Reranker(batches[0].names, centre, spread, fitted.x.reshape(start.shape).astype(np.float32))
+    examples, centre, spread = _standardised(batches)
+    # The mean of a few networks is steadier than one, and is itself one wider network.
+    parameters = np.hstack([_descend(examples, _PENALTY / hits, seed) for seed in range(_NETWORKS)])
+    parameters[-1] /= _NETWORKS
+    return Reranker(examples.names, centre, spread, parameters.astype(np.float32))
 
 
-def cross_entropy(parameters: np.ndarray, batch: Examples) -> tuple[float, np.ndarray]:
-    """The loss of a batch, and its gradient."""
+def _descend(examples: Examples, penalty: float, seed: int) -> np.ndarray:
+    """The parameters of one network, by Adam (Kingma and Ba, 2015) with a rate that falls to zero."""
+    lists, generator = len(examples.gains), np.random.default_rng(seed)
+    size = min(_LISTS_PER_STEP, lists)
+    steps = max(_LEAST_STEPS, _EPOCHS * lists // size)
+    order = np.concatenate([generator.permutation(lists) for _ in range(1 + steps * size // lists)])
+    scale = lists / size / examples.gains.sum(dtype=float)
+    parameters = generator.normal(0, 0.3, (len(examples.names) + 2, _HIDDEN))
+    parameters[-1] /= 10
+    mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
+    for step in range(1, steps + 1):
+        batch = examples.take(order[(step - 1) * size : step * size])
+        slope = scale * gradient(parameters.astype(np.float32), batch) + penalty * parameters
+        mean += (1 - _MOMENTUM) * (slope - mean)
+        square += (1 - _MEMORY) * (slope**2 - square)
+        rate = _RATE * (1 - step / steps) * (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
+        parameters -= rate * mean / (np.sqrt(square) + 1e-8)
+    return parameters
+
+
+def gradient(parameters: np.ndarray, batch: Examples) -> np.ndarray:
+    """Of the sum over hits of `-gain * log(share)`. A share is in proportion to `weight * exp(output)`."""
     hidden = parameters[:-2].T @ batch.inputs
     hidden += parameters[-2][:, None]
-    np.maximum(hidden, 0, out=hidden)
-    outputs = (parameters[-1] @ hidden).reshape(batch.gains.shape)
+    is_active = hidden > 0
+    hidden *= is_active
+    outputs = parameters[-1] @ hidden
     shares = batch.weights * np.exp(np.maximum(outputs - outputs.max(axis=1, keepdims=True), -40))
-    shares /= shares.sum(axis=1, keepdims=True)
-    errors, is_hit = (shares * batch.gains.sum(axis=1, keepdims=True) - batch.gains).ravel(), batch.gains > 0
-    by_output = hidden @ errors
-    back = np.multiply(hidden > 0, errors, out=hidden)
-    by_input = np.vstack([batch.inputs @ back.T, back.sum(axis=1)]) * parameters[-1]
-    entropy = -(batch.gains[is_hit] * np.log(shares[is_hit])).sum(dtype=float)
-    return entropy, np.vstack([by_input, by_output], dtype=float)
+    errors = shares / shares.sum(axis=1, keepdims=True) * batch.gains.sum(axis=1, keepdims=True) - batch.gains
+    by_output = (hidden @ errors[:, :, None]).sum(axis=0).T
+    back = np.multiply(is_active, errors[:, None], out=hidden)
+    by_input = (batch.inputs @ back.transpose(0, 2, 1)).sum(axis=0)
+    return np.vstack([by_input * parameters[-1], back.sum(axis=0).sum(axis=1) * parameters[-1], by_output])
 
 
-def _standardise(batches: list[Examples]) -> tuple[np.ndarray, np.ndarray]:
-    """Keep the features that all batches have and that vary, and scale them. Returns their means and spreads."""
+def _standardised(batches: list[Examples]) -> tuple[Examples, np.ndarray, np.ndarray]:
+    """All lists, with the features that all have and that vary, scaled. Also their means and spreads."""
     names = [name for name in batches[0].names if all(name in batch.names for batch in batches)]
+
+    def inputs_of(batch: Examples) -> np.ndarray:
+        return batch.inputs[:, [batch.names.index(name) for name in names]]
+
     count, moments = 0, np.zeros((2, len(names)))
     for batch in batches:
-        filled = batch.of(names).compress(batch.weights.ravel() > 0, axis=1).astype(float)
-        count += filled.shape[1]
-        moments += filled.sum(axis=1), np.einsum("ij,ij->i", filled, filled)
-    mean, deviation = (
-        moments[0] / count,
-        np.sqrt(np.maximum(moments[1] / count - (moments[0] / count) ** 2, 0)),
-    )
+        filled = inputs_of(batch) * (batch.weights[:, None] > 0)
+        count += np.count_nonzero(batch.weights)
+        moments += filled.sum(axis=(0, 2), dtype=float), np.square(filled, dtype=float).sum(axis=(0, 2))
+    mean = moments[0] / count
+    deviation = np.sqrt(np.maximum(moments[1] / count - mean**2, 0))
     varies = deviation > 1e-4
     centre, spread = mean[varies].astype(np.float32), (deviation[varies] + 1e-2).astype(np.float32)
     names = list(compress(names, varies))
-    for number, batch in enumerate(batches):  # one at a time, to bound the memory
-        batches[number] = batch._replace(
-            names=tuple(names), inputs=(batch.of(names) - centre[:, None]) / spread[:, None]
-        )
-    return centre, spread
+
+    lists, places = sum(len(batch.gains) for batch in batches), max(batch.gains.shape[1] for batch in batches)
+    inputs = np.zeros((lists, len(names), places), np.float32)
+    weights, gains = np.zeros((2, lists, places), np.float32)
+    while batches:  # each is freed once it is copied
+        batch = batches.pop()
+        rows, width = slice(lists - len(batch.gains), lists), batch.gains.shape[1]
+        inputs[rows, :, :width] = (inputs_of(batch) - centre[:, None]) / spread[:, None]
+        weights[rows, :width], gains[rows, :width], lists = batch.weights, batch.gains, rows.start
+    return Examples(tuple(names), inputs, weights, gains), centre, spread
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Replaying a log for the reranker: a model of its earlier part, and queries whose answers are in the rest."""
+"""Replaying a log for the reranker: the part that may be fitted on, and queries about the rest."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _AMPLE_USERS = 5_000
 
 
 class Queries(NamedTuple):
-    """Query `q` knows the rows `firsts[q]:splits[q]` of `log`, and should find those of `splits[q]:ends[q]`."""
+    """Query `q` knows the rows `firsts[q]:splits[q]` of `log`, and should find `splits[q]:ends[q]`."""
 
     log: Interactions
     firsts: np.ndarray

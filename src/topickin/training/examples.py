@@ -1,4 +1,4 @@
-"""The lists that a reranker learns from: candidates as a query would get them, and which of them were taken."""
+"""The lists that a reranker learns from: candidates as a query would get them, and which were taken."""
 
 from collections.abc import Sequence
 from itertools import zip_longest

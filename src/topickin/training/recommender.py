@@ -1,9 +1,10 @@
 """Fitting the recommender: its signals on the whole log, and its rerankers on cuts of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -19,16 +20,18 @@ from topickin.lda.posterior import Estimate
 from topickin.parallel import release_memory, run_all
 from topickin.progress import Monitor
 from topickin.recommend.candidates import Retriever, fit_signals
-from topickin.recommend.fitted import FittedRecommender, FittedSignal, Task
+from topickin.recommend.fitted import FittedRecommender, FittedSignal, Reranker, Task
 from topickin.recommend.reranker import Examples, fit_reranker
 from topickin.recommend.signals.base import FitOptions, TopicModel
+from topickin.recommend.signals.ease import Ease
+from topickin.recommend.signals.repeats import has_repeats
 from topickin.storage.schema import Trained
 from topickin.training.cuts import Cut, Queries, cut_at_random, cuts_in_time, has_usable_times, queries_of
 from topickin.training.examples import collect_examples
 
 _SIGNAL_ROWS, _SIGNAL_ROWS_PER_ITEM = 3_000_000, 30
 _CUT_ROWS, _CUT_ROWS_PER_ITEM = (400_000, 3_000_000), 20
-_CUTS, _CUTS_OF_ORDER, _AMPLE_USERS = 3, 1, 10_000
+_CUTS, _AMPLE_USERS = 3, 10_000
 _CUT_SWEEPS = 50
 _LISTS: dict[Task, int] = {"users": 6_000, "also": 3_000, "repeats": 4_000}
 _STALE_RERANKER, _STALE_SIGNAL = 0.2, 0.05  # changed rows, as a share of the log
@@ -39,38 +42,33 @@ ExamplesByTask = dict[Task, list[Examples]]
 def fit_recommender(
     model: Trained, earlier: Trained | None, pilots: Callable[[], Pilots], threads: int, monitor: Monitor
 ) -> FittedRecommender:
-    """The recommender of a model with users. After an update, what `earlier` has fitted stays until it is stale."""
+    """The recommender of a model with users. After an update, what `earlier` fitted stays until stale."""
     monitor.report("Fitting the signals")
     release_memory()
+    log, options = _signal_log(model), FitOptions(threads, has_text=model.corpus.is_collective)
+    if not has_usable_times(log):
+        log = replace(log, times=None)
+    lasting, changed = _lasting_signals(model, earlier), model.record.drift.changed
+    signals = cache(partial(fit_signals, log, options, lasting, changed))
+    if (kept := _lasting_rerankers(model, earlier)) is not None:
+        with _repeatable_blas(with_lapack=Ease.name not in _names(lasting)):
+            if _names(signals()) == _names(kept.signals):
+                return replace(kept, signals=signals())
+
+    tasks: list[Task] = ["users", "also", "repeats"] if has_repeats(log) else ["users", "also"]
     with _repeatable_blas():
-        log, options = _signal_log(model), FitOptions(threads, has_text=model.corpus.is_collective)
-        if not has_usable_times(log):
-            log = replace(log, times=None)
-        is_timed = log.times is not None
-        signals = fit_signals(log, options, _lasting_signals(model, earlier), model.record.drift.changed)
-        del log
-        if (
-            earlier is not None
-            and earlier.recommender is not None
-            and _rerankers_hold(model, earlier, signals)
-        ):
-            return replace(earlier.recommender, signals=signals)
-        release_memory()
-        tasks: list[Task] = ["users", "also"]
-        if any(signal.name == "repeats" for signal in signals):
-            tasks.append("repeats")
-        examples = _Replay(model, options, monitor).examples(tasks, is_timed, pilots)
+        replays = _Replay(model, options, monitor).jobs(tasks, log.times is not None, pilots)
+        jobs: list[Callable[[], Any]] = [*replays, signals]
+        *parts, _ = run_all(lambda job: job(), jobs, threads)
         monitor.report("Fitting the reranker")
-        rerankers = dict(
-            zip(
-                tasks,
-                run_all(lambda task: fit_reranker(examples[task], threads), tasks, threads),
-                strict=True,
-            )
-        )
+
+        def reranker_of(task: Task) -> Reranker | None:
+            return fit_reranker([batch for part in parts for batch in part.pop(task, ())])
+
+        rerankers = dict(zip(tasks, run_all(reranker_of, tasks, threads), strict=True))
     return FittedRecommender(
-        signals, rerankers["users"], rerankers["also"], rerankers.get("repeats"),
-        len(model.corpus.words), model.record.drift.changed,
+        signals(), rerankers["users"], rerankers["also"], rerankers.get("repeats"),
+        len(model.corpus.words), changed,
     )  # fmt: skip
 
 
@@ -78,7 +76,7 @@ def public_recommender(model: Trained, min_users: int, threads: int) -> FittedRe
     """The model's recommender, with signals that keep only what rests on `min_users` users or more."""
     if model.recommender is None:
         return None
-    log, names = _signal_log(model), {signal.name for signal in model.recommender.signals}
+    log, names = _signal_log(model), _names(model.recommender.signals)
     if "sequence" not in names or not len(log.items):
         log = replace(log, times=None)
     with _repeatable_blas():
@@ -94,25 +92,24 @@ class _Replay:
     options: FitOptions
     monitor: Monitor
 
-    def examples(self, tasks: list[Task], is_timed: bool, pilots: Callable[[], Pilots]) -> ExamplesByTask:
-        jobs: list[Callable[[], ExamplesByTask]] = []
+    def jobs(
+        self, tasks: list[Task], is_timed: bool, pilots: Callable[[], Pilots]
+    ) -> list[Callable[[], ExamplesByTask]]:
+        """One for each cut. They can run side by side."""
+        jobs: list[Callable[[], ExamplesByTask]] = [] if is_timed else [lambda: self._of_pilots(pilots())]
+        if not is_timed and "repeats" not in tasks:
+            return jobs
         generator = np.random.default_rng([self.model.options.seed, 4])
-        if not is_timed:
-            jobs.append(partial(self._of_pilots, pilots()))
-        if is_timed or "repeats" in tasks:
-            rows = int(np.clip(_CUT_ROWS_PER_ITEM * len(self.model.corpus.item_ids), *_CUT_ROWS))
-            corpus = _sample(self.model.corpus, rows, generator, words=True)
-            corpus = corpus if is_timed else replace(corpus, times=None)
-            log = Interactions.of(corpus, pair_weights(corpus, corpus.weighting))
-            if log.times is not None:
-                count = _CUTS if log.dated or len(log) < _AMPLE_USERS else _CUTS_OF_ORDER
-                cuts, its_tasks = cuts_in_time(log, count, generator), tasks
-            else:
-                cuts, its_tasks = [cut_at_random(log, generator)], tasks[2:]
-            lists = {task: _LISTS[task] // max(1, len(cuts)) for task in its_tasks}
-            jobs += [partial(self._of_cut, corpus, log, cut, lists) for cut in cuts]
-        parts = run_all(lambda job: job(), jobs, self.options.threads)
-        return {task: [batch for part in parts for batch in part.get(task, ())] for task in tasks}
+        rows = int(np.clip(_CUT_ROWS_PER_ITEM * len(self.model.corpus.item_ids), *_CUT_ROWS))
+        corpus = _sample(self.model.corpus, rows, generator, words=True)
+        corpus = corpus if is_timed else replace(corpus, times=None)
+        log = Interactions.of(corpus, pair_weights(corpus, corpus.weighting))
+        if log.times is None:
+            cuts, tasks = [cut_at_random(log, generator)], tasks[2:]
+        else:  # with order alone every user is asked at each cut
+            cuts = cuts_in_time(log, _CUTS if log.dated or len(log) < _AMPLE_USERS else 1, generator)
+        lists = {task: _LISTS[task] // max(1, len(cuts)) for task in tasks}
+        return jobs + [partial(self._of_cut, corpus, log, cut, lists) for cut in cuts]
 
     def _of_pilots(self, pilots: Pilots) -> ExamplesByTask:
         """The runs that chose the number of topics have held out pairs at random already."""
@@ -168,15 +165,17 @@ def _sample(corpus: Corpus, rows: int, generator: np.random.Generator, words: bo
     return collected(sample_users(bare, rows, generator, words))
 
 
-def _rerankers_hold(model: Trained, earlier: Trained, signals: tuple[FittedSignal, ...]) -> bool:
-    """Whether an update has left the model much as it was when the rerankers were fitted."""
-    fitted = earlier.recommender
-    assert fitted is not None
-    return (
-        model.record.drift.changed - fitted.changed < _STALE_RERANKER * fitted.rows
-        and (model.topics, len(model.chains)) == (earlier.topics, len(earlier.chains))
-        and [signal.name for signal in signals] == [signal.name for signal in fitted.signals]
-    )
+def _names(signals: Iterable[FittedSignal]) -> list[str]:
+    return [signal.name for signal in signals]
+
+
+def _lasting_rerankers(model: Trained, earlier: Trained | None) -> FittedRecommender | None:
+    """That of `earlier`, if updates have left the model much as it was when its rerankers were fitted."""
+    if earlier is None or (fitted := earlier.recommender) is None:
+        return None
+    is_fresh = model.record.drift.changed - fitted.changed < _STALE_RERANKER * fitted.rows
+    is_alike = (model.topics, len(model.chains)) == (earlier.topics, len(earlier.chains))
+    return fitted if is_fresh and is_alike else None
 
 
 def _lasting_signals(model: Trained, earlier: Trained | None) -> list[FittedSignal]:
@@ -193,9 +192,10 @@ def _lasting_signals(model: Trained, earlier: Trained | None) -> list[FittedSign
 
 
 @contextmanager
-def _repeatable_blas() -> Iterator[None]:
+def _repeatable_blas(with_lapack: bool = True) -> Iterator[None]:
     """The rounding of BLAS follows its number of threads. SciPy's must be loaded before it can be limited."""
-    import scipy.linalg  # noqa: F401
+    if with_lapack:
+        import scipy.linalg  # noqa: F401
 
     with threadpool_limits(1, "blas"):
         yield

@@ -40,6 +40,11 @@ class RandomWalk(Signal):
             "ordered": log.times is not None,
         }
 
+    @classmethod
+    def carried_over(cls, tables: Tables, item_count: int) -> Tables | None:
+        """Only while no item is new: nothing else links a new item to its first users' others."""
+        return tables if len(tables["walk"]) == item_count else None
+
     def __init__(self, tables: Tables, model: TopicModel) -> None:
         self.tables = tables
         self._walk: SparseRows = tables["walk"]

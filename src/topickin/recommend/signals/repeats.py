@@ -1,7 +1,6 @@
-"""In a log where users take items again: how often and how lately a user took an item, and which items recur."""
+"""Where users take items again: how often and how lately a user took an item, and which items recur."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +16,11 @@ _UNSEEN_USERS = 5
 _WEIGHT = np.float32(2)
 
 
+def has_repeats(log: Interactions) -> bool:
+    """Whether users take items again often enough to learn from."""
+    return len(log.counts.columns) < (1 - _LEAST_SHARE) * len(log.items)
+
+
 class Repeats(Signal):
     """`recurrence` has the log of each item's rows per user."""
 
@@ -24,9 +28,9 @@ class Repeats(Signal):
 
     @classmethod
     def fit(cls, log: Interactions, options: FitOptions) -> Tables | None:
-        counts = replace(log, weights=None).matrix()
-        if len(counts.columns) >= (1 - _LEAST_SHARE) * len(log.items):
+        if not has_repeats(log):
             return None
+        counts = log.counts
         # By its log, so that one user with very many rows says little about an item.
         repeats = counts.with_values(np.log(counts.values)).column_sums()
         repeats *= count_ids(counts.columns[counts.values > 1], log.item_count) >= options.min_users

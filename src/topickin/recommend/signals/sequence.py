@@ -24,7 +24,7 @@ _REMARKED_SHARE, _REMARKED_LIFT, _REMARKED_USERS = 0.01, 3, 2
 class Sequence(Signal):
     """Three tables of items x items. A pair of rows counts by 1 / their distance, and less if it is old.
 
-    `follows` has the shares of what comes after an item; rows with the same time count half in each direction.
+    `follows` has the shares of what comes after an item; rows with the same time count half each way.
     `close` counts both directions, and damps popular items. `two_steps` is a walk of two steps over `close`,
     which reaches the items that a sparse log has never shown side by side.
     """
@@ -111,7 +111,7 @@ class Sequence(Signal):
 def _windows(
     log: Interactions, users: np.ndarray, weights: np.ndarray, item_rows: SparseRows
 ) -> tuple[SparseRows, np.ndarray]:
-    """For each item, an entry for every row near one of its own. Also whether that row is later: 1, 0 or half."""
+    """For each item, an entry for every row near one of its own. Also whether it is later: 1, 0 or half."""
     room = 2 * _WINDOW * len(item_rows.columns)
     ends, items = np.zeros(len(item_rows.columns) + 1, np.int64), np.empty(room, np.uint32)
     strengths, is_later = np.empty(room, np.float32), np.empty(room, np.float32)

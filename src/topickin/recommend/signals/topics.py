@@ -8,17 +8,18 @@ from topickin.compiling import kernel
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best_entries
+from topickin.data.top_k_kernels import add_sparse_row
 from topickin.lda.inference import fold_rows, pad_topics
 from topickin.lda.posterior import Estimate
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, dense_dots
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables, TopicModel
 from topickin.recommend.signals.popularity import log_popularity
-from topickin.simd import aligned_zeros
+from topickin.simd import aligned_zeros, at
 
 _LEAST_SHARE = 0.004  # a smaller share of a user's mixture is counted as prior
 _ITEMS_PER_TOPIC = 200
-_RECENT_COUNT = 3  # the recent rows together count as at most so many items
+_RARE = 0.03  # of an average item's chance: below this a chain has found no link
 _PRIOR_KEPT = 0.25  # the prior speaks for popular items, which crowd the top of a list without its help
 _SMOOTHING_KEPT = 0.1  # so that a chain which finds no link counts against an item
 _PASSED_OVER = 0.15  # an exponent: someone who lacks a popular item has often seen it and declined
@@ -46,6 +47,9 @@ class Topics(Signal):
         self._prior = self._alpha / self._alpha_sums
         self._padded = pad_topics(self._alpha), pad_topics(self._smoothing)
         self._first_rows = np.arange(len(model.chains), dtype=np.uint32)[:, None] * len(model.item_users)
+        self._rare = np.float32(_RARE / len(model.item_users))
+        priors = np.c_[self._prior, (self._prior * self._smoothing).sum(axis=1)]
+        self._marginals = np.array(list(map(SparseRows.matvec, self._phis, priors)), np.float32)
         self._topic_items = SparseRows.stacked(map(self._items_by_topic, range(len(model.chains))))
         del self._phis
 
@@ -61,14 +65,15 @@ class Topics(Signal):
     def scores(self, histories: Histories, items: np.ndarray) -> Scores:
         shares = histories.shared(self._main_shares)
         theta = shares[..., :-1] + shares[..., -1:] * self._prior
-        chance = self._by_chain(theta, items).sum(axis=1) / len(self._alpha)
-        features = {"topics": np.log(chance + 1e-9)}
+        by_chain, chains = self._by_chain(theta, items), len(self._alpha)
+        chance = by_chain.sum(axis=1) / chains
+        features = {
+            "topics": np.log(chance + 1e-9),
+            "topics_agreement": np.log(by_chain + self._rare).sum(axis=1) / chains,
+        }
         if self.tables.get("ordered"):
-            counts = self._folded(histories.recent.scaled(np.minimum(histories.recent.sizes, _RECENT_COUNT)))
-            theta = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9)
-            features["topics_recent"] = np.log(
-                self._by_chain(theta, items).sum(axis=1) / len(self._alpha) + 1e-6
-            )
+            recent = self._by_chain(self._mean_mixtures(histories.recent), items).sum(axis=1) / chains
+            features["topics_recent"] = np.log(recent + self._rare)
         return Scores(features, smooth=chance)
 
     def agreement(self, histories: Histories, items: np.ndarray) -> np.ndarray:
@@ -107,6 +112,12 @@ class Topics(Signal):
         _fold_chains(*bags.arrays, *self._phi.arrays, *self._padded, words, ends, phi, shares, counts)
         return counts.reshape(len(bags), chains, width)[..., :topics]
 
+    def _mean_mixtures(self, rows: SparseRows) -> np.ndarray:
+        """Queries x chains x topics: the weighted mean of `p(topic | item)` over each query's items."""
+        sums = np.zeros((len(rows), len(self._alpha), self._phi.width), np.float32)
+        _add_rows(*rows.arrays, *self._phi.arrays, self._marginals, sums)
+        return (sums[..., :-1] + sums[..., -1:] * self._smoothing) * self._prior
+
     def _by_chain(self, theta: np.ndarray, items: np.ndarray) -> np.ndarray:
         """Queries x chains x places: p(item) under mixtures of queries x chains x topics."""
         vectors = np.concatenate([theta, (theta * self._smoothing).sum(axis=2, keepdims=True)], axis=2)
@@ -116,12 +127,9 @@ class Topics(Signal):
 
     def _items_by_topic(self, chain: int) -> SparseRows:
         """(Topics + 1) x items, best first: each topic's items, then those of someone with no history."""
-        phi, prior = self._phis[chain], self._prior[chain]
-        by_topic = phi.transposed()
-        by_topic.values[by_topic.indptr[-2] :] = phi.matvec(
-            np.r_[prior, (prior * self._smoothing[chain]).sum()]
-        )
-        return best_entries(by_topic, len(phi))
+        by_topic = self._phis[chain].transposed()
+        by_topic.values[by_topic.indptr[-2] :] = self._marginals[chain]
+        return best_entries(by_topic, by_topic.width)
 
     @cached_property
     def _floors(self) -> np.ndarray:
@@ -148,6 +156,27 @@ def _sparse_phi(model: TopicModel, chain: Estimate) -> tuple[SparseRows, np.ndar
     return SparseRows.side_by_side(
         [counts.with_values(counts.values / totals[counts.columns]), last]
     ), prior / totals
+
+
+@kernel
+def _add_rows(
+    query_indptr: np.ndarray,
+    items: np.ndarray,
+    weights: np.ndarray,
+    indptr: np.ndarray,
+    topics: np.ndarray,
+    values: np.ndarray,
+    marginals: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add up each query's rows of `phi` in each chain, each over its item's marginal probability."""
+    chains, item_count = marginals.shape
+    for query in range(len(sums)):
+        for chain in range(chains):
+            target = at(sums, (query * chains + chain) * sums.shape[2])
+            for entry in range(query_indptr[query], query_indptr[query + 1]):
+                weight = weights[entry] / marginals[chain, items[entry]]
+                add_sparse_row(target, indptr, topics, values, chain * item_count + items[entry], weight)
 
 
 @kernel

@@ -25,8 +25,8 @@ _CONTENDERS, _TOP = 1_000, 20
 
 
 class Trend(Signal):
-    """`forecast` has each item's share of recent rows, at the half-life that suits the log. `shares` has the
-    logs of those shares at fixed half-lives, and `idle_times` the times that part idle users from active ones."""
+    """`forecast` has each item's share of recent rows, at the half-life that suits the log. `shares` has
+    the logs of those shares at fixed half-lives, and `idle_times` part idle users from active ones."""
 
     name = "trend"
 
