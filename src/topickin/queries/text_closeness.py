@@ -20,6 +20,7 @@ _FINE_PART = 0.25  # of the score by topics
 _STRONG_ASSOCIATION = 0.05  # a mean correlation between words that alone is worth half the score
 _PRIOR_DOCUMENTS = 10  # a word in fewer documents meets others mostly by chance
 _WORD_PAIRS = 1_000
+_DENSE_SHARE = 0.1  # of the documents; for texts that share a word with more, a dense product is faster
 _PASSAGES, _PASSAGE_TOKENS = (400, 4_000), 30_000
 _LENGTHS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256, 512])
 
@@ -57,7 +58,12 @@ def associations(view: View, texts: TextVectors) -> np.ndarray:
     The unit is the correlation that counts as strong in this corpus.
     """
     by_document, by_word, means, own = _word_columns(view)
-    products = ((texts.words @ by_word) @ by_document).toarray() - np.outer(texts.words @ means, means)
+    documents = texts.words @ by_word
+    if documents.nnz > _DENSE_SHARE * np.prod(documents.shape):
+        products = (by_word @ documents.T.toarray(order="C")).T
+    else:
+        products = (documents @ by_document).toarray()
+    products -= np.outer(texts.words @ means, means)
     entries = texts.words.tocoo()
     products[entries.row, entries.col] -= entries.data * own[entries.col]
     return products / _strong_association(view)
