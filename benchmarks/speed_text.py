@@ -35,7 +35,9 @@ def tokens(arguments: argparse.Namespace) -> Iterator[str]:
 def search(arguments: argparse.Namespace) -> Iterator[str]:
     papers = table(DATASETS["nips"].path(arguments.data))["text"]
     words = [word for paper in papers for word in paper.split() if word.isalpha()]
-    starts = np.random.default_rng(0).integers(len(words) - TEXT_WORDS, size=QUERIES + arguments.texts).tolist()
+    starts = (
+        np.random.default_rng(0).integers(len(words) - TEXT_WORDS, size=QUERIES + arguments.texts).tolist()
+    )
     queries = [" ".join(words[start : start + QUERY_WORDS]) for start in starts[:QUERIES]]
     queries = [query for query in queries if english_words([query])[0]]
     texts = [" ".join(words[start : start + TEXT_WORDS]) for start in starts[QUERIES:]]

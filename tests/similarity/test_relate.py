@@ -22,6 +22,12 @@ def test_a_common_subject_counts_for_more_than_a_common_everyday_word():
     assert found["words"][1].startswith("sport0")
 
 
+def test_shared_words_of_hidden_topics_make_no_texts_close():
+    text, model = words("sport", 0, [0, 1, 2]), trained()
+    topics = model.word(text.split(), n=1)["topic"].unique().to_list()
+    assert model.edit(hide=topics).relate(text, text)["score"][0] < model.relate(text, text)["score"][0] / 2
+
+
 def test_words_that_appear_together_are_closer_than_others_of_their_topic():
     fruit = [["apple", "jobs", "phone"]] * 20 + [["laptop", "chip", "phone"]] * 20
     model = topickin.train(

@@ -73,6 +73,20 @@ def test_texts_with_the_word_come_first_and_then_those_on_its_subject(model, app
     assert all(item.startswith(("war", "who", "mix")) for item in found["item"])
 
 
+def test_a_name_beats_the_texts_that_mention_it_and_a_chance_phrase_is_not_put_first():
+    texts = [f"{a} {b} {a}" for a in ("tank", "rifle", "army") for b in ("battle", "war", "gun")] * 10
+    texts += ["gun, tank, war"] * 20 + ["oven pastry sauce salad"] * 50
+    rows = [(f"a{n}", f"App {n}", text) for n, text in enumerate(texts)]
+    rows += [
+        ("named", "Rifle War", "oven sauce"),
+        ("chance", "Chef", "oven pastry salad sauce dinner gun tank war"),
+    ]
+    table = pl.DataFrame(rows, ["app_id", "name", "description"], orient="row")
+    model = topickin.train(table, text="description", **QUICK)
+    assert model.search("rifle war")["item"][0] == "named"
+    assert "chance" not in model.search("gun tank war")["item"]
+
+
 def test_an_unknown_word_falls_back_to_its_parts(model):
     assert all("租房" in text or "房子" in text for text in model.search("租房子")["snippet"])
 

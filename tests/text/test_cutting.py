@@ -126,6 +126,14 @@ def test_a_text_is_cut_alike_alone_and_in_a_batch(documents, settings):
     assert tokeniser.words(documents) == [tokeniser.words([document])[0] for document in documents]
 
 
+def test_a_large_batch_is_cut_like_a_small_one(monkeypatch):
+    documents = ["", "苹果\2Game  spa, c++", *FRAGMENTS]
+    expected = tokeniser_for(WITH_PHRASE).words(documents)
+    monkeypatch.setattr("topickin.text.tokeniser._LEAST_CHARACTERS_FOR_POLARS", 0)
+    assert tokeniser_for(WITH_PHRASE).words(documents) == expected
+    assert expected[:2] == [[], ["苹果", "game", "spa", "c++"]]
+
+
 @given(texts)
 def test_words_are_clean_and_cut_to_themselves(text):
     for word in cut_text(text, PLAIN):

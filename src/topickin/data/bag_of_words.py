@@ -7,7 +7,7 @@ from topickin.data.corpus import Corpus, user_token_count
 from topickin.data.scattered import by_pieces
 from topickin.data.sparse_rows import SparseRows
 
-_LEAD_BONUS, _LEAD_WORDS = 6, 5
+_LEAD_BONUS, _LEAD_WORDS = 20, 3
 """The first word's bonus, in tokens, and the place at which half of it is left."""
 
 

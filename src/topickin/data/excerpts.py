@@ -18,9 +18,9 @@ def excerpts(columns: Sequence[pl.Series]) -> IdMap:
     return IdMap.from_series(joined.str.strip_chars().str.head(length))
 
 
-def trimmed(texts: IdMap) -> IdMap:
-    """The excerpts of a model that has grown, cut to the length that suits their number."""
-    return IdMap.from_series(texts.to_series().str.head(_length(len(texts))))
+def trimmed(texts: IdMap, rows: int | None = None) -> IdMap:
+    """Excerpts cut to the length that suits a model of so many `rows`; by default, of just these."""
+    return IdMap.from_series(texts.to_series().str.head(_length(rows or len(texts))))
 
 
 def _length(rows: int) -> int:

@@ -4,6 +4,7 @@ import numpy as np
 
 from topickin.data.bag_of_words import inverse_frequencies, lead_bags, tfidf, weighted_rows, word_bags
 from topickin.data.sparse_rows import SparseRows
+from topickin.data.top_k import row_shares
 from topickin.queries.topic_tables import edited_counts
 from topickin.queries.view import View, derived
 from topickin.similarity.neighbours import Neighbours, profiles, topic_focus
@@ -27,11 +28,19 @@ def compared_texts(view: View) -> SparseRows:
     """Items x words: the unit rows whose cosine `alike` adds. A word counts less for its hidden topics."""
     weights = view.trained.similarity.word_weights
     rows = text_vectors(view) if weights is None else weighted_rows(lead_bags(view.corpus), weights)
-    counts = view.trained.chains[0].word_counts
-    if (shown := edited_counts(view, 0, counts)) is counts:
+    return without_hidden(view, rows).unit_rows() if view.trained.edits.hidden else rows
+
+
+def without_hidden(view: View, rows: SparseRows) -> SparseRows:
+    """Rows x words, with each word scaled by the share of it that is in no hidden topic."""
+    if not view.trained.edits.hidden:
         return rows
-    visible = shown.row_sums() / np.maximum(counts.row_sums(), 1e-30)
-    return rows.with_values(rows.values * visible[rows.columns]).unit_rows()
+    return rows.with_values(rows.values * _visible_shares(view)[rows.columns])
+
+
+@derived()
+def _visible_shares(view: View) -> np.ndarray:
+    return edited_counts(view, 0, row_shares(view.trained.chains[0].word_counts)).row_sums()
 
 
 @derived()

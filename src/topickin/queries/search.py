@@ -1,12 +1,12 @@
 """The query `search`: the items that hold a text's words, and those that match it in meaning.
 
 BM25 and the topics each propose items. The best few then stand in for the query, which finds more like them
-(pseudo-relevance feedback). Items that hold the query as it was typed come first.
+(pseudo-relevance feedback). Items that hold the query as a word, name or set phrase come first.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -33,17 +33,19 @@ _BY_WORDS, _BY_TOPICS = 200, 100
 _SURE_PLACES = 100
 """Beyond these, a list goes on from the scores of all items."""
 _FEEDBACK_ITEMS, _FEEDBACK_POWER = 10, 3
-_TOPICS, _FEEDBACK_TOPICS, _FEEDBACK_WORDS = 1.0, 1.0, 2.0
-"""The weights beside BM25's 1. Each kind of score is first divided by the highest of its kind."""
-_FULL_MATCH = 10.0
+_WEIGHTS = (1.0, 1.0, 1.0, 2.0)
+"""Of BM25, the query's topics, the feedback's topics and the feedback's words."""
+_LOG_WEIGHTS = (1.0, 0.1)
+"""Of BM25 and popularity. A log has no topics of words, so its users order the names that match alike."""
+_FULL_MATCH = 4.0
 """Shared among the items that hold every word: where they are few, one of them is what was sought."""
-_POPULARITY = 0.1
-"""A log has no topics of words, so the number of users orders names that match alike."""
+_SET_PHRASE_SHARE = 0.5
+"""A query is a name or a set phrase if this share of the items with all its words have them in its order."""
 _LONGEST_FRAGMENT = 4
 
 
 def search(view: View, text: str, n: int = 10, rules: Rules = NO_RULES) -> Answer:
-    """The items that best match a text, each with a snippet. Scores above 0.5 are literal matches."""
+    """The items that best match a text, each with a snippet."""
     n, selection = checked("n", n), select(view, rules)
     searcher = _Search(view, text)
 
@@ -81,6 +83,27 @@ def _scanner(view: View) -> Scanner:
     return Scanner(view.corpus.items.texts.packed)
 
 
+class _Feedback(NamedTuple):
+    """The mean profile and the mean word vector of the items that match best at first."""
+
+    topics: SparseRows
+    words: np.ndarray
+
+
+class _Evidence(NamedTuple):
+    """What speaks for each of some sorted items."""
+
+    items: np.ndarray
+    scores: np.ndarray
+    """Kinds of score x items."""
+    is_full: np.ndarray
+    """Whether the item holds every word of the query."""
+    is_literal: np.ndarray
+    """Whether it holds them as they were typed."""
+    is_named: np.ndarray
+    """Whether the query is its whole name or package."""
+
+
 class _Search:
     """One query. An item's score does not depend on which items are allowed."""
 
@@ -95,29 +118,29 @@ class _Search:
         if (unknown := self._parsed.unknown) and not len(self._scanned):
             note(f"Skipped {counted(len(unknown), 'unknown word')}: {', '.join(unknown[:8])[:200]}.")
 
-        self._profile = self._feedback = None
+        items, self._profile = self._by_words(None), None
         if not view.corpus.is_log:
             self._profile = query_profile(view, query_bags(view, [text]))
-        items = self._candidates(self._by_words(None), self._profile, None)
-        features, _ = self._features(items)
-        if not view.corpus.is_log:
-            self._feedback = self._feedback_from(items, _scaled(features, features.max(axis=1)).sum(axis=0))
-        self._items = self._candidates(items, self._feedback and self._feedback[0], None)
-        self._known = self._features(self._items)
+            items = self._with_nearest(items, self._profile, None)
+            self._feedback = self._feedback_from(items, self._profile)
+            items = self._with_nearest(items, self._feedback.topics, None)
+        self._overall = self._evidence(items)
+        """Of the best items under no rule. Scores are scaled by it."""
 
     def ranked(self, n: int, allowed: np.ndarray | None) -> SparseRows:
         """One row with the best `n` allowed items. A longer list starts with a shorter one."""
-        items, features = self._items, self._known
+        evidence = self._overall
         if allowed is not None:
-            items = self._candidates(self._by_words(allowed), self._feedback and self._feedback[0], allowed)
-            features = self._features(items)
-        head = self._best(items, self._scores(items, *features), min(n, _SURE_PLACES))
+            items = self._by_words(allowed)
+            if self._profile is not None:
+                items = self._with_nearest(items, self._feedback.topics, allowed)
+            evidence = self._evidence(items)
+        head = self._best(evidence, min(n, _SURE_PLACES))
         if n <= _SURE_PLACES or len(head.columns) < _SURE_PLACES:
             return head
         rest = np.ones(head.width, bool) if allowed is None else allowed.copy()
         rest[head.columns] = False
-        items = np.flatnonzero(rest)
-        tail = self._best(items, self._scores(items, *self._features(items)), n - _SURE_PLACES)
+        tail = self._best(self._evidence(np.flatnonzero(rest)), n - _SURE_PLACES)
         columns, scores = np.r_[head.columns, tail.columns], np.r_[head.values, tail.values]
         return SparseRows(np.array([0, len(columns)]), columns, np.minimum.accumulate(scores), head.width)
 
@@ -139,68 +162,72 @@ class _Search:
         scanned = self._scanned if allowed is None else self._scanned[allowed[self._scanned]]
         return np.union1d(self._index.postings.best(self._parsed.query, _BY_WORDS, allowed), scanned)
 
-    def _candidates(
-        self, items: np.ndarray, profile: SparseRows | None, allowed: np.ndarray | None
-    ) -> np.ndarray:
+    def _with_nearest(self, items: np.ndarray, profile: SparseRows, allowed: np.ndarray | None) -> np.ndarray:
         """`items` and the nearest to `profile`, sorted. A large model that has enough looks no further."""
-        if profile is None or (len(items) >= _BY_WORDS and neighbour_index(self._view).is_large):
+        index = neighbour_index(self._view)
+        if index.is_large and len(items) >= _BY_WORDS:
             return items
-        return np.union1d(items, neighbour_index(self._view).of_profile(profile, _BY_TOPICS, allowed).columns)
+        return np.union1d(items, index.of_profile(profile, _BY_TOPICS, allowed).columns)
 
-    def _features(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Kinds of score x items, and which items hold all the query's words."""
-        view, (bm25, is_full) = self._view, self._index.postings.scores(self._parsed.query, items)
-        if len(self._scanned):
-            is_full = np.isin(items, self._scanned) | (is_full & self._parsed.is_one_word)
-            bm25 += is_full
-        if self._profile is None:
-            assert view.trained.item_users is not None
-            return np.array([bm25, np.log1p(view.trained.item_users[items]) * (bm25 > 0)]), is_full
-        profiles = neighbour_index(view).profiles.take(items)
-        features = [bm25, profiles.matvec(self._profile.dense()[0])]
-        if self._feedback is not None:
-            topics, words = self._feedback
-            features += [profiles.matvec(topics.dense()[0]), compared_texts(view).take(items).matvec(words)]
-        return np.array(features), is_full
+    def _word_scores(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """BM25, and which items hold every word."""
+        bm25, is_full = self._index.postings.scores(self._parsed.query, items)
+        if not len(self._scanned):
+            return bm25, is_full
+        is_full = np.isin(items, self._scanned) | (is_full & self._parsed.is_one_word)
+        return bm25 + is_full, is_full
 
-    def _feedback_from(self, items: np.ndarray, scores: np.ndarray) -> tuple[SparseRows, np.ndarray]:
-        """The mean profile and the mean word vector of the best items."""
+    def _feedback_from(self, items: np.ndarray, profile: SparseRows) -> _Feedback:
+        profiles = neighbour_index(self._view).profiles
+        both = np.array([self._word_scores(items)[0], profiles.take(items).matvec(profile.dense()[0])])
+        scores = _scaled(both, both).sum(axis=0)
         top = np.argsort(-scores, kind="stable")[:_FEEDBACK_ITEMS]
         weights = scores[top] ** _FEEDBACK_POWER
         topics, words = (
             rows.take(items[top]).scaled(weights / weights.sum()).column_sums().astype(np.float32)
-            for rows in (neighbour_index(self._view).profiles, compared_texts(self._view))
+            for rows in (profiles, compared_texts(self._view))
         )
-        return SparseRows.from_dense(topics[None]), words
+        return _Feedback(SparseRows.from_dense(topics[None]), words)
 
-    def _scores(self, items: np.ndarray, features: np.ndarray, is_full: np.ndarray) -> np.ndarray:
-        weights = (
-            (1, _POPULARITY) if self._profile is None else (1, _TOPICS, _FEEDBACK_TOPICS, _FEEDBACK_WORDS)
-        )
-        scaled = np.minimum(_scaled(features, self._known[0].max(axis=1)), 1)
-        bonus = _FULL_MATCH / full_matches if (full_matches := self._known[1].sum()) else 0
-        scores = (np.dot(weights, scaled) + bonus * is_full) / (sum(weights) + bonus)
-        is_literal = is_full.copy()
-        if not self._parsed.is_one_word:
-            is_literal[is_full] = self._hold_text(items[is_full])
-        return (scores + is_literal) / 2
+    def _evidence(self, items: np.ndarray) -> _Evidence:
+        view, (bm25, is_full) = self._view, self._word_scores(items)
+        if self._profile is None:
+            assert view.trained.item_users is not None
+            scores = [bm25, np.log1p(view.trained.item_users[items]) * (bm25 > 0)]
+        else:
+            profiles = neighbour_index(view).profiles.take(items)
+            scores = [bm25, *(profiles.matvec(p.dense()[0]) for p in (self._profile, self._feedback.topics))]
+            scores.append(compared_texts(view).take(items).matvec(self._feedback.words))
 
-    def _hold_text(self, items: np.ndarray) -> np.ndarray:
-        """Which items have the query's very words, in order, in their name, package or stored text."""
-        table, wanted = self._view.corpus.items, " ".join(self._text.lower().split())
-        holds = np.zeros(len(items), bool)
-        for column in filter(None, (table.names, table.packages, table.texts)):
-            holds |= np.array([wanted in text.lower() for text in column.take(items)], bool)
-        return holds
+        table, wanted = view.corpus.items, " ".join(self._text.lower().split())
+        is_literal, is_named = is_full & self._parsed.is_one_word, np.zeros(len(items), bool)
+        for column in filter(
+            None, (table.names, table.packages, not self._parsed.is_one_word and table.texts)
+        ):
+            strings = list(map(str.lower, column.take(items[is_full])))
+            is_literal[is_full] |= np.array([wanted in string for string in strings], bool)
+            if column is not table.texts:
+                is_named[is_full] |= np.array([wanted == string for string in strings], bool)
+        return _Evidence(items, np.array(scores), is_full, is_literal, is_named)
 
-    def _best(self, items: np.ndarray, scores: np.ndarray, n: int) -> SparseRows:
-        ranked = best(scores.astype(np.float32)[None], n)
-        columns = items[ranked.columns].astype(np.uint32)
+    def _best(self, evidence: _Evidence, n: int) -> SparseRows:
+        """Scores from 0 to 1, to which a literal match and an item's very name each add as much again."""
+        overall, full_matches = self._overall, max(1, self._overall.is_full.sum())
+        weights = _LOG_WEIGHTS if self._profile is None else _WEIGHTS
+        bonus = _FULL_MATCH / full_matches * overall.is_full.any()
+        scores = np.dot(weights, _scaled(evidence.scores, overall.scores)) + bonus * evidence.is_full
+        scores /= sum(weights) + bonus
+        # Everyday words that seldom stand in this order describe a subject, and a text has them so by chance.
+        literal = min(1, overall.is_literal.sum() / full_matches / _SET_PHRASE_SHARE) ** 2
+        scores += (1 if self._parsed.has_fragments else literal) * evidence.is_literal + evidence.is_named
+        ranked = best((scores / (2 + overall.is_named.any())).astype(np.float32)[None], n)
+        columns = evidence.items[ranked.columns].astype(np.uint32)
         return SparseRows(ranked.indptr, columns, ranked.values, len(self._view.corpus.item_ids))
 
 
-def _scaled(features: np.ndarray, highest: np.ndarray) -> np.ndarray:
-    return features / np.maximum(highest, 1e-30)[:, None]
+def _scaled(scores: np.ndarray, overall: np.ndarray) -> np.ndarray:
+    """Each kind of score as a share of the highest of its kind in `overall`."""
+    return np.minimum(scores / np.maximum(overall.max(axis=1, keepdims=True), 1e-30), 1)
 
 
 def _texts(view: View, items: np.ndarray) -> list[str]:

@@ -10,7 +10,7 @@ from topickin.data.corpus import ItemTable, user_token_count
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_documents, keep_words
 from topickin.data.top_k import row_shares
-from topickin.queries.item_vectors import text_vectors, word_idf
+from topickin.queries.item_vectors import text_vectors, without_hidden, word_idf
 from topickin.queries.topic_tables import edited_counts, infer_counts, unscaled_counts
 from topickin.queries.view import View, derived
 from topickin.topics.embedding import embed_topics
@@ -33,7 +33,7 @@ class TextVectors(NamedTuple):
     topics: np.ndarray
     """Texts x chains x topics: square roots of shares, with a length of 1 over all chains."""
     words: Any
-    """Texts x words, as a SciPy array: weights that sum to 1."""
+    """Texts x words, as a SciPy array: weights that sum to 1, less what is in hidden topics."""
     roots: Any
     """The square roots of `words`."""
 
@@ -48,7 +48,7 @@ def vectors_of(view: View, bags: SparseRows) -> TextVectors:
         shares[:, chain] = row_shares(edited_counts(view, chain, counts)).dense() / len(coordinates)
     subjects = np.einsum("tck,ckd->td", shares, coordinates)
     subjects /= np.sqrt((subjects**2).sum(axis=1, keepdims=True) + usual_length**2)
-    words = row_shares(bags).to_scipy()
+    words = without_hidden(view, row_shares(bags)).to_scipy()
     return TextVectors(subjects, np.sqrt(shares), words, words.sqrt())
 
 
@@ -136,13 +136,11 @@ def _word_columns(view: View) -> tuple[Any, Any, np.ndarray, np.ndarray]:
     """The documents' TF-IDF table, scaled so that the products of its columns are shrunk cosines.
 
     Return documents x words, its transpose, the factors whose products chance alone would give, and each
-    word's correlation with itself. The part of a word that is in hidden topics is left out.
+    word's correlation with itself.
     """
     texts = text_vectors(view)
     holders = count_ids(texts.columns, texts.width)
     lengths = np.sqrt(holders / (holders + _PRIOR_DOCUMENTS))
-    if view.trained.edits.hidden:
-        lengths *= edited_counts(view, 0, row_shares(view.shown.word_counts)).row_sums()
     norms = np.sqrt(np.maximum(texts.with_values(texts.values**2).column_sums(), 1e-30))
     table = texts.with_values(texts.values * (lengths / norms)[texts.columns])
     means = (table.column_sums() / np.sqrt(len(table))).astype(np.float32)

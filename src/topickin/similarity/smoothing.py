@@ -5,6 +5,7 @@ different ones. So each mixture is blended with the topics of its words, then wi
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,45 +13,70 @@ from topickin.data.bag_of_words import inverse_frequencies
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import row_shares
 from topickin.lda.posterior import Estimate
+from topickin.parallel import run_all
 from topickin.similarity.neighbours import Neighbours, profiles
 
 _MOST_ITEMS_FOR_NEIGHBOURS = 2**14  # finding them takes quadratic time, and many texts need them less
-_NEIGHBOURS, _TEXT_WEIGHT = 15, 0.3
+_NEIGHBOURS, _TEXT_WEIGHT, _ITEMS_AT_ONCE = 30, 0.65, 512
+_NEAREST_WEIGHT = 0.8
+"""The nearest neighbour's weight beside a text's own 1. It falls with the root of the rank."""
 _SMALL_SHARE = 0.02
+_LEAST_AGREEMENT = 1e-3
 
 
-def word_weights(bags: SparseRows, item_profiles: SparseRows) -> np.ndarray:
-    """IDF times the root of the mean affinity between the texts that hold the word."""
+def word_weights(
+    bags: SparseRows, counts: Sequence[SparseRows], focus: Sequence[np.ndarray], threads: int
+) -> np.ndarray:
+    """The geometric mean of a word's IDF and of the mean affinity between the texts that hold it."""
     holders = bags.with_values(np.ones(len(bags.values))).to_scipy().T
-    rows, counts = item_profiles.to_scipy(), holders.sum(axis=1)
-    affinities = (holders @ rows).power(2).sum(axis=1) - holders @ rows.power(2).sum(axis=1)
-    pairs = counts * (counts - 1)
+
+    def summed_affinities(chain: int) -> np.ndarray:
+        roots = profiles([counts[chain]], focus=[focus[chain]]).dense()
+        return np.square(holders @ roots).sum(axis=1) - holders @ np.square(roots).sum(axis=1)
+
+    affinities = np.mean(run_all(summed_affinities, range(len(counts)), threads), axis=0)
+    texts = holders.sum(axis=1)
+    pairs = texts * (texts - 1)
     usual = np.mean(affinities[pairs > 0] / pairs[pairs > 0]) if pairs.any() else 1.0
-    agreement = np.maximum((affinities + usual) / (pairs + 1), 1e-3)
-    return (inverse_frequencies(bags) * np.sqrt(agreement)).astype(np.float32)
+    agreement = np.maximum((affinities + usual) / (pairs + 1), _LEAST_AGREEMENT)
+    return np.sqrt(inverse_frequencies(bags) * agreement).astype(np.float32)
 
 
 def smoothed_shares(
-    counts: Sequence[SparseRows], texts: SparseRows, chains: Sequence[Estimate], focus: Sequence[np.ndarray]
+    counts: Sequence[SparseRows],
+    texts: SparseRows,
+    chains: Sequence[Estimate],
+    focus: Sequence[np.ndarray],
+    threads: int,
 ) -> tuple[SparseRows, ...]:
     """For each chain, items x topics, from the items' topic `counts` and their unit word vectors `texts`."""
-    words, tables = texts.to_scipy(), []
-    for own, chain, weights in zip(counts, chains, focus, strict=True):
-        by_words = _normalised(words @ row_shares(chain.word_counts).dense())
-        tables.append(_normalised((row_shares(own).dense() + by_words) * weights**2))
+    words = texts.to_scipy()
+
+    def with_words(chain: int) -> SparseRows:
+        by_words = _normalised(words @ row_shares(chains[chain].word_counts).dense())
+        return _sparse((row_shares(counts[chain]).dense() + by_words) * focus[chain] ** 2)
+
+    shares = run_all(with_words, range(len(chains)), threads)
     if len(texts) <= _MOST_ITEMS_FOR_NEIGHBOURS:
-        index = Neighbours(profiles([_sparse(table) for table in tables]), texts, _TEXT_WEIGHT)
-        nearest = index.of_items(np.arange(len(texts)), _NEIGHBOURS)
-        # Each counts by its score, so that a text with no close neighbour keeps its own mixture.
-        graph = nearest.with_values(nearest.values * (2 / _NEIGHBOURS)).to_scipy()
-        tables = [_normalised(table + graph @ table) for table in tables]
-    return tuple(map(_sparse, tables))
+        graph = _neighbour_graph(Neighbours(profiles(shares), texts, _TEXT_WEIGHT), threads)
+        shares = run_all(lambda own: _sparse(own.dense() + graph @ own.dense()), shares, threads)
+    return tuple(shares)
+
+
+def _neighbour_graph(index: Neighbours, threads: int) -> Any:
+    """Items x items. A neighbour counts by its score too, so a text with no close one keeps its mixture."""
+    count = len(index.profiles)
+    first, *others = np.split(np.arange(count), range(_ITEMS_AT_ONCE, count, _ITEMS_AT_ONCE))
+    lists = [index.of_items(first, _NEIGHBOURS)]  # alone, because it builds the tables that the others share
+    lists += run_all(lambda items: index.of_items(items, _NEIGHBOURS), others, threads)
+    nearest = SparseRows.stacked(lists)
+    return nearest.with_values(_NEAREST_WEIGHT * nearest.values / np.sqrt(nearest.ranks())).to_scipy()
 
 
 def _normalised(table: np.ndarray) -> np.ndarray:
     return table / np.maximum(table.sum(axis=1, keepdims=True), np.float32(1e-30))
 
 
-def _sparse(shares: np.ndarray) -> SparseRows:
-    """Without the shares that are both small and below an even one."""
-    return SparseRows.from_dense(shares, min(_SMALL_SHARE, 0.99 / shares.shape[1]))
+def _sparse(table: np.ndarray) -> SparseRows:
+    """Each row's shares, without those that are both small and below an even one."""
+    return SparseRows.from_dense(_normalised(table), min(_SMALL_SHARE, 0.99 / table.shape[1]))

@@ -37,6 +37,8 @@ class ParsedQuery(NamedTuple):
     is_one_word: bool
     """Whether the query is a single term, so that a full match is a literal one."""
     has_stop_words: bool
+    has_fragments: bool
+    """Whether it has a lone character, a number or an unknown word, as a name that was cut apart does."""
 
 
 class _Field(NamedTuple):
@@ -101,7 +103,9 @@ class WordIndex:
             np.array(list(weights.values()), np.float32),
             np.array([term in required for term in weights], bool),
         )
-        return ParsedQuery(query, found, unknown, is_one_word, not self._stop_words.isdisjoint(cuts[0]))
+        has_stop_words = not self._stop_words.isdisjoint(cuts[0])
+        has_fragments = bool(unknown) or any(len(word) == 1 or word.isdigit() for word in cuts[0])
+        return ParsedQuery(query, found, unknown, is_one_word, has_stop_words, has_fragments)
 
     def _matches(self, word: str) -> tuple[dict[str, float], list[str]]:
         """The weighted words that stand for a word of the query, and those of them that a full match holds.

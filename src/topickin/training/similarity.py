@@ -22,7 +22,7 @@ from topickin.storage.schema import Trained
 _TEXT_WEIGHTS = (0.0, 0.1, 0.2, 0.3)  # words predict words, so the test flatters them and needs a cap
 _TOP = 10
 _TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 3_000, 0.25
-_MOST_SMOOTHED_CELLS, _MOST_SMOOTHING_WORK = 2**25, 2**32
+_MOST_SMOOTHED_TEXTS, _MOST_SMOOTHED_CELLS, _MOST_SMOOTHING_WORK = 2**18, 2**25, 2**32
 _GROWTH_TO_REFIT = 1.25
 
 
@@ -39,27 +39,33 @@ def fit_similarity(
     fitted = FittedSimilarity()
     if _suits_smoothing(model):
         bags = lead_bags(collected(corpus))
-        weights = word_weights(bags, profiles(counts, focus=focus))
-        shares = smoothed_shares(counts, weighted_rows(bags, weights), chains, focus)
+        weights = word_weights(bags, counts, focus, threads)
+        shares = smoothed_shares(counts, weighted_rows(bags, weights), chains, focus, threads)
         fitted = FittedSimilarity(word_weights=weights, item_shares=shares)
     if earlier is not None and len(corpus.documents) < _GROWTH_TO_REFIT * earlier.similarity.fitted_items:
         kept = earlier.similarity
         return replace(fitted, text_weight=kept.text_weight, fitted_items=kept.fitted_items)
-    weight = _fit_text_weight(model, focus, fitted.word_weights)
+    weight = _fit_text_weight(model, focus, fitted.word_weights, threads)
     return replace(fitted, text_weight=weight, fitted_items=len(corpus.documents))
 
 
 def _suits_smoothing(model: Trained) -> bool:
-    """Smoothing holds dense tables of texts x topics. In a collective model, users say more than words."""
+    """Smoothing holds dense tables of texts x topics, and each update repeats it, so it has to be cheap.
+
+    In a collective model, users say more than words.
+    """
     corpus, width = model.corpus, model.topics * len(model.chains)
     return (
         not corpus.is_collective
+        and len(corpus.documents) <= _MOST_SMOOTHED_TEXTS
         and len(corpus.documents) * width <= _MOST_SMOOTHED_CELLS
         and len(corpus.words) * width <= _MOST_SMOOTHING_WORK
     )
 
 
-def _fit_text_weight(model: Trained, focus: list[np.ndarray], weights: np.ndarray | None) -> float:
+def _fit_text_weight(
+    model: Trained, focus: list[np.ndarray], weights: np.ndarray | None, threads: int
+) -> float:
     """Hide some words of some documents, and take the weight whose neighbours have most of them."""
     corpus, generator = model.corpus, np.random.default_rng([model.options.seed, 5])
     chosen = generator.permutation(np.flatnonzero(_count_words(corpus) > 1))[:_TEXT_POOL]
@@ -83,7 +89,7 @@ def _fit_text_weight(model: Trained, focus: list[np.ndarray], weights: np.ndarra
         index = Neighbours(profiles(counts, focus=focus), tfidf(known, idf))
     else:
         texts = weighted_rows(lead_bags(sample).take(order).keep(~hides), weights)
-        index = Neighbours(profiles(smoothed_shares(counts, texts, model.chains, focus)), texts)
+        index = Neighbours(profiles(smoothed_shares(counts, texts, model.chains, focus, threads)), texts)
 
     def recall(weight: float) -> float:
         index.text_weight = weight
