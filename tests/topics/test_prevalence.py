@@ -108,3 +108,12 @@ def test_top_gives_the_main_topics_and_none_for_an_empty_document():
     np.testing.assert_allclose(first["share"], shares.max(axis=1), atol=1e-6)
     inferred = trained().infer(["food0w1 food0w2", "nothing known"], top=1)
     assert inferred["topic"].to_list() == [topic_of(trained(), "food", 0)]
+
+
+def test_a_trend_does_not_widen_the_intervals_of_lone_documents():
+    trend = np.linspace(0.1, 0.9, 200)
+    shares = np.random.default_rng(0).beta(100 * trend, 100 * (1 - trend))
+    counts = SparseRows.from_dense(np.column_stack([shares, 1 - shares]))
+    _, low, high = (each[:, 0] for each in group_shares(counts, np.ones(200), np.arange(200)))
+    assert ((low <= trend) & (trend <= high)).mean() > 0.92
+    assert (high - low).max() < 0.25

@@ -12,6 +12,7 @@ from topickin.data.top_k import column_leaders
 from topickin.lda.posterior import topic_shares
 from topickin.queries.answer import Lookup
 from topickin.queries.topic_tables import (
+    RELEVANCE,
     item_mixtures,
     item_relevance,
     relevant_words,
@@ -24,6 +25,7 @@ from topickin.topics.labels import Terms, label_all
 
 _WELL_KNOWN = 5  # users. A rarer item tells a reader little, and could point to a person
 _FEW_WORDS = 0.5  # of those that a topic of its size has on average
+_LABEL_RELEVANCE = 0.4  # three words leave no room for an everyday one, so lift counts for more
 _SUMMARY_WORDS = 10
 _TOPIC_TERMS, _THEME_TERMS = 10, 30  # how many leading words or items a label is made from
 
@@ -66,7 +68,7 @@ def topic_names(view: View, min_users: int = 1) -> list[str]:
     No label tells of an item with fewer than `min_users` users.
     """
     counts = view.shown.word_counts
-    terms = _terms(view, counts, _TOPIC_TERMS, min_users)
+    terms = _terms(view, counts, _TOPIC_TERMS, _LABEL_RELEVANCE, min_users)
     if view.corpus.is_collective and view.corpus.items.names is not None:
         items = _well_known(
             view, item_relevance(view, item_mixtures(view, view.shown.item_counts)), min_users
@@ -82,7 +84,7 @@ def topic_names(view: View, min_users: int = 1) -> list[str]:
 def theme_names(view: View, min_users: int = 1) -> list[str]:
     """Each theme's name from `edit`, else its label."""
     counts = theme_counts(view)
-    terms = _terms(view, counts, _THEME_TERMS, min_users)
+    terms = _terms(view, counts, _THEME_TERMS, _LABEL_RELEVANCE, min_users)
     return _names(terms, counts.column_sums(), dict(view.trained.edits.theme_names))
 
 
@@ -94,7 +96,7 @@ def named_topics(view: View, topics: np.ndarray) -> Lookup:
 def word_lists(view: View, counts: SparseRows) -> list[str]:
     """For each column of a words x topics table, its leading words or item titles in one string."""
     separator = "; " if view.corpus.is_log else ", "
-    return [separator.join(terms.texts) for terms in _terms(view, counts, _SUMMARY_WORDS)]
+    return [separator.join(terms.texts) for terms in _terms(view, counts, _SUMMARY_WORDS, RELEVANCE)]
 
 
 @derived()
@@ -109,11 +111,13 @@ def _names(terms: list[Terms], sizes: np.ndarray, given: dict[int, str]) -> list
     return [names[at] for at in range(len(terms))]
 
 
-def _terms(view: View, counts: SparseRows, n: int, min_users: int = 1) -> list[Terms]:
+def _terms(view: View, counts: SparseRows, n: int, word_relevance: float, min_users: int = 1) -> list[Terms]:
     """Each column's most relevant items for a log, else words of the first modality."""
     if view.corpus.is_log:
         return _listed(relevant_words(_well_known(view, counts, min_users), n), view.titles, are_titles=True)
-    return _listed(relevant_words(_first_words(view, counts), n), word_labels(view.corpus).take)
+    return _listed(
+        relevant_words(_first_words(view, counts), n, word_relevance), word_labels(view.corpus).take
+    )
 
 
 def _listed(

@@ -27,16 +27,31 @@ def group_shares(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> S
     worth. A small group says little about its spread, so that is shrunk towards that of all groups.
     """
     mean, dispersion, draws = _moments(counts, sizes, groups)
-    overall = _moments(counts, sizes, np.zeros_like(groups))[1] if len(groups) > 1 else 1.0
-    # A group in which a topic is all but absent shows little of its spread, however large it is.
-    evidence = (draws - 1) * 4 * mean * (1 - mean)
-    pooled = ((evidence * dispersion).sum(axis=0) + overall) / (evidence.sum(axis=0) + 1)
+    evidence, pooled = _evidence(mean, draws), _pooled_dispersion(counts, sizes, groups)
     dispersion = (evidence * dispersion + _PRIOR_DOCUMENTS * pooled) / (evidence + _PRIOR_DOCUMENTS)
     z2 = _Z**2 * dispersion / draws
     centre, half = mean + z2 / 2, np.sqrt(z2 * mean * (1 - mean) + z2**2 / 4)
     return Shares(
         mean, np.clip((centre - half) / (1 + z2), 0, mean), np.clip((centre + half) / (1 + z2), mean, 1)
     )
+
+
+def _pooled_dispersion(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each topic's dispersion within groups.
+
+    A lone document has none, so it joins the next group: one year's speech is set beside the next year's.
+    """
+    documents = np.bincount(groups)
+    pools = np.unique((documents.cumsum() - documents) // 2, return_inverse=True)[1]
+    mean, dispersion, draws = _moments(counts, sizes, pools[groups])
+    overall = _moments(counts, sizes, np.zeros_like(groups))[1] if pools[-1] > 0 else 1.0
+    evidence = _evidence(mean, draws)
+    return ((evidence * dispersion).sum(axis=0) + overall) / (evidence.sum(axis=0) + 1)
+
+
+def _evidence(mean: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """How many documents a group's dispersion is worth. A topic that is all but absent shows little of it."""
+    return (draws - 1) * 4 * mean * (1 - mean)
 
 
 def _moments(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -57,4 +72,8 @@ def _moments(counts: SparseRows, sizes: np.ndarray, groups: np.ndarray) -> tuple
     )
     # Bessel's correction for unequal sizes: a large document draws the mean towards itself.
     variance = residuals / np.maximum(squares - 2 * cubes / totals + (squares / totals) ** 2, 1e-9 * squares)
-    return mean, np.clip(variance / np.maximum(mean * (1 - mean), 1e-30), 0, 1), np.maximum(totals**2 / squares, 1)
+    return (
+        mean,
+        np.clip(variance / np.maximum(mean * (1 - mean), 1e-30), 0, 1),
+        np.maximum(totals**2 / squares, 1),
+    )
