@@ -105,7 +105,12 @@ class Pilots:
     def _perplexity(self, topics: int) -> float:
         """The perplexity of the held-out pairs, among the words that their row does not already have."""
         corpus, known, hidden = self.split.corpus, self.split.known, self.split.hidden
-        users, probabilities = count_item_users(corpus), np.zeros(len(hidden.columns))
+        users = count_item_users(corpus)
+        if corpus.is_collective and users is not None and users[hidden.columns].any():
+            hidden = hidden.keep(
+                users[hidden.columns] > 0
+            )  # one hit among the new items would swamp the rest
+        probabilities = np.zeros(len(hidden.columns))
         for chain in self.estimates(topics, f"Trying {topics} topics"):
             if users is None:
                 phi = word_probabilities(corpus, chain.word_counts, chain.priors.beta) / len(
