@@ -20,7 +20,7 @@ def test_labels_differ_even_where_the_leading_words_agree():
     terms = [["gun", "gun range", "tank", "war"], ["war", "tank", "gun", "ship"], ["gun"], ["gun"], []]
     assert label_all([ranked(*words) for words in terms], taken=["Gun"]) == [
         "gun, tank, war",
-        "war, tank, ship",
+        "ship, war, tank",
         "gun (2)",
         "gun (3)",
         "(unnamed)",
@@ -60,6 +60,13 @@ def test_any_terms_get_short_and_distinct_labels(are_titles):
     labels = label_all(lists)
     assert len({label.casefold() for label in labels}) == len(lists)
     assert max(map(len, labels)) < 110
+
+
+def test_naming_a_topic_leaves_the_other_labels():
+    model = variants.trained("text")
+    largest = model.topic_summary().sort("share")["topic"][-1]
+    before, after = (each.topic_summary() for each in (model, model.edit(name={largest: "Mine"})))
+    assert after.filter(after["name"] != before["name"])["topic"].to_list() == [largest]
 
 
 def test_no_label_tells_of_an_item_with_too_few_users():

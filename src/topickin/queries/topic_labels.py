@@ -105,9 +105,9 @@ def _name_map(view: View) -> IdMap:
 
 
 def _names(terms: list[Terms], sizes: np.ndarray, given: dict[int, str]) -> list[str]:
-    """The given names, and labels for the rest. The largest choose first."""
-    unnamed = [at for at in np.argsort(-sizes, kind="stable").tolist() if at not in given]
-    names = given | dict(zip(unnamed, label_all([terms[at] for at in unnamed], given.values()), strict=True))
+    """The given names, else labels. The largest choose first, named or not, so a name moves no label."""
+    order = np.argsort(-sizes, kind="stable").tolist()
+    names = dict(zip(order, label_all([terms[at] for at in order], given.values()), strict=True)) | given
     return [names[at] for at in range(len(terms))]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from topickin.topics.series import LINKING_WORDS, as_series, units_of
 
 _WORDS, _TITLES, _LONGEST_TERM = 3, 2, 32
+_WORN = 0.05  # the share of the labels from which a word gives way to others
 _DANGLING = " -:,&("
 
 
@@ -28,14 +29,20 @@ def label_all(lists: Sequence[Terms], taken: Collection[str] = ()) -> list[str]:
     `taken` are names that are in use already.
     """
     series = iter(as_series([terms.weighted for terms in lists if terms.are_titles]))
-    used, labels, numbered = set(map(_key, taken)), [], Counter[str]()
+    used, labels = set(map(_key, taken)), []
+    uses, numbered, most_uses = Counter[str](), Counter[str](), max(1, int(_WORN * len(lists)))
+
+    def is_weak(word: str) -> bool:
+        """A lone character says little, and so does a word that many labels have."""
+        return len(word) < 2 or uses[word.casefold()] >= most_uses
+
     for terms in lists:
         size, separator = (_TITLES, " / ") if terms.are_titles else (_WORDS, ", ")
-        # A lone character says less than a longer word.
-        preferred = next(series) if terms.are_titles else sorted(terms.texts, key=lambda word: len(word) < 2)
+        preferred = next(series) if terms.are_titles else sorted(terms.texts, key=is_weak)
         choices = _choices(preferred, terms.texts, size, numbered)
         label = next(label for label in map(separator.join, choices) if _key(label) not in used)
         used.add(_key(label))
+        uses.update(_key(label))
         labels.append(label)
     return labels
 
@@ -81,6 +88,6 @@ def _shortened(term: str) -> str:
     while words and words[-1].casefold() in LINKING_WORDS:
         words.pop()
     opening = " ".join(words)
-    return (opening if 2 * len(opening) > _LONGEST_TERM else term[: _LONGEST_TERM - 1]).rstrip(
-        _DANGLING
-    ) + "…"
+    if 2 * len(opening) <= _LONGEST_TERM:
+        opening = term[: _LONGEST_TERM - 1]
+    return opening.rstrip(_DANGLING) + "…"
