@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import ndcg_score
 
 import topickin
+from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best
 from topickin.evaluation import baselines, metrics
@@ -74,14 +75,14 @@ def test_hidden_words_do_not_shape_the_mixture():
     assert perplexity(first, second, fit, np.full(2, 0.01)).value > 50
 
 
-@pytest.mark.parametrize("most_kept", [0, 10**6])
+@pytest.mark.parametrize("one_item", [False, True])
 @pytest.mark.parametrize("allowed", [None, np.arange(30) % 3 > 0])
-def test_ranking_by_products_equals_the_dense_formula(most_kept, allowed, monkeypatch):
-    monkeypatch.setattr(baselines, "_MOST_PRODUCTS_KEPT", most_kept)
+def test_ranking_by_products_equals_the_dense_formula(one_item, allowed):
     generator = np.random.default_rng(0)
     table, owned = (1.0 * (generator.random(shape) < 0.15) for shape in ((30, 80), (6, 30)))
+    owned = np.eye(6, 30) if one_item else owned
     asked = SparseRows.from_dense(owned)
-    task = Task("user", np.arange(6), asked, asked, asked, allowed)
+    task = Task("user", np.arange(6), Interactions.from_matrix(asked), asked, asked, allowed)
     scores = owned @ table @ table.T * (1 - owned) * (1 if allowed is None else allowed)
     found = baselines.by_products(SparseRows.from_dense(table), task)
     np.testing.assert_equal(found.arrays, best(scores.astype(np.float32), 10).arrays)

@@ -159,7 +159,7 @@ def test_a_model_with_times_infers_texts_that_have_none():
     [
         lambda model: model.similar(n=0),
         lambda model: model.similar(by="cosine"),
-        lambda model: model.recommend(USER, history=["game-10001"]),
+        lambda model: model.recommend([USER, USER], history=["game-10001"]),
         lambda model: model.recommend(history=[]),
         lambda model: model.topics(kind="users"),
         lambda model: model.word([]),

@@ -96,6 +96,19 @@ class Interactions:
         is_first = self.is_first()
         return replace(self) if is_first.all() else self.keep(is_first)
 
+    @cached_property
+    def ages(self) -> np.ndarray:
+        """For each row, the share of rows that are later: of all, or with order alone of the user's own."""
+        assert self.times is not None
+        if not self.dated:
+            return ((self.rows_later() + 0.5) / self.sizes.repeat(self.sizes)).astype(np.float32)
+        _, places, counts = np.unique(self.times, return_inverse=True, return_counts=True)
+        return (1 - counts.cumsum() / len(self.times)).astype(np.float32)[places]
+
+    def rows_later(self) -> np.ndarray:
+        """For each row, how many of its user's rows come after it."""
+        return self.indptr[1:].repeat(self.sizes) - 1 - np.arange(len(self.items))
+
     def is_first(self) -> np.ndarray:
         """For each row, whether it is the user's first with that item."""
         by_item, first = stable_order(self.items), np.ones(len(self.items), bool)

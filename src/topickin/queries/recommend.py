@@ -61,7 +61,7 @@ def lists_for(
     candidates, include_owned = selection.candidates, selection.rules.include_owned
 
     def rank(queries: np.ndarray, depth: int) -> SparseRows:
-        some = asked.take(queries)
+        some = asked if len(asked) == len(queries) == 1 else asked.take(queries)
         if candidates is None:
             return user_lists(view, some.log, depth, selection.allowed, blend, some.left_out, include_owned)
         return selection.best_candidates(

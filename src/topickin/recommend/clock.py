@@ -15,18 +15,7 @@ def row_ages(log: Interactions, min_users: int = 1) -> np.ndarray:
 
     No row is taken as newer than the `min_users`-th newest of its item, so no few rows stand out.
     """
-    assert log.times is not None
-    if log.dated:
-        _, places, counts = np.unique(log.times, return_inverse=True, return_counts=True)
-        ages = (1 - counts.cumsum() / len(log.times)).astype(np.float32)[places]
-    else:
-        ages = ((rows_later(log) + 0.5) / log.sizes.repeat(log.sizes)).astype(np.float32)
-    return ages if min_users == 1 else no_newer_than_nth(log, ages, min_users)
-
-
-def rows_later(log: Interactions) -> np.ndarray:
-    """For each row, how many of its user's rows come after it."""
-    return log.indptr[1:].repeat(log.sizes) - 1 - np.arange(len(log.items))
+    return log.ages if min_users == 1 else no_newer_than_nth(log, log.ages, min_users)
 
 
 def no_newer_than_nth(log: Interactions, ages: np.ndarray, n: int) -> np.ndarray:

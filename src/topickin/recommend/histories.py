@@ -1,7 +1,6 @@
 """A batch of queries, and the ways to weigh their items that the signals share."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,13 +16,19 @@ _NO_TIMES = np.zeros(0)
 
 
 class Histories:
-    """Each view is queries x items, and is computed when a signal first asks for it.
+    """Each view is queries x items.
 
     In the views that follow the order, rows with the same time weigh the same, and an item may stand twice.
     """
 
     def __init__(self, log: Interactions) -> None:
         self.log = log
+        self.pairs, shares = _distinct(log)
+        """Each item once, with the summed weight of its rows."""
+        self.whole = SparseRows(self.pairs.indptr, self.pairs.columns, shares, log.item_count)
+        """Every item with the same weight. A query's weights sum to 1, here and in the views below."""
+        self.lengths = np.maximum(self.pairs.sizes, 1).astype(np.float32)
+        """How many distinct items each history has, and at least 1."""
         self._shared: dict[Callable[..., Any], Any] = {}
 
     def __len__(self) -> int:
@@ -35,46 +40,61 @@ class Histories:
             self._shared[compute] = compute(self)
         return self._shared[compute]
 
-    @cached_property
-    def pairs(self) -> SparseRows:
-        """Each item once, with the summed weight of its rows."""
-        return self.log.matrix()
-
-    @cached_property
-    def lengths(self) -> np.ndarray:
-        """How many distinct items each history has, as float32 and at least 1."""
-        return np.maximum(self.pairs.sizes, 1).astype(np.float32)
-
-    @cached_property
-    def whole(self) -> SparseRows:
-        """Every item with the same weight. A query's weights sum to 1, here and below."""
-        return self.pairs.with_values((1 / self.lengths).repeat(self.pairs.sizes))
-
     @property
     def last(self) -> SparseRows:
         """The rows with the latest time."""
-        return self._by_order[0]
+        return self.shared(_by_order)[0]
 
     @property
     def recent(self) -> SparseRows:
         """The last few rows, with weights that fall quickly."""
-        return self._by_order[1]
+        return self.shared(_by_order)[1]
 
     @property
     def fading(self) -> SparseRows:
         """All rows. The n-th from the end weighs 1 / n."""
-        return self._by_order[2]
+        return self.shared(_by_order)[2]
 
-    @cached_property
-    def _by_order(self) -> list[SparseRows]:
-        log = self.log
-        indptrs = np.zeros((3, len(log.indptr)), np.int64)
-        items, weights = np.empty((3, len(log.items)), np.uint32), np.empty((3, len(log.items)), np.float32)
-        _weigh(log.indptr, log.items, _NO_TIMES if log.times is None else log.times, indptrs, items, weights)
-        return [
-            SparseRows(indptrs[view], items[view, :size], weights[view, :size], log.item_count)
-            for view, size in enumerate(indptrs[:, -1].tolist())
-        ]
+
+def _distinct(log: Interactions) -> tuple[SparseRows, np.ndarray]:
+    """`log.matrix()`, at a tenth of its cost for one query. Also 1 / the size of each entry's row."""
+    order = (log.items if len(log) == 1 else log.keys()).argsort(kind="stable")
+    indptr, items = np.zeros(len(log.indptr), np.int64), log.items[order]
+    weights = np.ones(len(order), np.float32) if log.weights is None else log.weights[order]
+    shares = np.empty(len(order), np.float32)
+    size = _merge_repeats(log.indptr, items, weights, indptr, shares)
+    return SparseRows(indptr, items[:size], weights[:size], log.item_count), shares[:size]
+
+
+def _by_order(histories: Histories) -> list[SparseRows]:
+    log = histories.log
+    indptrs = np.zeros((3, len(log.indptr)), np.int64)
+    items, weights = np.empty((3, len(log.items)), np.uint32), np.empty((3, len(log.items)), np.float32)
+    _weigh(log.indptr, log.items, _NO_TIMES if log.times is None else log.times, indptrs, items, weights)
+    return [
+        SparseRows(indptrs[view], items[view, :size], weights[view, :size], log.item_count)
+        for view, size in enumerate(indptrs[:, -1].tolist())
+    ]
+
+
+@kernel
+def _merge_repeats(
+    indptr: np.ndarray, items: np.ndarray, weights: np.ndarray, new_indptr: np.ndarray, shares: np.ndarray
+) -> int:
+    """In place, for rows that are sorted by item. Returns how many entries are left."""
+    size = 0
+    for query in range(len(indptr) - 1):
+        first = size
+        for row in range(indptr[query], indptr[query + 1]):
+            if size > first and items[size - 1] == items[row]:
+                weights[size - 1] += weights[row]
+            else:
+                items[size], weights[size] = items[row], weights[row]
+                size += 1
+        for entry in range(first, size):
+            shares[entry] = 1 / (size - first)
+        new_indptr[query + 1] = size
+    return size
 
 
 @kernel

@@ -12,9 +12,7 @@ from topickin.recommend.products import concatenated_rows
 
 _SHARE = 0.1
 _LEAST_PAST, _LEAST_TESTABLE = 0.3, 0.01
-_NEXT_ROWS = 3
-_MOST_PER_USER = 4
-_AMPLE_USERS = 5_000
+_MOST_STEPS_PER_USER, _AMPLE_STEPS = 4, 3_000
 
 
 class Queries(NamedTuple):
@@ -99,7 +97,7 @@ def _ends_before(log: Interactions, later: np.ndarray) -> np.ndarray:
 def _next_steps(
     log: Interactions, starts: np.ndarray, ends: np.ndarray, generator: np.random.Generator
 ) -> Queries:
-    """Queries at random moments among each user's rows `starts:ends`, for the next few rows."""
+    """Queries at random moments among each user's rows `starts:ends`, for the rows of the next time."""
     assert log.times is not None
     users, rows = log.users(), np.arange(len(log.items))
     is_step = np.r_[True, log.times[1:] != log.times[:-1]]
@@ -111,8 +109,6 @@ def _next_steps(
     # A few for each user, so that the busiest do not set the tone.
     moments = moments[np.lexsort((generator.random(len(moments)), users[moments]))]
     owners = users[moments]
-    most = np.clip(_AMPLE_USERS // max(1, len(np.unique(owners))), 1, _MOST_PER_USER)
+    most = np.clip(_AMPLE_STEPS // max(1, len(np.unique(owners))), 1, _MOST_STEPS_PER_USER)
     moments = moments[np.arange(len(moments)) - owners.searchsorted(owners) < most]
-    owners = users[moments]
-    last_ends = steps[steps.searchsorted(np.minimum(moments + _NEXT_ROWS, ends[owners]))]
-    return Queries(log, log.indptr[owners], moments, last_ends)
+    return Queries(log, log.indptr[users[moments]], moments, steps[steps.searchsorted(moments + 1)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from topickin.data.arrays import count_ids
 from topickin.data.interactions import Interactions
-from topickin.recommend.clock import decayed, no_newer_than_nth, row_ages, rows_later
+from topickin.recommend.clock import decayed, no_newer_than_nth, row_ages
 from topickin.recommend.histories import Histories
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables
 
@@ -25,7 +25,7 @@ class ItemAge(Signal):
             return None
         log, count = log.first_rows, log.item_count
         ages = count_ids(log.items, count, row_ages(log, options.min_users))
-        later = rows_later(log).astype(np.float32)
+        later = log.rows_later().astype(np.float32)
         if options.min_users > 1:
             later = no_newer_than_nth(log, later, options.min_users)
         endings = count_ids(log.items, count, decayed(later, 1))

@@ -8,7 +8,7 @@ from topickin.compiling import kernel
 from topickin.data.arrays import count_ids, stable_order, starts_of
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
-from topickin.recommend.clock import decayed, row_ages
+from topickin.recommend.clock import decayed
 from topickin.recommend.cooccurrence import as_rows, in_blocks, neighbours_kept
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at, top_of_sum
@@ -36,7 +36,7 @@ class Sequence(Signal):
         if log.times is None:
             return None
         log, count = log.first_rows, log.item_count  # so each user counts once for a pair
-        weights = decayed(row_ages(log), _HALF_LIFE) if log.dated else np.ones(len(log.items), np.float32)
+        weights = decayed(log.ages, _HALF_LIFE) if log.dated else np.ones(len(log.items), np.float32)
         users, sizes, kept = log.users(), count_ids(log.items, count), neighbours_kept(count)
         item_rows = SparseRows(starts_of(sizes), stable_order(log.items), weights, len(weights))
         damping = ((sizes + 1) ** -0.5).astype(np.float32)

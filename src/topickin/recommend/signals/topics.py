@@ -93,6 +93,8 @@ class Topics(Signal):
     def _counts(self, histories: Histories) -> np.ndarray:
         """Queries x chains x topics: the histories' expected counts."""
         pairs = histories.pairs
+        if histories.log.weights is None and len(pairs.columns) == len(histories.log.items):
+            return self._folded(pairs)
         # Weights say which of a user's items count most, not how sure the user's taste is.
         return self._folded(pairs.scaled(histories.lengths / np.maximum(pairs.row_sums(), 1e-30)))
 

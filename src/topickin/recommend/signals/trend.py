@@ -16,6 +16,7 @@ _HALF_LIVES = {"trend_short": 0.004, "trend_medium": 0.02, "trend_long": 0.1}
 _UNSEEN_ROWS = 0.3  # added to a recent count, so that a few rows are no trend
 _OLD_ROWS_WEIGHT = 0.01  # orders the items that nobody has taken lately
 _IDLE_AGES = np.array([0.5, 0.25, 0.1, 0.03, 0.01, 0.002, 0])
+_BURST_HALF_LIFE, _BURST_DEVIATIONS, _BURST_WEIGHT = 0.01, 3, 0.5
 _PROPOSED = 100
 _REMARKED, _REMARKED_RISE = 30, 1.5
 
@@ -42,7 +43,8 @@ class Trend(Signal):
             return (counts + unseen) / counts.sum()
 
         half_life = _best_half_life(log, ages)
-        forecast = shares(half_life, 0) + _OLD_ROWS_WEIGHT * (users + 0.01) / len(ages)
+        forecast = np.maximum(shares(half_life, 0), _BURST_WEIGHT * _sure_shares(log, ages))
+        forecast += _OLD_ROWS_WEIGHT * (users + 0.01) / len(ages)
         idle_ages = np.maximum(_IDLE_AGES, min(0.5, (options.min_users - 1) / len(times)))
         return {
             "forecast": (forecast / forecast.sum()).astype(np.float32),
@@ -78,6 +80,13 @@ class Trend(Signal):
         if log.times is None or not log.dated or not len(log.times):
             return np.full(len(log), len(edges)), len(edges) + 1
         return edges.searchsorted(log.times[log.indptr[1:] - 1]), len(edges) + 1
+
+
+def _sure_shares(log: Interactions, ages: np.ndarray) -> np.ndarray:
+    """Shares of the latest rows, less what chance explains. So a hit shows even in a log that has had none."""
+    weights = decayed(ages, _BURST_HALF_LIFE)
+    counts, variances = (count_ids(log.items, log.item_count, each) for each in (weights, weights**2))
+    return (counts - _BURST_DEVIATIONS * np.sqrt(variances)) / counts.sum()
 
 
 def _best_half_life(log: Interactions, ages: np.ndarray) -> float:
