@@ -16,7 +16,9 @@ from topickin.lda.posterior import Estimate
 from topickin.parallel import run_all
 from topickin.similarity.neighbours import Neighbours, profiles
 
-_MOST_ITEMS_FOR_NEIGHBOURS = 2**14  # finding them takes quadratic time, and many texts need them less
+_MOST_ITEMS_FOR_NEIGHBOURS = 2**14
+"""Finding neighbours takes quadratic time. Beyond this, the texts that share a word stand in for them."""
+_SHARERS_WEIGHT = 2
 _NEIGHBOURS, _TEXT_WEIGHT, _ITEMS_AT_ONCE = 30, 0.65, 512
 _NEAREST_WEIGHT = 0.8
 """The nearest neighbour's weight beside a text's own 1. It falls with the root of the rank."""
@@ -57,10 +59,17 @@ def smoothed_shares(
         return _sparse((row_shares(counts[chain]).dense() + by_words) * focus[chain] ** 2)
 
     shares = run_all(with_words, range(len(chains)), threads)
+    graph = None
     if len(texts) <= _MOST_ITEMS_FOR_NEIGHBOURS:
         graph = _neighbour_graph(Neighbours(profiles(shares), texts, _TEXT_WEIGHT), threads)
-        shares = run_all(lambda own: _sparse(own.dense() + graph @ own.dense()), shares, threads)
-    return tuple(shares)
+
+    def with_neighbours(chain: int) -> SparseRows:
+        own = shares[chain].dense()
+        if graph is not None:
+            return _sparse(own + graph @ own)
+        return _sparse(own + _SHARERS_WEIGHT * _normalised(words @ _normalised(words.T @ own)))
+
+    return tuple(run_all(with_neighbours, range(len(chains)), threads))
 
 
 def _neighbour_graph(index: Neighbours, threads: int) -> Any:

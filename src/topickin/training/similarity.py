@@ -36,17 +36,15 @@ def fit_similarity(
     monitor.report("Comparing texts")
     counts = [chain.item_counts for chain in chains]
     focus = [topic_focus(own) for own in counts]
-    fitted = FittedSimilarity()
     if _suits_smoothing(model):
         bags = lead_bags(collected(corpus))
         weights = word_weights(bags, counts, focus, threads)
         shares = smoothed_shares(counts, weighted_rows(bags, weights), chains, focus, threads)
-        fitted = FittedSimilarity(word_weights=weights, item_shares=shares)
+        # The mixtures already hold the words, so the weight matters little and a fit would be noise.
+        return FittedSimilarity(_TEXT_WEIGHTS[-1], word_weights=weights, item_shares=shares)
     if earlier is not None and len(corpus.documents) < _GROWTH_TO_REFIT * earlier.similarity.fitted_items:
-        kept = earlier.similarity
-        return replace(fitted, text_weight=kept.text_weight, fitted_items=kept.fitted_items)
-    weight = _fit_text_weight(model, focus, fitted.word_weights, threads)
-    return replace(fitted, text_weight=weight, fitted_items=len(corpus.documents))
+        return earlier.similarity
+    return FittedSimilarity(_fit_text_weight(model, focus), len(corpus.documents))
 
 
 def _suits_smoothing(model: Trained) -> bool:
@@ -63,9 +61,7 @@ def _suits_smoothing(model: Trained) -> bool:
     )
 
 
-def _fit_text_weight(
-    model: Trained, focus: list[np.ndarray], weights: np.ndarray | None, threads: int
-) -> float:
+def _fit_text_weight(model: Trained, focus: list[np.ndarray]) -> float:
     """Hide some words of some documents, and take the weight whose neighbours have most of them."""
     corpus, generator = model.corpus, np.random.default_rng([model.options.seed, 5])
     chosen = generator.permutation(np.flatnonzero(_count_words(corpus) > 1))[:_TEXT_POOL]
@@ -74,8 +70,7 @@ def _fit_text_weight(
         return _TEXT_WEIGHTS[-2]
     wanted = np.isin(np.arange(len(corpus.documents)), chosen)
     sample = collected(keep_documents(replace(corpus, items=ItemTable()), wanted))
-    order = chosen.argsort().argsort()
-    bags = word_bags(sample).take(order)
+    bags = word_bags(sample).take(chosen.argsort().argsort())
     hides = (generator.random(len(bags.columns)) < _HIDDEN_WORDS) & (bags.entry_rows() < queries)
     known, hidden = bags.keep(~hides), bags.keep(hides).keys()
 
@@ -84,12 +79,8 @@ def _fit_text_weight(
         phi = pad_topics(word_probabilities(corpus, chain.word_counts, chain.priors.beta))
         folded = SparseRows.from_dense(fold_in(known.take(slice(queries)), phi, chain.priors.alpha))
         counts.append(SparseRows.stacked([folded, chain.item_counts.take(chosen[queries:])]))
-    if weights is None:
-        idf = smoothed_idf(word_frequencies(corpus)[0, user_token_count(corpus) :], len(corpus.documents))
-        index = Neighbours(profiles(counts, focus=focus), tfidf(known, idf))
-    else:
-        texts = weighted_rows(lead_bags(sample).take(order).keep(~hides), weights)
-        index = Neighbours(profiles(smoothed_shares(counts, texts, model.chains, focus, threads)), texts)
+    idf = smoothed_idf(word_frequencies(corpus)[0, user_token_count(corpus) :], len(corpus.documents))
+    index = Neighbours(profiles(counts, focus=focus), tfidf(known, idf))
 
     def recall(weight: float) -> float:
         index.text_weight = weight
