@@ -16,7 +16,8 @@ from topickin.queries.view import View, derived
 from topickin.topics.embedding import embed_topics
 
 _LEAST_PRIOR = 0.03  # under a smaller alpha, a short text falls into a single topic
-_FINE_PART = 0.25  # of the score by topics
+_FINE_PART = 0.15  # of the score by topics
+_VAGUE_LENGTH = 0.5  # of a usual topic's vector; a text with a shorter one has no clear subject
 _STRONG_ASSOCIATION = 0.05  # a mean correlation between words that alone is worth half the score
 _PRIOR_DOCUMENTS = 10  # a word in fewer documents meets others mostly by chance
 _WORD_PAIRS = 1_000
@@ -42,14 +43,21 @@ def vectors_of(view: View, bags: SparseRows) -> TextVectors:
     """The vectors of bags of the model's words. Rare words weigh more than everyday ones."""
     coordinates, usual_length = _topic_map(view)
     bags = bags.with_values(bags.values * _word_weights(view)[bags.columns])
-    shares = np.empty((len(bags), *coordinates.shape[:2]), np.float32)
-    for chain in range(len(coordinates)):
-        counts = SparseRows.from_dense(infer_counts(view, bags, chain, _LEAST_PRIOR))
-        shares[:, chain] = row_shares(edited_counts(view, chain, counts)).dense() / len(coordinates)
+    shares = np.stack([_topic_shares(view, bags, chain) for chain in range(len(coordinates))], axis=1)
+    shares /= len(coordinates)
     subjects = np.einsum("tck,ckd->td", shares, coordinates)
-    subjects /= np.sqrt((subjects**2).sum(axis=1, keepdims=True) + usual_length**2)
+    subjects /= np.sqrt((subjects**2).sum(axis=1, keepdims=True) + (_VAGUE_LENGTH * usual_length) ** 2)
     words = without_hidden(view, row_shares(bags)).to_scipy()
     return TextVectors(subjects, np.sqrt(shares), words, words.sqrt())
+
+
+def _topic_shares(view: View, bags: SparseRows, chain: int) -> np.ndarray:
+    """Texts x topics: the mean of the inferred mixture, which may settle on one sense, and of the words' own."""
+    inferred = row_shares(SparseRows.from_dense(infer_counts(view, bags, chain, _LEAST_PRIOR))).dense()
+    used, places = np.unique(bags.columns, return_inverse=True)
+    words = SparseRows(bags.indptr, places.astype(np.uint32), row_shares(bags).values, len(used)).to_scipy()
+    own = words @ row_shares(view.trained.chains[chain].word_counts.take(used)).dense()
+    return row_shares(edited_counts(view, chain, SparseRows.from_dense(inferred + own))).dense()
 
 
 def associations(view: View, texts: TextVectors) -> np.ndarray:

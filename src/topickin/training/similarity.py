@@ -20,7 +20,7 @@ from topickin.similarity.smoothing import smoothed_shares, word_weights
 from topickin.storage.schema import Trained
 
 _TEXT_WEIGHTS = (0.0, 0.1, 0.2, 0.3)  # words predict words, so the test flatters them and needs a cap
-_TOP = 10
+_TOP, _LEAST_WORDS, _CLEARLY = 10, 8, 2.0  # the last in standard errors
 _TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 3_000, 0.25
 _MOST_SMOOTHED_TEXTS, _MOST_SMOOTHED_CELLS, _MOST_SMOOTHING_WORK = 2**18, 2**25, 2**32
 _GROWTH_TO_REFIT = 1.25
@@ -62,12 +62,16 @@ def _suits_smoothing(model: Trained) -> bool:
 
 
 def _fit_text_weight(model: Trained, focus: list[np.ndarray]) -> float:
-    """Hide some words of some documents, and take the weight whose neighbours have most of them."""
+    """Hide some words of some documents, and take the highest weight that no other clearly beats.
+
+    A weight does well if its neighbours have the hidden words. That tells nothing where an item has only a few
+    tags, since the items that match the rest exactly are those without the hidden one.
+    """
     corpus, generator = model.corpus, np.random.default_rng([model.options.seed, 5])
-    chosen = generator.permutation(np.flatnonzero(_count_words(corpus) > 1))[:_TEXT_POOL]
+    chosen = generator.permutation(np.flatnonzero(_count_words(corpus) >= _LEAST_WORDS))[:_TEXT_POOL]
     queries = min(_TEXT_QUERIES, len(chosen) // 2)
     if queries < _TOP:
-        return _TEXT_WEIGHTS[-2]
+        return _TEXT_WEIGHTS[-1]
     wanted = np.isin(np.arange(len(corpus.documents)), chosen)
     sample = collected(keep_documents(replace(corpus, items=ItemTable()), wanted))
     bags = word_bags(sample).take(chosen.argsort().argsort())
@@ -82,14 +86,17 @@ def _fit_text_weight(model: Trained, focus: list[np.ndarray]) -> float:
     idf = smoothed_idf(word_frequencies(corpus)[0, user_token_count(corpus) :], len(corpus.documents))
     index = Neighbours(profiles(counts, focus=focus), tfidf(known, idf))
 
-    def recall(weight: float) -> float:
+    def recalls(weight: float) -> np.ndarray:
         index.text_weight = weight
         nearest = index.of_items(np.arange(queries), _TOP)
         theirs = known.take(nearest.columns)
         found = np.sort(pair_keys(nearest.entry_rows().repeat(theirs.sizes), theirs.columns))
-        return float(np.log1p(np.searchsorted(found, hidden, "right") - np.searchsorted(found, hidden)).sum())
+        return np.log1p(np.searchsorted(found, hidden, "right") - np.searchsorted(found, hidden))
 
-    return max(_TEXT_WEIGHTS, key=recall)
+    results = np.array([recalls(weight) for weight in _TEXT_WEIGHTS])
+    losses = results[results.sum(axis=1).argmax()] - results
+    is_good = losses.sum(axis=1) <= _CLEARLY * np.sqrt(np.square(losses).sum(axis=1))
+    return _TEXT_WEIGHTS[np.flatnonzero(is_good)[-1]]
 
 
 @by_pieces(joined)
