@@ -128,12 +128,13 @@ def theme_stream(dated: bool, narrow: bool) -> Spec:
     axis = _SHARE_AXIS | {"grid": False}
     stacked = {"stack": "share", "groupby": ["time"], "sort": [{"field": "colour"}], "as": ["from", "to"]}
     extent = [{"op": op, "field": "time", "as": op} for op in ("min", "max")]
+    roomiest = [{"field": field, "order": "descending"} for field in ("room", "share")]
     thickest = [
         {"joinaggregate": extent},
         {"window": [{"op": "min", "field": "share", "as": "room"}], "groupby": ["topic"], "frame": [-1, 1]},
         {"filter": "abs(2 * datum.time - datum.min - datum.max) < 0.8 * (datum.max - datum.min)"},
-        {"joinaggregate": [{"op": "max", "field": "room", "as": "most"}], "groupby": ["topic"]},
-        {"filter": "datum.room == datum.most && datum.room > 0.045"},
+        {"window": [{"op": "row_number", "as": "rank"}], "groupby": ["topic"], "sort": roomiest},
+        {"filter": "datum.rank == 1 && datum.room > 0.045"},
         *_calculated({"middle": "(datum.from + datum.to) / 2"}),
     ]
     bands = _layer(

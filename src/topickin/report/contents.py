@@ -76,11 +76,11 @@ def _subject(catalogue: Catalogue, subject: int) -> dict[str, Any]:
     for kind in scope.leading_terms:
         stops = [rows.row(subject)[0] for rows in kind.values()]
         terms = np.unique(np.concatenate(stops))
-        shares = short(values_in(scope.term_shares, terms, subject))
+        counts = scope.uses_in(subject, terms).round(2).tolist()
         lists.append(
             {
                 "stops": [catalogue.term_places[stop].tolist() for stop in stops],
-                "shares": dict(sorted(zip(catalogue.term_places[terms].tolist(), shares, strict=True))),
+                "counts": dict(sorted(zip(catalogue.term_places[terms].tolist(), counts, strict=True))),
             }
         )
     items = catalogue.item_places[scope.leading_items[subject]]

@@ -16,7 +16,7 @@ from topickin.queries.view import View
 from topickin.report import charts, matrices
 from topickin.report.labels import axis_labels, text_width
 from topickin.report.layout import map_tiles
-from topickin.report.scope import Scope, values_in
+from topickin.report.scope import Scope
 from topickin.report.shares import Shares, chosen_groupings
 from topickin.report.style import chart_config
 from topickin.report.vega import FORMATS, rendered
@@ -25,7 +25,7 @@ from topickin.storage.public import MIN_USERS
 Chart = Literal["themes", "topic", "time", "groups", "items", "words", "convergence"]
 Rows = list[dict[str, Any]]
 
-_WIDTH, _MAP_WIDTH, _LABEL_SIZE = 900, 1200, 11
+_WIDTH, _MAP_WIDTH, _MARGIN, _LABEL_SIZE = 900, 1200, 20, 11
 
 
 class Figure:
@@ -38,6 +38,7 @@ class Figure:
             "width": _WIDTH,
             "config": chart_config(),
             **spec,
+            "padding": _MARGIN,
             "data": {"values": values},
         }
 
@@ -124,7 +125,7 @@ def _theme_map(scope: Scope) -> Figure:
             lines = _wrapped(scope.names[subject], (x2 - x) * _MAP_WIDTH, y2 - y)
             row |= {"theme": themes[subject], "lines": lines, "size": _LABEL_SIZE}
         rows.append(row)
-    size = {"width": _MAP_WIDTH, "height": max(row["y2"] for row in rows)}
+    size = {"width": _MAP_WIDTH + 2 * _MARGIN, "height": max(row["y2"] for row in rows)}
     return Figure("Themes and their topics", charts.theme_map() | size, rows)
 
 
@@ -142,7 +143,7 @@ def _topic_terms(scope: Scope, topic: int) -> Figure:
     view, terms = scope.view, scope.leading_terms[0][scope.relevance].row(topic)[0]
     labels = view.titles(terms) if view.corpus.is_log else word_labels(view.corpus).take(terms)
     totals = scope.term_sizes[terms]
-    counts = values_in(scope.term_shares, terms, topic) * totals
+    counts = scope.uses_in(topic, terms)
     rows = [
         {
             "label": label,

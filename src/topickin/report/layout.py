@@ -30,7 +30,7 @@ Tile = tuple[str, float, float, float, float]
 def map_tiles(scope: Scope, narrow: bool) -> list[Tile]:
     """The tiles of all themes and topics."""
     width, height = _SIZES[narrow]
-    height *= float(np.clip(len(scope.topics) / 120, 0.3, 1.3))
+    height *= float(np.clip(np.sqrt(len(scope.topics) / 120), 0.35, 1.3))
     placed = tiles([scope.shares[topics] for topics in scope.themes.values()], width, height)
     return [
         _tile(scope.keys[subject], box, width)
@@ -42,9 +42,9 @@ def map_tiles(scope: Scope, narrow: bool) -> list[Tile]:
 def theme_tiles(scope: Scope, theme: int, narrow: bool) -> list[Tile]:
     """The tiles of one theme's topics, across the whole page."""
     topics, (width, height) = scope.themes[theme], _SIZES[narrow]
-    height *= float(np.clip(len(topics) / 40, 0.2, 0.6))
-    areas = scope.shares[topics] * width * height / scope.shares[topics].sum()
-    boxes = _squarified(areas, Box(0, 0, width, height))
+    shares = scope.shares[topics] / scope.shares[topics].sum()
+    height *= float(np.clip(np.count_nonzero(shares > 0.01) / 32, 0.2, 0.6))
+    boxes = _squarified(shares * width * height, Box(0, 0, width, height))
     return [_tile(scope.keys[topic], box, width) for topic, box in zip(topics, boxes, strict=True)]
 
 

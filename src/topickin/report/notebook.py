@@ -21,7 +21,8 @@ def summary_html(view: View) -> str:
     for at, theme in enumerate(rows):
         width, colour = 80 * theme["share"] / rows[0]["share"], PALETTE[at % len(PALETTE)]
         bar = f'<span style="display:inline-block;width:{width:.0f}px;height:9px;background:{colour}"></span>'
-        name, share = f"<b>{escape(theme['name'])}</b>", f"{bar}&nbsp;{theme['share']:.1%}"
+        name = f"<b>{escape(theme['name'])}</b>"
+        share = f'<span style="white-space:nowrap">{bar} {theme["share"]:.1%}</span>'
         lines.append(_row("td", str(theme["theme"]), name, share, _largest_topics(view, theme["topics"])))
     return (
         # The classes keep MathJax from reading a name with dollar signs as a formula.

@@ -162,6 +162,10 @@ class Scope:
             items[theme] = np.array(list(dict.fromkeys(in_turn))[:_LEADING_ITEMS], np.uint32)
         return items
 
+    def uses_in(self, subject: int, terms: np.ndarray) -> np.ndarray:
+        """How much of the terms' `term_sizes` falls in a subject."""
+        return values_in(self.term_shares, terms, subject) * self.term_sizes[terms]
+
     def with_themes(self, by_topic: SparseRows) -> SparseRows:
         """Rows x subjects, from rows x topics."""
         by_theme = regrouped(by_topic, counted_themes(self.view), theme_count(self.view))

@@ -4,6 +4,7 @@ import { download, downloadCsv, element, quiet, svgElement } from "./dom.js";
 import { model } from "./model.js";
 
 const NARROW = 520;
+const FRAME = 20; // pixels around a saved picture
 const ERRORS_ONLY = 1;
 // A saved picture's links would lead nowhere, and XML allows no control characters.
 const LINKS_AND_CONTROLS = /<\/?a\b[^>]*>|[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g;
@@ -21,7 +22,9 @@ export function chart(kind, { title, note, controls, about }, content) {
   const canvas = element("div.chart", { role: "group", ariaLabel: fullTitle });
   const specification = () => specify(kind, content, canvas.clientWidth);
   const saveSvg = async () => {
-    const view = await embed({ ...specification(), title: fullTitle }, model.styles.light);
+    const { width, ...shown } = specification();
+    const framed = { ...shown, title: fullTitle, padding: FRAME, width: width + 2 * FRAME };
+    const view = await embed(framed, model.styles.light);
     download(`${fullTitle}.svg`, "image/svg+xml", (await view.toSVG()).replace(LINKS_AND_CONTROLS, ""));
     view.finalize();
   };

@@ -5,7 +5,17 @@ import { chart } from "./chart.js";
 import { capitalised, columns, counted, element, menu, percent, quiet, section, stepLinks } from "./dom.js";
 import { entries, itemEntry } from "./lists.js";
 import { heatChart } from "./matrices.js";
-import { groupAddress, itemNoun, items, model, shareRows, subjectOf, themes, topics } from "./model.js";
+import {
+  groupAddress,
+  itemNoun,
+  items,
+  model,
+  periodName,
+  shareRows,
+  subjectOf,
+  themes,
+  topics,
+} from "./model.js";
 import { labelOf, subjectFields } from "./names.js";
 
 const [MOST_COLUMNS, MOST_BARS, MOST_EXAMPLES] = [20, 12, 10];
@@ -69,7 +79,7 @@ function groupPage(shares, label) {
     "hgroup",
     {},
     element("div.head", {}, quiet(kind), shares.period && stepLinks(neighbours, ["Earlier", "Later"])),
-    element("h1", {}, label),
+    element("h1", {}, shares.period ? periodName(label) : label),
     quiet(counted(shares.documents[at], shares.noun)),
   );
   const about = `${kind} ${label}`;

@@ -92,5 +92,6 @@ function examplesOf(topic) {
   const examples = isNamed
     ? topic.items.map(([item]) => items[item])
     : topic.summary.map((term) => terms[term]);
-  return examples.map(({ label }) => label).filter((label) => !nameOf(topic).includes(label.slice(0, 12)));
+  const labels = new Set(examples.map(({ label }) => label));
+  return [...labels].filter((label) => !nameOf(topic).includes(label.slice(0, 12)));
 }

@@ -53,6 +53,7 @@ export const terms = isLog ? items : words;
 export const itemNoun = model.facts.model === "text" ? "document" : "item";
 export const sizeNoun = model.facts.model === "text" ? "word" : "user";
 
+export const periodName = (label) => (label && model.time.period === "decade" ? `${label}s` : label);
 export const groupAddress = (shares, group) =>
   address(shares === model.time ? { period: group } : { group, by: shares.column });
 

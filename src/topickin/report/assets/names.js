@@ -5,7 +5,7 @@ import { model, subjectOf } from "./model.js";
 
 const STORE = `topickin names ${model.digest}`;
 const saveButton = document.getElementById("save-names");
-const typed = new Map(storedNames().filter(([key, name]) => name !== subjectOf(key).name));
+const typed = new Map(storedNames().filter(([key, name]) => name !== subjectOf(key)?.name));
 
 function storedNames() {
   try {

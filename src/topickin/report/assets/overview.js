@@ -3,7 +3,7 @@
 import { counted, element, link, quiet } from "./dom.js";
 import { topicTable } from "./lists.js";
 import { topicMap } from "./map.js";
-import { isLog, itemNoun, model, themes, topics } from "./model.js";
+import { isLog, itemNoun, model, periodName, themes, topics } from "./model.js";
 
 export function overviewView(settings) {
   const size = `${counted(topics.length, "topic")} in ${counted(themes.length, "theme")}`;
@@ -22,7 +22,7 @@ export function overviewView(settings) {
 
 function sources(size) {
   const { users, items, words } = model.facts;
-  const times = model.facts.time ?? model.time?.labels;
+  const times = model.facts.time ?? model.time?.labels.map(periodName);
   const span = times && `${times[0]} to ${times.at(-1)}`;
   const facts = [
     size,

@@ -16,7 +16,18 @@ import {
 } from "./dom.js";
 import { entries, itemEntry, subjectEntry, subjectLink, topicTable } from "./lists.js";
 import { topicMap } from "./map.js";
-import { isLog, itemNoun, items, model, shareRows, subjectOf, terms, themes, topics } from "./model.js";
+import {
+  isLog,
+  itemNoun,
+  items,
+  model,
+  periodName,
+  shareRows,
+  subjectOf,
+  terms,
+  themes,
+  topics,
+} from "./model.js";
 import { nameBox, nameOf, subjectFields } from "./names.js";
 import { trendChart } from "./trends.js";
 
@@ -90,13 +101,16 @@ function subjectHeading(subject) {
       ["Rank", `${rank + 1} of ${whole(peers.length)}`],
       ["Coherence", standing(subject, "coherence")],
       ["Stability", standing(subject, "stability")],
-      [`Highest ${model.time?.period}`, model.time && surest(shareRows(model.time, subject), 1)[0]?.period],
+      [
+        `Highest ${model.time?.period}`,
+        model.time && periodName(surest(shareRows(model.time, subject), 1)[0]?.period),
+      ],
     ]),
   );
 }
 
 /** The leading words of one kind, or a log's items, with the slider that ranks them. */
-function termChart(subject, { stops, shares }, kind, settings, about) {
+function termChart(subject, { stops, counts }, kind, settings, about) {
   const { relevances, relevance } = model;
   const parameter = kind ? `relevance${kind + 1}` : "relevance";
   let stop = relevances.indexOf(Number(settings[parameter]));
@@ -121,13 +135,13 @@ function termChart(subject, { stops, shares }, kind, settings, about) {
   const figure = chart("bars", { title, note, controls, about }, () => {
     const rows = stops[stop].map((term) => {
       const { label, href, size, total = size } = terms[term];
-      const count = Math.round(shares[term] * total);
+      const count = Math.round(counts[term]);
       return {
         label,
         href,
         count,
         total,
-        value: shares[term] * total,
+        value: counts[term],
         note: `${count ? whole(count) : "<1"} of ${whole(total)}`,
         colour: subject.colour,
       };
@@ -173,10 +187,8 @@ function groupChart(subject, groups, about) {
     href: row.groupHref,
   }));
   const which =
-    rows.length < groups.total
-      ? `the ${rows.length} groups where it is highest, of ${groups.total}`
-      : "each group";
-  const note = `Its share of ${which}, with 95% intervals.`;
+    rows.length < groups.total ? `the highest ${rows.length} of ${whole(groups.total)} groups` : "each group";
+  const note = `Its share in ${which}, with 95% intervals.`;
   return (
     rows.length > 0 &&
     chart("intervals", { title: `Share by ${groups.column}`, note, about }, () => ({ rows }))
