@@ -119,9 +119,9 @@ def test_every_view_draws_within_a_phones_screen(page, reported, report_url, nam
 def test_the_table_sorts_and_back_returns_to_the_same_place(page, reported, report_url):
     model = reported["many topics"]
     page.goto(report_url(model))
-    page.get_by_role("button", name="Coherence").click()
+    page.click("#sort-coherence")
     expect(page.locator("td.coherence").first).to_have_text(f"{model.topic_summary()['coherence'].max():.2f}")
-    page.get_by_role("button", name="Show all").click()
+    page.click("button.more")
     page.locator("td.name a").nth(250).click()
     wait_for(page, "Topic ")
     page.go_back()

@@ -12,7 +12,7 @@ Spec = dict[str, Any]
 
 _PERCENT = ".2~p"
 _COLOUR = {"field": "colour", "scale": {"domain": list(range(len(PALETTE)))}, "legend": None}
-_LINK = {"href": {"field": "href"}}
+_LINK: Spec = {"href": {"field": "href"}}
 _ROW = {"field": "row", "type": "ordinal", "axis": None}
 _DATES = {
     "year": "%Y",

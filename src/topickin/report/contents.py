@@ -72,7 +72,7 @@ def _maps(scope: Scope, narrow: bool) -> dict[str, list[Tile]]:
 def _subject(catalogue: Catalogue, subject: int) -> dict[str, Any]:
     """What topics and themes have alike. Terms and items are given by their places in the catalogue."""
     scope, key = catalogue.scope, catalogue.scope.keys[subject]
-    lists = []
+    lists: list[dict[str, Any]] = []
     for kind in scope.leading_terms:
         stops = [rows.row(subject)[0] for rows in kind.values()]
         terms = np.unique(np.concatenate(stops))
