@@ -10,7 +10,7 @@ from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at, top_of_sum
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables
 
-_HALF_LIFE, _OLDEST = 0.04, 0.25
+_HALF_LIFE, _OLDEST = 0.06, 0.3
 _UNSEEN = 0.5  # added below a share, so that one recent row is no certainty
 
 

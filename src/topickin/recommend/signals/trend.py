@@ -7,12 +7,14 @@ import numpy as np
 from topickin.data.arrays import count_ids
 from topickin.data.interactions import Interactions
 from topickin.data.top_k import best
-from topickin.recommend.clock import decayed, row_ages
+from topickin.recommend.clock import decayed, no_newer_than_nth, row_ages
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, for_everyone
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables, TopicModel
 
 _HALF_LIVES = {"trend_short": 0.004, "trend_medium": 0.02, "trend_long": 0.1}
+_REGULARS_HALF_LIVES = {"regulars_short": 0.006, "regulars_medium": 0.03}
+_REGULAR_AFTER = 0.02  # the age of a user's first row by then
 _UNSEEN_ROWS = 0.3  # added to a recent count, so that a few rows are no trend
 _OLD_ROWS_WEIGHT = 0.01  # orders the items that nobody has taken lately
 _IDLE_AGES = np.array([0.5, 0.25, 0.1, 0.03, 0.01, 0.002, 0])
@@ -26,8 +28,11 @@ _CONTENDERS, _TOP = 1_000, 20
 
 
 class Trend(Signal):
-    """`forecast` has each item's share of recent rows, at the half-life that suits the log. `shares` has
-    the logs of those shares at fixed half-lives, and `idle_times` part idle users from active ones."""
+    """`forecast` has each item's share of recent rows, at the half-life that suits the log.
+
+    `shares` has the logs of such shares at fixed half-lives: of all rows, and of those of regular users, who
+    have the old favourites already. `idle_times` part idle users from active ones.
+    """
 
     name = "trend"
 
@@ -38,19 +43,16 @@ class Trend(Signal):
         times, log = log.times, log.first_rows  # one user's repeats make no trend
         ages, users = row_ages(log, options.min_users), count_ids(log.items, log.item_count)
 
-        def shares(half_life: float, unseen: float) -> np.ndarray:
-            counts = count_ids(log.items, log.item_count, decayed(ages, half_life))
-            return (counts + unseen) / counts.sum()
-
         half_life = _best_half_life(log, ages)
-        forecast = np.maximum(shares(half_life, 0), _BURST_WEIGHT * _sure_shares(log, ages))
+        forecast = np.maximum(_shares(log, ages, half_life, 0), _BURST_WEIGHT * _sure_shares(log, ages))
         forecast += _OLD_ROWS_WEIGHT * (users + 0.01) / len(ages)
+        shares = [_shares(log, ages, each, _UNSEEN_ROWS) for each in _HALF_LIVES.values()]
+        regulars = _regular_rows(log, options.min_users)
+        shares += [_shares(*regulars, each, _UNSEEN_ROWS) for each in _REGULARS_HALF_LIVES.values()]
         idle_ages = np.maximum(_IDLE_AGES, min(0.5, (options.min_users - 1) / len(times)))
         return {
             "forecast": (forecast / forecast.sum()).astype(np.float32),
-            "shares": np.log([shares(each, _UNSEEN_ROWS) for each in _HALF_LIVES.values()]).astype(
-                np.float32
-            ),
+            "shares": np.log(shares).astype(np.float32),
             "idle_times": np.quantile(times, 1 - idle_ages, method="lower"),
             "half_life": half_life,
         }
@@ -64,7 +66,8 @@ class Trend(Signal):
 
     def scores(self, histories: Histories, items: np.ndarray) -> Scores:
         forecast = self._forecast.take(items)
-        features = dict(zip(_HALF_LIVES, self.tables["shares"].take(items, axis=1), strict=True))
+        shares = self.tables["shares"].take(items, axis=1)
+        features = dict(zip(_HALF_LIVES | _REGULARS_HALF_LIVES, shares, strict=True))
         features |= {"trend": np.log(forecast + 1e-5), "activity": self.kinds(histories)[0][:, None]}
         return Scores(features, smooth=forecast)
 
@@ -82,8 +85,20 @@ class Trend(Signal):
         return edges.searchsorted(log.times[log.indptr[1:] - 1]), len(edges) + 1
 
 
+def _shares(log: Interactions, ages: np.ndarray, half_life: float, unseen: float) -> np.ndarray:
+    counts = count_ids(log.items, log.item_count, decayed(ages, half_life))
+    return (counts + unseen) / max(counts.sum(), 1)
+
+
+def _regular_rows(log: Interactions, min_users: int) -> tuple[Interactions, np.ndarray]:
+    """The rows that came well after their user's first, and their ages."""
+    is_regular = log.ages[log.indptr[:-1].repeat(log.sizes)] - log.ages > _REGULAR_AFTER
+    rows, ages = log.keep(is_regular), log.ages[is_regular]
+    return rows, ages if min_users == 1 else no_newer_than_nth(rows, ages, min_users)
+
+
 def _sure_shares(log: Interactions, ages: np.ndarray) -> np.ndarray:
-    """Shares of the latest rows, less what chance explains. So a hit shows even in a log that has had none."""
+    """Shares of the latest rows, less what chance explains. So a log's first hit shows too."""
     weights = decayed(ages, _BURST_HALF_LIFE)
     counts, variances = (count_ids(log.items, log.item_count, each) for each in (weights, weights**2))
     return (counts - _BURST_DEVIATIONS * np.sqrt(variances)) / counts.sum()
