@@ -10,6 +10,7 @@ from scipy.sparse import random_array
 import topickin
 from topickin.errors import UnknownIdError, UsageError
 from topickin.queries.search import snippets
+from topickin.similarity.neighbours import Neighbours
 from topickin.similarity.postings import Postings, Query
 from topickin.text.snippets import around
 
@@ -95,6 +96,15 @@ def test_an_unknown_word_falls_back_to_its_parts(model):
 def test_a_query_that_matches_nothing_gets_a_message(model, query):
     with pytest.raises(UnknownIdError, match="No item matches"):
         model.search(query)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_rare_word_is_followed_by_its_subject_in_a_model_of_any_size(model, monkeypatch, is_large):
+    monkeypatch.setattr(Neighbours, "is_large", is_large)
+    found = model.search("heater", n=120)
+    assert found["item"][0] == "who" and found["item"].is_unique().all()
+    assert found["item"][1:50].str.starts_with("war").all()
+    assert all(model.search("heater", n=n).equals(found.head(n)) for n in (1, 10))
 
 
 def test_a_longer_list_starts_with_a_shorter_one(model):

@@ -23,6 +23,7 @@ from topickin.queries.view import View, derived
 from topickin.recommend.rules import NO_RULES, Rules
 
 if TYPE_CHECKING:
+    from topickin.similarity.neighbours import Neighbours
     from topickin.similarity.word_index import WordIndex
     from topickin.text.snippets import Scanner
 
@@ -135,20 +136,31 @@ class _Search:
             if self._profile is not None:
                 items = self._with_nearest(items, self._feedback.topics, allowed)
             evidence = self._evidence(items)
-        head = self._best(evidence, min(n, _SURE_PLACES))
-        if n <= _SURE_PLACES or len(head.columns) < _SURE_PLACES:
-            return head
-        rest = np.ones(head.width, bool) if allowed is None else allowed.copy()
-        rest[head.columns] = False
-        tail = self._best(self._evidence(np.flatnonzero(rest)), n - _SURE_PLACES)
-        columns, scores = np.r_[head.columns, tail.columns], np.r_[head.values, tail.values]
-        return SparseRows(np.array([0, len(columns)]), columns, np.minimum.accumulate(scores), head.width)
+        sure = min(n, _SURE_PLACES)
+        ranked = self._best(evidence, sure)
+        if len(ranked.columns) < sure and self._profile is not None and (index := self._neighbours).is_large:
+            nearest = index.of_profile(self._feedback.topics, _BY_TOPICS, allowed)
+            ranked = self._extended(ranked, nearest.columns, sure)
+        if len(ranked.columns) == sure < n:
+            others = np.arange(ranked.width) if allowed is None else np.flatnonzero(allowed)
+            ranked = self._extended(ranked, others, n)
+        return ranked
 
     def snippets(self, items: np.ndarray) -> list[str]:
         from topickin.text.snippets import around
 
         words = [self._text.strip().lower(), *self._parsed.words]
         return [around(text, words, SNIPPET_LENGTH) for text in _texts(self._view, items)]
+
+    @property
+    def _neighbours(self) -> Neighbours:
+        return neighbour_index(self._view)
+
+    def _extended(self, head: SparseRows, items: np.ndarray, n: int) -> SparseRows:
+        """A list that goes on to `n` places with the best of `items`."""
+        tail = self._best(self._evidence(np.setdiff1d(items, head.columns)), n - len(head.columns))
+        columns, scores = np.r_[head.columns, tail.columns], np.r_[head.values, tail.values]
+        return SparseRows(np.array([0, len(columns)]), columns, np.minimum.accumulate(scores), head.width)
 
     def _scan(self) -> np.ndarray:
         """What the index cannot tell, for want of stop words and addresses, is sought in the stored texts."""
@@ -163,11 +175,10 @@ class _Search:
         return np.union1d(self._index.postings.best(self._parsed.query, _BY_WORDS, allowed), scanned)
 
     def _with_nearest(self, items: np.ndarray, profile: SparseRows, allowed: np.ndarray | None) -> np.ndarray:
-        """`items` and the nearest to `profile`, sorted. A large model that has enough looks no further."""
-        index = neighbour_index(self._view)
-        if index.is_large and len(items) >= _BY_WORDS:
+        """`items` and the nearest to `profile`, sorted. A large model looks for those only to fill a list."""
+        if self._neighbours.is_large:
             return items
-        return np.union1d(items, index.of_profile(profile, _BY_TOPICS, allowed).columns)
+        return np.union1d(items, self._neighbours.of_profile(profile, _BY_TOPICS, allowed).columns)
 
     def _word_scores(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """BM25, and which items hold every word."""
@@ -178,7 +189,7 @@ class _Search:
         return bm25 + is_full, is_full
 
     def _feedback_from(self, items: np.ndarray, profile: SparseRows) -> _Feedback:
-        profiles = neighbour_index(self._view).profiles
+        profiles = self._neighbours.profiles
         both = np.array([self._word_scores(items)[0], profiles.take(items).matvec(profile.dense()[0])])
         scores = _scaled(both, both).sum(axis=0)
         top = np.argsort(-scores, kind="stable")[:_FEEDBACK_ITEMS]
@@ -195,7 +206,7 @@ class _Search:
             assert view.trained.item_users is not None
             scores = [bm25, np.log1p(view.trained.item_users[items]) * (bm25 > 0)]
         else:
-            profiles = neighbour_index(view).profiles.take(items)
+            profiles = self._neighbours.profiles.take(items)
             scores = [bm25, *(profiles.matvec(p.dense()[0]) for p in (self._profile, self._feedback.topics))]
             scores.append(compared_texts(view).take(items).matvec(self._feedback.words))
 

@@ -57,7 +57,7 @@ def _topic_shares(view: View, bags: SparseRows, chain: int) -> np.ndarray:
     used, places = np.unique(bags.columns, return_inverse=True)
     words = SparseRows(bags.indptr, places.astype(np.uint32), row_shares(bags).values, len(used)).to_scipy()
     own = words @ row_shares(view.trained.chains[chain].word_counts.take(used)).dense()
-    return row_shares(edited_counts(view, chain, SparseRows.from_dense(inferred + own))).dense()
+    return edited_counts(view, chain, SparseRows.from_dense((inferred + own) / 2)).dense()
 
 
 def associations(view: View, texts: TextVectors) -> np.ndarray:

@@ -192,6 +192,8 @@ class WordIndex:
 
 def _own_names(names: IdMap, texts: IdMap | None) -> dict[int, str]:
     """The names by item. Where names are just the openings of the texts, only the exceptions."""
+    if names == texts:
+        return {}
     if texts is not None:
         pairs = zip(names.packed.split(b"\0"), texts.packed.split(b"\0"), strict=True)
         own = [item for item, (name, text) in enumerate(pairs) if not text.startswith(name)]
