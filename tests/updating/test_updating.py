@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from variants import saved_bytes, store, trained, variant
+from variants import saved_bytes, shares, store, trained, variant
 
 import topickin
 
@@ -94,6 +94,14 @@ def test_an_item_joins_a_collective_model_by_its_row_alone():
     updated = model.update(items=sequel)
     genre = apps.filter(category=apps["category"][0])["item_id"]
     assert set(updated.similar("sequel", 3)["item"]) <= set(genre)
+
+
+@pytest.mark.parametrize("sweeps", [None, 4])
+def test_an_item_with_no_users_gets_the_mixture_of_its_words(sweeps):
+    sequel = store()[2][:1].with_columns(item_id=pl.lit("sequel"))
+    updated = trained("collective").update(items=sequel, sweeps=sweeps)
+    inferred = updated.infer(sequel, format="text")
+    assert shares(updated.mixtures("sequel")) == pytest.approx(shares(inferred), abs=0.005)
 
 
 def test_a_new_tag_joins_as_it_would_in_training():

@@ -8,8 +8,9 @@ import numpy as np
 from topickin.data.arrays import count_ids, starts_of
 from topickin.data.corpus import Corpus, ItemTable, user_token_count
 from topickin.data.sparse_rows import SparseRows
-from topickin.data.subsets import keep_documents
+from topickin.data.subsets import keep_documents, keep_tokens
 from topickin.data.updating.merging import NEW
+from topickin.data.vocabulary import users_per_item
 from topickin.data.weighting import document_weights
 from topickin.lda import averaging
 from topickin.lda.posterior import Estimate
@@ -74,48 +75,81 @@ class Carrier:
         if chain.document_counts is None:
             return estimate
         sources, owners = self._document_sources, np.searchsorted(corpus.indptr, self.added, "right") - 1
-        if corpus.is_collective:
-            totals = document_weights(corpus, weights, None)
-            return replace(estimate, document_counts=counts(chain.document_counts, sources, owners, totals))
         touched = (sources < 0) | (corpus.lengths != self.old.lengths[sources])
         touched[owners] = True
-        tokens = touched.repeat(corpus.lengths)
-        (fresh,) = averaging.text_counts(
-            keep_documents(replace(corpus, items=ItemTable()), touched),
-            None if weights is None else weights[tokens],
-            [replace(estimate, assignments=assignments[tokens])],
-        )
-        return replace(estimate, document_counts=spliced(chain.document_counts, sources, touched, fresh))
+        if not corpus.is_collective:
+            folded = folded_in(corpus, weights, estimate, touched)
+            return replace(estimate, document_counts=spliced(chain.document_counts, sources, touched, folded))
+        documents = counts(chain.document_counts, sources, owners, document_weights(corpus, weights, None))
+        return self._refolded(replace(estimate, document_counts=documents), weights, touched)
 
-    def averaged(self, before: Estimate, after: Estimate, memory: float) -> Estimate:
-        """`with_memory` of `before`, but for the words that lost a token: a removed row leaves no trace."""
-        return with_memory(after, rows_at(before.word_counts, self._intact_word_sources), memory)
+    def averaged(
+        self, before: Estimate, after: Estimate, weights: np.ndarray | None, memory: float
+    ) -> Estimate:
+        """`after` with some `memory` of `before`. Words and items that lost a token have none of it."""
+        lost_words = self.old.words[self._lost].astype(int) - user_token_count(self.old)
+        past = rows_at(before.word_counts, _without(self._word_sources, lost_words))
+        after = replace(after, word_counts=with_memory(after.word_counts, past, memory))
+        if not self.new.is_collective:
+            return after
+        lost_items = np.searchsorted(self.old.indptr, self._lost, "right") - 1
+        past = rows_at(before.item_counts, _without(self._document_sources, lost_items))
+        after = replace(after, document_counts=with_memory(after.item_counts, past, memory))
+        return self._refolded(after, weights, np.ones(len(self.new.documents), bool))
+
+    def _refolded(self, chain: Estimate, weights: np.ndarray | None, among: np.ndarray) -> Estimate:
+        """Fold in those of some items that have no user: their few, heavy words are slow to change topic."""
+        items = among & (self._item_users == 0)
+        if not items.any():
+            return chain
+        folded = folded_in(self.new, weights, chain, items)
+        return replace(
+            chain, document_counts=spliced(chain.item_counts, np.arange(len(items)), items, folded)
+        )
+
+    @cached_property
+    def _item_users(self) -> np.ndarray:
+        return users_per_item(self.new)
+
+    @cached_property
+    def _lost(self) -> np.ndarray:
+        """The positions in `old` of the tokens that went."""
+        lost = np.ones(len(self.old.words), bool)
+        lost[np.delete(self.origins, self.added)] = False
+        return np.flatnonzero(lost)
 
     @cached_property
     def _word_sources(self) -> np.ndarray:
         return word_sources(self.old, self.new)
 
     @cached_property
-    def _intact_word_sources(self) -> np.ndarray:
-        lost = np.ones(len(self.old.words), bool)
-        lost[np.delete(self.origins, self.added)] = False
-        damaged = self.old.words[lost].astype(int) - user_token_count(self.old)
-        return np.where(np.isin(self._word_sources, damaged), -1, self._word_sources)
-
-    @cached_property
     def _document_sources(self) -> np.ndarray:
         return id_sources(self.old.documents, self.new.documents)
 
 
-def with_memory(chain: Estimate, past: SparseRows, memory: float) -> Estimate:
-    """The chain with up to the share `memory` of each word's counts from `past`. The totals stay.
+def folded_in(corpus: Corpus, weights: np.ndarray | None, chain: Estimate, chosen: np.ndarray) -> SparseRows:
+    """The topic counts of the `chosen` documents, from their words alone."""
+    assert chain.assignments is not None
+    bare = replace(corpus, items=ItemTable())
+    texts, tokens = keep_documents(bare, chosen), np.flatnonzero(chosen.repeat(corpus.lengths))
+    is_word = texts.words >= user_token_count(corpus)
+    texts, tokens = keep_tokens(texts, is_word), tokens[is_word]
+    chains = [replace(chain, assignments=chain.assignments[tokens])]
+    return averaging.text_counts(texts, None if weights is None else weights[tokens], chains)[0]
+
+
+def with_memory(counts: SparseRows, past: SparseRows, memory: float) -> SparseRows:
+    """The counts with up to the share `memory` of each row from `past`. The totals stay.
 
     The old mean counts are many more samples of nearly the same topics, so they take noise away.
     """
-    totals = chain.word_counts.row_sums()
+    totals = counts.row_sums()
     kept = memory * np.minimum(totals, past.row_sums())
-    counts = _added(_with_totals(chain.word_counts, totals - kept), _with_totals(past, kept))
-    return replace(chain, word_counts=counts)
+    return _added(_with_totals(counts, totals - kept), _with_totals(past, kept))
+
+
+def _without(sources: np.ndarray, gone: np.ndarray) -> np.ndarray:
+    return np.where(np.isin(sources, gone), -1, sources)
 
 
 def _with_totals(counts: SparseRows, totals: np.ndarray) -> SparseRows:

@@ -52,7 +52,8 @@ def train_like(
     )
 
     past = regrouped(rows_at(shown.word_counts, sources), new_of_old, topics)
-    model = replace(model, chains=(with_memory(model.chains[0], past, _MEMORY), *model.chains[1:]))
+    first = replace(model.chains[0], word_counts=with_memory(model.chains[0].word_counts, past, _MEMORY))
+    model = replace(model, chains=(first, *model.chains[1:]))
 
     similarities = topic_similarities(shown.word_counts, model.chains[0].word_counts, sources)
     changed = (new_of_old >= 0) & (similarities[np.arange(old.topics), new_of_old] < SAME_TOPIC)

@@ -5,20 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from topickin.data.arrays import pair_keys
-from topickin.data.corpus import Corpus, ItemTable, user_token_count, with_recipe
+from topickin.data.corpus import Corpus, user_token_count, with_recipe
 from topickin.data.id_map import IdMap
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_documents, keep_tokens, keep_words
 from topickin.data.updating.ordering import id_order, in_id_order
 from topickin.data.weighting import token_weights
 from topickin.errors import DataError, UsageError
-from topickin.lda.averaging import text_counts
 from topickin.lda.posterior import Estimate
 from topickin.notes import counted, note
 from topickin.progress import Monitor
 from topickin.storage.public import MIN_USERS, rare_items, rare_topics
 from topickin.storage.schema import Trained
-from topickin.training.carrying import spliced
+from topickin.training.carrying import folded_in, spliced
 from topickin.training.recommender import public_recommender
 from topickin.training.similarity import fit_similarity
 
@@ -86,17 +85,15 @@ def _censored_collective(model: Trained, rare: np.ndarray, min_users: int) -> Tr
     corpus, weights = model.corpus, token_weights(model.corpus, model.corpus.weighting)
     if rare.any():
         note(f"The public model has only the words of {_some(rare, min_users)}.")
-    is_user, of_rare = corpus.words < user_token_count(corpus), rare.repeat(corpus.lengths)
-    tokens, texts = ~(is_user & of_rare), keep_documents(replace(corpus, items=ItemTable()), rare)
-    text_weights = None if weights is None else weights[of_rare & ~is_user]
-    texts = keep_tokens(texts, ~is_user[of_rare])
+    is_user = corpus.words < user_token_count(corpus)
+    tokens = ~(is_user & rare.repeat(corpus.lengths))
 
     def censored(counts: SparseRows, number: int) -> SparseRows:
         chain = model.chains[number]
         assert chain.assignments is not None
         exposed = is_user & rare_topics(model, min_users, number)[chain.assignments]
         cells = pair_keys(corpus.token_documents()[exposed], chain.assignments[exposed])
-        (by_words,) = text_counts(texts, text_weights, [_with_tokens(chain, of_rare & ~is_user)])
+        by_words = folded_in(corpus, weights, chain, rare)
         return spliced(counts.keep(~np.isin(counts.keys(), cells)), np.arange(len(rare)), rare, by_words)
 
     public = replace(

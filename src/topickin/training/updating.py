@@ -137,8 +137,9 @@ def _sample_all(model: Trained, carrier: Carrier, trainer: Trainer, sweeps: int)
     memory = _MEMORY * (1 - sweeps / _SWEEPS_TO_FORGET)
     if memory <= 0 or not model.record.samples:
         return updated
+    weights = trainer.weights
     pairs = list(zip(model.chains, updated.chains, strict=True))
-    chains = run_all(lambda pair: carrier.averaged(*pair, memory), pairs, trainer.threads)
+    chains = run_all(lambda pair: carrier.averaged(*pair, weights, memory), pairs, trainer.threads)
     return replace(updated, chains=tuple(chains))
 
 

@@ -89,10 +89,12 @@ def overlay(old: ItemTable, new: ItemTable, places: np.ndarray, count: int) -> I
         merged = {name: combine(before.get(name), after.get(name)) for name in before | after}
         pl.DataFrame(merged).write_parquet(buffer)
         columns = buffer.getvalue()
-    texts = labels(old.texts, new.texts)
-    return ItemTable(
-        labels(old.names, new.names), labels(old.packages, new.packages), columns, texts and trimmed(texts)
-    )
+    texts = labels(old.texts, new.texts and trimmed(new.texts, count))
+    if (
+        texts and old.texts and count.bit_length() > len(old.texts).bit_length()
+    ):  # now and then, as it is slow
+        texts = trimmed(texts)
+    return ItemTable(labels(old.names, new.names), labels(old.packages, new.packages), columns, texts)
 
 
 def _columns(table: ItemTable) -> dict[str, pl.Series]:
