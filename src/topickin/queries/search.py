@@ -212,12 +212,11 @@ class _Search:
 
         table, wanted = view.corpus.items, " ".join(self._text.lower().split())
         is_literal, is_named = is_full & self._parsed.is_one_word, np.zeros(len(items), bool)
-        for column in filter(
-            None, (table.names, table.packages, not self._parsed.is_one_word and table.texts)
-        ):
+        texts = None if self._parsed.is_one_word else table.texts
+        for column in filter(None, (table.names, table.packages, texts)):
             strings = list(map(str.lower, column.take(items[is_full])))
             is_literal[is_full] |= np.array([wanted in string for string in strings], bool)
-            if column is not table.texts:
+            if column is not texts:
                 is_named[is_full] |= np.array([wanted == string for string in strings], bool)
         return _Evidence(items, np.array(scores), is_full, is_literal, is_named)
 

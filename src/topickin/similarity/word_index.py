@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topickin.data.arrays import count_ids, starts_after, starts_of
-from topickin.data.corpus import Corpus, ItemTable
+from topickin.data.corpus import Corpus, ItemTable, user_token_count
 from topickin.data.id_map import IdMap
 from topickin.similarity.postings import Postings, Query, saturated
 from topickin.text.chinese import HAN_RUN, MIXED_WORDS
@@ -59,7 +59,7 @@ class WordIndex:
         self._stem = all(settings.stem or settings.rules == 1 for settings in prose)
 
         sources = [] if corpus.is_log else [corpus, corpus.left_out]
-        texts = [self._text_field(source) for source in sources if source is not None]
+        texts = [_text_field(source, corpus) for source in sources if source is not None]
         names = self._name_fields(corpus.items)
         words, numbers = numbered(chain.from_iterable(field.words for field in texts + names))
         self._words = set(words)
@@ -162,16 +162,6 @@ class WordIndex:
         terms, numbers = numbered(terms_of(list(chain.from_iterable(lists)), self._stem))
         return terms, _counts(starts_of(np.array(list(map(len, lists)))), numbers, len(terms))
 
-    def _text_field(self, corpus: Corpus) -> _Field:
-        words: list[str] = []
-        for modality in corpus.modalities:
-            if modality.role == "users":
-                words += [""] * len(modality.vocabulary)
-            else:
-                words += modality.vocabulary if modality.text else map(normalise_phrase, modality.vocabulary)
-        is_word = corpus.words >= len(corpus.modalities[0].vocabulary) * corpus.is_collective
-        return _Field(words, starts_after(corpus.indptr, is_word), corpus.words[is_word])
-
     def _name_fields(self, items: ItemTable) -> list[_Field]:
         fields = []
         if items.names is not None:
@@ -188,6 +178,18 @@ class WordIndex:
         stream = self._tokenisers[0].tokenise(list(texts.values()))
         rows = np.array(list(texts), np.int64)[stream.rows]
         return _Field(stream.words, starts_of(count_ids(rows, items)), stream.numbers)
+
+
+def _text_field(source: Corpus, corpus: Corpus) -> _Field:
+    """The tokens of `source`, which is the corpus or its left-out words. Users are not indexed."""
+    words: list[str] = []
+    for own, modality in zip(source.modalities, corpus.modalities, strict=True):
+        if modality.role == "users":
+            words += [""] * len(own.vocabulary)
+        else:
+            words += own.vocabulary if modality.text else map(normalise_phrase, own.vocabulary)
+    is_word = source.words >= user_token_count(source)
+    return _Field(words, starts_after(source.indptr, is_word), source.words[is_word])
 
 
 def _own_names(names: IdMap, texts: IdMap | None) -> dict[int, str]:

@@ -133,6 +133,8 @@ class Tokeniser:
         """The words of a piece that may hold signs, and an empty word for each break."""
         if not piece or piece in self._listed:
             return [piece]
+        if piece[-1] == "." and piece[:-1].isalnum():  # most often, just the end of a sentence
+            return [piece[:-1], ""]
         if self._settings.rules == 1:
             return _ANY_SIGN.split(piece)
         return [match[1] or "" for match in _WORD_OR_SIGN.finditer(piece) if match[2] is None]
