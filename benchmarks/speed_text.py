@@ -54,7 +54,8 @@ def search(arguments: argparse.Namespace) -> Iterator[str]:
             with suppress(topickin.UnknownIdError):
                 rank(query)
             times.append(1e3 * (time.perf_counter() - began))
-        return f"| {name} | {' | '.join(f'{ms:,.2f} ms' for ms in (times[0], *np.percentile(times, [50, 90])))} |"
+        cells = (f"{ms:,.2f} ms" for ms in (times[0], *np.percentile(times, [50, 90])))
+        return f"| {name} | {' | '.join(cells)} |"
 
     yield f"| search in {len(texts):,} texts | first query | median | 90th percentile |"
     yield "| --- " * 4 + "|"

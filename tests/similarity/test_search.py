@@ -152,6 +152,14 @@ def test_names_are_found_in_a_log_and_users_are_not(apps):
         topickin.train(log, items=apps, text="description", **QUICK).search("alice")
 
 
+def test_a_few_tags_for_each_item_still_count_in_alike():
+    generator = np.random.default_rng(0)
+    log = pl.DataFrame({"user_id": generator.integers(60, size=900), "item_id": np.arange(900) % 150})
+    tags = ["|".join(generator.choice(list("abcdef"), 2, replace=False)) for _ in range(150)]
+    items = pl.DataFrame({"item_id": range(150), "genres": tags})
+    assert topickin.train(log, items=items, tags="genres", **QUICK).info()["text_weight"] == 0.3
+
+
 def test_words_that_came_already_cut_match_in_any_case():
     model = topickin.train([["mother", "teresa"], ["Tank", "gun"], ["doll"]], **QUICK)
     assert [model.search(text)["item"][0] for text in ("Mother Teresa!", "tank")] == list(

@@ -52,7 +52,7 @@ def vectors_of(view: View, bags: SparseRows) -> TextVectors:
 
 
 def _topic_shares(view: View, bags: SparseRows, chain: int) -> np.ndarray:
-    """Texts x topics: the mean of the inferred mixture, which may settle on one sense, and of the words' own."""
+    """Texts x topics: the mean of the words' own mixture and the inferred one, which picks one sense."""
     inferred = row_shares(SparseRows.from_dense(infer_counts(view, bags, chain, _LEAST_PRIOR))).dense()
     used, places = np.unique(bags.columns, return_inverse=True)
     words = SparseRows(bags.indptr, places.astype(np.uint32), row_shares(bags).values, len(used)).to_scipy()

@@ -64,8 +64,8 @@ def _suits_smoothing(model: Trained) -> bool:
 def _fit_text_weight(model: Trained, focus: list[np.ndarray]) -> float:
     """Hide some words of some documents, and take the highest weight that no other clearly beats.
 
-    A weight does well if its neighbours have the hidden words. That tells nothing where an item has only a few
-    tags, since the items that match the rest exactly are those without the hidden one.
+    A weight does well if its neighbours have the hidden words. That tells nothing where an item has only a
+    few tags, since the items that match the rest exactly are those without the hidden one.
     """
     corpus, generator = model.corpus, np.random.default_rng([model.options.seed, 5])
     chosen = generator.permutation(np.flatnonzero(_count_words(corpus) >= _LEAST_WORDS))[:_TEXT_POOL]
