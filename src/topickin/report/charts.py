@@ -110,7 +110,11 @@ def timeline(dated: bool, narrow: bool, compared: bool) -> Spec:
             "color": by_label if compared else _COLOUR,
         },
         layer=[
-            _layer({"type": "area", "fillOpacity": 0.14}, y=_number("low"), y2={"field": "high"}),
+            _layer(
+                {"type": "area", "fillOpacity": 0.09 if compared else 0.13},
+                y=_number("low"),
+                y2={"field": "high"},
+            ),
             _layer(line, y=_number("share", axis=_SHARE_AXIS)),
             _layer(
                 {"type": "circle", "size": 220, "opacity": 0},

@@ -24,6 +24,7 @@ export function chart(kind, { title, note, controls, about }, content) {
   const saveSvg = async () => {
     const { width, ...shown } = specification();
     const framed = { ...shown, title: fullTitle, padding: FRAME, width: width + 2 * FRAME };
+    if (framed.autosize === "none") framed.autosize = "pad"; // to make room for the title
     const view = await embed(framed, model.styles.light);
     download(`${fullTitle}.svg`, "image/svg+xml", (await view.toSVG()).replace(LINKS_AND_CONTROLS, ""));
     view.finalize();

@@ -80,11 +80,12 @@ function flowRows(word, { width, narrow }) {
   return { rows, height };
 }
 
-/** The labels of some items. Where two begin alike, and so may be cut alike, their ids come first. */
+/** The labels of some items. The id comes first where a name is cut short, or begins like another. */
 function distinctLabels(places) {
   const starts = places.map((place) => items[place].label.slice(0, ALIKE));
   const isShared = (start) => starts.indexOf(start) !== starts.lastIndexOf(start);
-  const labelAt = ({ id, name, label }, at) => (name && isShared(starts[at]) ? `${id} · ${name}` : label);
+  const labelAt = ({ id, name, label }, at) =>
+    name.endsWith("…") || (name && isShared(starts[at])) ? `${id} · ${name}` : label;
   return new Map(places.map((place, at) => [place, labelAt(items[place], at)]));
 }
 
