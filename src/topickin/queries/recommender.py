@@ -12,7 +12,7 @@ import numpy as np
 from topickin.data.interactions import Interactions, histories
 from topickin.data.sparse_rows import SparseRows
 from topickin.queries.view import View, derived
-from topickin.recommend.fitted import popular_shares
+from topickin.recommend.fitted import Task, popular_shares
 
 if TYPE_CHECKING:
     from topickin.recommend.recommender import Reasons, Recommender
@@ -31,7 +31,7 @@ def user_lists(
 
     `allowed` is a mask of items. `owned` has further items to leave out, even with `include_owned`.
     """
-    task = "repeats" if include_owned else "users"
+    task: Task = "repeats" if include_owned else "users"
     return recommender_of(view, blend).recommend(asked, n, task, allowed, owned)
 
 

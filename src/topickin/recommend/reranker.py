@@ -126,7 +126,7 @@ def _standardised(batches: list[Examples]) -> tuple[Examples, np.ndarray, np.nda
     count, moments = 0, np.zeros((2, len(names)))
     for batch in batches:
         filled = inputs_of(batch) * (batch.weights[:, None] > 0)
-        count += np.count_nonzero(batch.weights)
+        count += int(np.count_nonzero(batch.weights))
         moments += filled.sum(axis=(0, 2), dtype=float), np.square(filled, dtype=float).sum(axis=(0, 2))
     mean = moments[0] / count
     deviation = np.sqrt(np.maximum(moments[1] / count - mean**2, 0))

@@ -56,7 +56,7 @@ def collect_examples(
         return examples_of(candidates, hits / np.clip(wanted.sizes, 1, _TOP)[:, None].astype(np.float32))
 
     in_turns = [batch for turn in zip_longest(*map(batches_of, all_queries)) for batch in turn if batch]
-    jobs = [(*batch, allowed) for batch in in_turns for allowed in offers]
+    jobs = [(queries, some, allowed) for queries, some in in_turns for allowed in offers]
     examples: list[Examples] = []
     for first in range(
         0, min(len(jobs), _MOST_QUERIES_PER_LIST * lists // _QUERIES_AT_ONCE), _BATCHES_AT_ONCE

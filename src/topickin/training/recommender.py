@@ -32,8 +32,8 @@ from topickin.training.examples import collect_examples
 _SIGNAL_ROWS, _SIGNAL_ROWS_PER_ITEM = 3_000_000, 30
 _CUT_ROWS, _CUT_ROWS_PER_ITEM = (400_000, 3_000_000), 20
 _CUTS, _AMPLE_USERS = 3, 10_000
-_CUT_SWEEPS = 50
-_LISTS: dict[Task, int] = {"users": 6_000, "also": 3_000, "repeats": 4_000}
+_CUT_SWEEPS, _REPLAYING = 50, "Replaying the log"
+_LISTS: dict[Task, int] = {"users": 6_000, "also": 3_000, "repeats": 4_000}  # for each reranker to learn from
 _STALE_RERANKER, _STALE_SIGNAL = 0.2, 0.05  # changed rows, as a share of the log
 
 ExamplesByTask = dict[Task, list[Examples]]
@@ -116,7 +116,7 @@ class _Replay:
         split, chains = pilots.split, pilots.estimates(self.model.topics, "Holding out rows")
         queries = queries_of(Interactions.from_matrix(split.known), Interactions.from_matrix(split.hidden))
         return self._collect(
-            split.corpus, chains, [queries], {task: _LISTS[task] for task in ("users", "also")}
+            split.corpus, chains, [queries], {"users": _LISTS["users"], "also": _LISTS["also"]}
         )
 
     def _of_cut(self, corpus: Corpus, log: Interactions, cut: Cut, lists: dict[Task, int]) -> ExamplesByTask:
@@ -125,14 +125,7 @@ class _Replay:
             return {}
         weights, threads = token_weights(past, past.weighting), self.options.threads
         chains = short_chains(
-            past,
-            weights,
-            model.topics,
-            model.options,
-            threads,
-            self.monitor,
-            "Replaying the log",
-            _CUT_SWEEPS,
+            past, weights, model.topics, model.options, threads, self.monitor, _REPLAYING, _CUT_SWEEPS
         )
         return self._collect(past, chains, cut.queries, lists)
 

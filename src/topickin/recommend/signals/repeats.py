@@ -60,7 +60,10 @@ class Repeats(Signal):
         return Scores(features, smooth=share)
 
     def remarks(self, history: Histories, items: np.ndarray) -> Iterable[tuple[int, str, int]]:
-        return [(place, "taken before", -1) for place in np.flatnonzero(np.isin(items, history.log.items))]
+        return [
+            (place, "taken before", -1)
+            for place in np.flatnonzero(np.isin(items, history.log.items)).tolist()
+        ]
 
     def _shares(self, histories: Histories) -> SparseRows:
         """Each row's part of the retrieval score."""

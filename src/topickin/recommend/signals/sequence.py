@@ -104,7 +104,7 @@ class Sequence(Signal):
         )
         return [
             (place, "often follows {}", int(recent[shares[:, place].argmax()]))
-            for place in np.flatnonzero(is_often)
+            for place in np.flatnonzero(is_often).tolist()
         ]
 
 
@@ -112,6 +112,7 @@ def _windows(
     log: Interactions, users: np.ndarray, weights: np.ndarray, item_rows: SparseRows
 ) -> tuple[SparseRows, np.ndarray]:
     """For each item, an entry for every row near one of its own. Also whether it is later: 1, 0 or half."""
+    assert log.times is not None
     room = 2 * _WINDOW * len(item_rows.columns)
     ends, items = np.zeros(len(item_rows.columns) + 1, np.int64), np.empty(room, np.uint32)
     strengths, is_later = np.empty(room, np.float32), np.empty(room, np.float32)
@@ -140,7 +141,10 @@ def _fill_windows(
         row, user = np.int64(rows[number]), np.int64(users[rows[number]])
         for other in range(max(row - _WINDOW, indptr[user]), min(row + _WINDOW + 1, indptr[user + 1])):
             if other != row:
-                items[size], strengths[size] = log_items[other], weights[max(row, other)] / abs(other - row)
+                items[size], strengths[size] = (
+                    log_items[other],
+                    weights[other if other > row else row] / abs(other - row),
+                )
                 is_later[size] = 0.5 if times[other] == times[row] else 1.0 if other > row else 0.0
                 size += 1
         ends[number + 1] = size

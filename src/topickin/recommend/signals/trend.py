@@ -75,7 +75,7 @@ class Trend(Signal):
         """Of the leaders that are taken clearly more than they used to be."""
         leaders, users = self._leaders.columns[:_REMARKED], self.model.item_users
         rising = leaders[self._forecast[leaders] > _REMARKED_RISE * users[leaders] / users.sum()]
-        return [(place, "popular now", -1) for place in np.flatnonzero(np.isin(items, rising))]
+        return [(place, "popular now", -1) for place in np.flatnonzero(np.isin(items, rising)).tolist()]
 
     def kinds(self, histories: Histories) -> tuple[np.ndarray, int]:
         """How lately each user was active. Rows without dates, or after the log's last, are of just now."""
