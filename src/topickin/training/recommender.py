@@ -32,7 +32,7 @@ from topickin.training.examples import collect_examples
 _SIGNAL_ROWS, _SIGNAL_ROWS_PER_ITEM = 3_000_000, 30
 _CUT_ROWS, _CUT_ROWS_PER_ITEM = (400_000, 3_000_000), 20
 _CUTS, _AMPLE_USERS = 3, 10_000
-_CUT_SWEEPS, _REPLAYING = 50, "Replaying the log"
+_CUT_SWEEPS, _CUT_CHAINS = 50, 2
 _LISTS: dict[Task, int] = {"users": 6_000, "also": 3_000, "repeats": 4_000}  # for each reranker to learn from
 _STALE_RERANKER, _STALE_SIGNAL = 0.2, 0.05  # changed rows, as a share of the log
 
@@ -105,11 +105,12 @@ class _Replay:
         corpus = corpus if is_timed else replace(corpus, times=None)
         log = Interactions.of(corpus, pair_weights(corpus, corpus.weighting))
         if log.times is None:
-            cuts, tasks = [cut_at_random(log, generator)], tasks[2:]
+            cuts, tasks, chains = [cut_at_random(log, generator)], tasks[2:], _CUT_CHAINS
         else:  # with order alone every user is asked at each cut
             cuts = cuts_in_time(log, _CUTS if log.dated or len(log) < _AMPLE_USERS else 1, generator)
+            chains = _CUT_CHAINS * _CUTS // max(1, len(cuts))
         lists = {task: _LISTS[task] // max(1, len(cuts)) for task in tasks}
-        return jobs + [partial(self._of_cut, corpus, log, cut, lists) for cut in cuts]
+        return jobs + [partial(self._of_cut, corpus, log, cut, chains, lists) for cut in cuts]
 
     def _of_pilots(self, pilots: Pilots) -> ExamplesByTask:
         """The runs that chose the number of topics have held out pairs at random already."""
@@ -119,15 +120,18 @@ class _Replay:
             split.corpus, chains, [queries], {"users": _LISTS["users"], "also": _LISTS["also"]}
         )
 
-    def _of_cut(self, corpus: Corpus, log: Interactions, cut: Cut, lists: dict[Task, int]) -> ExamplesByTask:
+    def _of_cut(
+        self, corpus: Corpus, log: Interactions, cut: Cut, chains: int, lists: dict[Task, int]
+    ) -> ExamplesByTask:
         past, model = keep_tokens(corpus, ~log.token_mask(cut.later, corpus)), self.model
         if not len(past.words):
             return {}
         weights, threads = token_weights(past, past.weighting), self.options.threads
-        chains = short_chains(
-            past, weights, model.topics, model.options, threads, self.monitor, _REPLAYING, _CUT_SWEEPS
-        )
-        return self._collect(past, chains, cut.queries, lists)
+        estimates = short_chains(
+            past, weights, model.topics, model.options, threads, self.monitor, "Replaying the log",
+            _CUT_SWEEPS, min(chains, len(model.chains)),
+        )  # fmt: skip
+        return self._collect(past, estimates, cut.queries, lists)
 
     def _collect(
         self, corpus: Corpus, chains: tuple[Estimate, ...], queries: list[Queries], lists: dict[Task, int]

@@ -16,7 +16,7 @@ from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables
 
 _WINDOW = 10
 _HALF_LIFE = 0.15
-_UNSEEN = 2  # added below a share, so that one pair is no certainty
+_UNSEEN = 5  # added below a share, so that one pair is no certainty
 _FLOOR = np.float32(3e-4)
 _REMARKED_SHARE, _REMARKED_LIFT, _REMARKED_USERS = 0.01, 3, 2
 
