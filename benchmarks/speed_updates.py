@@ -22,9 +22,9 @@ def _split(rows: pl.DataFrame, work: Path) -> tuple[Path, Path]:
 
 def _update_seconds(model: Path, new: Path) -> float:
     """The second of two runs, since the first may compile."""
-    return [command("topickin", "update", model, new, "-o", model.with_name("next.tk"))[0] for _ in range(2)][
-        1
-    ]
+    call = "topickin", "update", model, new, "-o", model.with_name("next.tk")
+    command(*call)
+    return command(*call)[0]
 
 
 def update_of_log(bench: Bench, name: str) -> Rows:
@@ -40,7 +40,7 @@ def update_of_log(bench: Bench, name: str) -> Rows:
 def update_of_texts(bench: Bench) -> Rows:
     texts, model = write_texts(bench.work / "lines.tsv", 1_000_000, 6), bench.work / "before.tk"
     before, new = _split(pl.read_csv(texts, separator="\t"), bench.work)
-    command("topickin", "train", before, "--text", "text", "-k", 100, "--sweeps", 50, "-o", model)
+    command("topickin", "train", before, "--text", "text", "-k", 100, "--sweeps", 20, "-o", model)
     yield lone_row("`update` with 1% new rows, a million texts", duration(_update_seconds(model, new)), "4 s")
 
 
@@ -54,3 +54,5 @@ if __name__ == "__main__":
     with TemporaryDirectory() as work:
         for cells in updates(Bench(Path(sys.argv[1]), Path(work)), tuple(sys.argv[2:]) or (*LOGS, "texts")):
             print(f"| {' | '.join(cells)} |", flush=True)
+            if cells is HEADING:
+                print("| --- " * len(cells) + "|")
