@@ -124,7 +124,8 @@ def words_kept(rows: pl.DataFrame, seed: int, **reading: str) -> float:
     options = {"chains": 1, "blend": False, **reading}
     old = topickin.train(rows[: len(rows) * 4 // 5], seed=seed, **options)
     new = topickin.train(rows, like=old, seed=seed + 100, **options)
-    return len(old.topics(_TOP).join(new.topics(_TOP), ["topic", "word"])) / old.info()["topics"]
+    before, after = (model.topics(_TOP, kind=reading.get("text", "item")) for model in (old, new))
+    return len(before.join(after, ["topic", "word"])) / old.info()["topics"]
 
 
 def trials(
