@@ -1,4 +1,4 @@
-"""Eight-lane vectors and bare pointers for Numba kernels.
+"""Vectors of eight or sixteen lanes, and bare pointers for Numba kernels.
 
 The vectors are generic LLVM and every sum has a fixed order, so all CPUs agree bit for bit.
 Pointers skip the bounds and sign checks of arrays: callers size their buffers.
@@ -6,7 +6,7 @@ Pointers skip the bounds and sign checks of arrays: callers size their buffers.
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,27 +16,39 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
+WIDE_LANES = 16
+"""One AVX-512 register, or two of AVX2."""
 
 wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 """Any integer as int64. Numba makes a float of a signed and an unsigned 64-bit number."""
 
 _I32 = ir.IntType(32)
-_INTS, _FLOATS = ir.VectorType(_I32, LANES), ir.VectorType(ir.FloatType(), LANES)
+_F32 = ir.FloatType()
 
 
 class Lanes(types.Type):
-    def __init__(self, scalar: Any) -> None:
-        self.scalar = scalar
-        super().__init__(f"{scalar}x{LANES}")
+    def __init__(self, scalar: Any, count: int = LANES) -> None:
+        self.scalar, self.count = scalar, count
+        super().__init__(f"{scalar}x{count}")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _FLOATS if lanes.scalar == types.float32 else _INTS)
+        super().__init__(
+            manager, lanes, ir.VectorType(_F32 if lanes.scalar == types.float32 else _I32, lanes.count)
+        )
 
 
-ints, floats = Lanes(types.int32), Lanes(types.float32)
+floats, wide_floats = Lanes(types.float32), Lanes(types.float32, WIDE_LANES)
+
+
+def _like_last(*inputs: Lanes) -> Lanes:
+    return inputs[-1]
+
+
+def _as_ints(vector: Lanes, *_: Any) -> Lanes:
+    return Lanes(types.int32, vector.count)
 
 
 def _primitive(result: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -68,19 +80,19 @@ def _primitive(result: Any) -> Callable[[Callable[..., Any]], Any]:
     return define
 
 
-def _operator(symbol: Any, on_floats: Callable[..., Any], result: Lanes | None = None) -> None:
+def _operator(symbol: Any, emit: Callable[..., Any], result: Callable[..., Lanes] = _like_last) -> None:
     @type_callable(symbol)
     def declare(_: Any) -> Any:
-        return lambda a, b: (result or a) if isinstance(a, Lanes) and a == b else None
+        return lambda a, b: result(a) if isinstance(a, Lanes) and a == b else None
 
-    lower_builtin(symbol, Lanes, Lanes)(lambda _, builder, __, pair: on_floats(builder, *pair))
+    lower_builtin(symbol, Lanes, Lanes)(lambda _, builder, __, pair: emit(builder, *pair))
 
 
-_operator(operator.add, lambda b, x, y: b.fadd(x, y) if x.type == _FLOATS else b.add(x, y))
+_operator(operator.add, lambda b, x, y: b.fadd(x, y) if x.type.element == _F32 else b.add(x, y))
 _operator(operator.sub, ir.IRBuilder.fsub)
 _operator(operator.mul, ir.IRBuilder.fmul)
 _operator(operator.truediv, ir.IRBuilder.fdiv)
-_operator(operator.lt, lambda b, x, y: b.zext(b.fcmp_ordered("<", x, y), _INTS), ints)
+_operator(operator.lt, lambda b, x, y: b.zext(b.fcmp_ordered("<", x, y), _ints_like(x)), _as_ints)
 
 
 def _call(b: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -88,13 +100,29 @@ def _call(b: Any, name: str, result: Any, *arguments: Any) -> Any:
     return b.call(cgutils.get_or_insert_function(b.module, signature, name), arguments)
 
 
-def _splat(b: Any, scalar: Any) -> Any:
-    first = b.insert_element(ir.VectorType(scalar.type, LANES)(None), scalar, _I32(0))
-    return b.shuffle_vector(first, first, _INTS([0] * LANES))
+def _ints(values: Iterable[int]) -> Any:
+    values = list(values)
+    return ir.VectorType(_I32, len(values))(values)
 
 
-def _vector_at(b: Any, pointer: Any, index: Any) -> Any:
-    return b.bitcast(b.gep(pointer, [index]), ir.VectorType(pointer.type.pointee, LANES).as_pointer())
+def _ints_like(vector: Any) -> Any:
+    return ir.VectorType(_I32, vector.type.count)
+
+
+def _splat(b: Any, scalar: Any, count: int) -> Any:
+    first = b.insert_element(ir.VectorType(scalar.type, count)(None), scalar, _I32(0))
+    return b.shuffle_vector(first, first, _ints([0] * count))
+
+
+def _vector_at(b: Any, pointer: Any, index: Any, count: int) -> Any:
+    return b.bitcast(b.gep(pointer, [index]), ir.VectorType(pointer.type.pointee, count).as_pointer())
+
+
+def _load(b: Any, source: Any, index: Any, count: int) -> Any:
+    value = b.load(_vector_at(b, source, index, count), align=2)
+    if value.type.element == ir.IntType(16):
+        value = b.zext(value, _ints_like(value))
+    return value if value.type.element == _F32 else b.sitofp(value, ir.VectorType(_F32, count))
 
 
 @_primitive(lambda source, _: types.CPointer(source.dtype))
@@ -109,10 +137,18 @@ def stack(_: Any, like: Any, size: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, __: Any) -> Any:
         room = cgutils.alloca_once(builder, ir.ArrayType(context.get_data_type(like), size.literal_value))
-        room.align = 4 * LANES
+        room.align = 4 * WIDE_LANES
         return builder.gep(room, [_I32(0), _I32(0)])
 
     return types.CPointer(like)(like, size), generate
+
+
+@intrinsic
+def item_size(_: Any, array: Any) -> Any:
+    """The bytes of an array's element, as a constant."""
+    return types.int64(array), lambda context, *_: context.get_constant(
+        types.int64, array.dtype.bitwidth // 8
+    )
 
 
 @_primitive(types.void)
@@ -123,20 +159,27 @@ def prefetch(b: Any, source: Any, index: Any) -> None:
 
 @_primitive(floats)
 def load(b: Any, source: Any, index: Any) -> Any:
-    """Eight float32 or int32 values from `source[index]` on, as floats."""
-    value = b.load(_vector_at(b, source, index), align=4)
-    return value if value.type == _FLOATS else b.sitofp(value, _FLOATS)
+    """Eight float32, int32 or uint16 values from `source[index]` on, as floats."""
+    return _load(b, source, index, LANES)
+
+
+@_primitive(wide_floats)
+def load_wide(b: Any, source: Any, index: Any) -> Any:
+    """Sixteen such values."""
+    return _load(b, source, index, WIDE_LANES)
 
 
 @_primitive(types.void)
 def store(b: Any, target: Any, index: Any, value: Any) -> None:
-    b.store(value, _vector_at(b, target, index), align=4)
+    """Write a vector from `target[index]` on. Integers are cut to the target's size."""
+    address = _vector_at(b, target, index, value.type.count)
+    b.store(value if value.type == address.type.pointee else b.trunc(value, address.type.pointee), address, 2)
 
 
 @_primitive(floats)
 def gather(b: Any, source: Any, indices: Any, index: Any) -> Any:
     """`source[indices[index + lane]]` in each lane, for unsigned indices."""
-    value = _FLOATS(None)
+    value = ir.VectorType(_F32, LANES)(None)
     for lane in range(LANES):
         position = b.load(b.gep(indices, [b.add(index, index.type(lane))]))
         value = b.insert_element(value, b.load(b.gep(source, [b.zext(position, index.type)])), _I32(lane))
@@ -145,30 +188,37 @@ def gather(b: Any, source: Any, indices: Any, index: Any) -> Any:
 
 @_primitive(Lanes)
 def splat(b: Any, scalar: Any) -> Any:
-    """A float32 or int32 in every lane."""
-    return _splat(b, scalar)
+    """A float32 or int32 in each of eight lanes."""
+    return _splat(b, scalar, LANES)
 
 
-@_primitive(floats)
+@_primitive(lambda scalar: Lanes(scalar, WIDE_LANES))
+def splat_wide(b: Any, scalar: Any) -> Any:
+    """The same in sixteen lanes."""
+    return _splat(b, scalar, WIDE_LANES)
+
+
+@_primitive(_like_last)
 def multiply_add(b: Any, x: Any, y: Any, z: Any) -> Any:
     """`x * y + z`, rounded once."""
-    return _call(b, f"llvm.fma.v{LANES}f32", _FLOATS, x, y, z)
+    return _call(b, f"llvm.fma.v{x.type.count}f32", x.type, x, y, z)
 
 
-@_primitive(floats)
+@_primitive(_like_last)
 def largest(b: Any, x: Any, y: Any) -> Any:
     return b.select(b.fcmp_ordered(">", x, y), x, y)
 
 
-@_primitive(ints)
+@_primitive(_as_ints)
 def below(b: Any, x: Any, y: Any) -> Any:
     """`x < y` where `x` is not negative. Their bits are compared as integers, which takes less time."""
-    return b.zext(b.icmp_signed("<", b.bitcast(x, _INTS), b.bitcast(y, _INTS)), _INTS)
+    ints = _ints_like(x)
+    return b.zext(b.icmp_signed("<", b.bitcast(x, ints), b.bitcast(y, ints)), ints)
 
 
-@_primitive(floats)
+@_primitive(_like_last)
 def where(b: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
-    return b.select(b.icmp_signed("!=", condition, _INTS(None)), chosen, otherwise)
+    return b.select(b.icmp_signed("!=", condition, condition.type(None)), chosen, otherwise)
 
 
 @_primitive(lambda vector, _: vector.scalar)
@@ -178,53 +228,80 @@ def lane(b: Any, vector: Any, index: Any) -> Any:
 
 @_primitive(types.int64)
 def count_true(b: Any, condition: Any) -> Any:
-    bits = b.bitcast(b.icmp_signed("!=", condition, _INTS(None)), ir.IntType(LANES))
+    bits = b.bitcast(b.icmp_signed("!=", condition, condition.type(None)), ir.IntType(condition.type.count))
     return b.ctpop(b.zext(bits, ir.IntType(64)))
 
 
 @_primitive(floats)
 def running_sums(b: Any, vector: Any) -> Any:
-    """Each lane plus the lanes before it."""
+    """Each of eight lanes plus the lanes before it."""
     zero = LANES
     for sources in (
         [zero, 0, zero, 2, zero, 4, zero, 6],
         [zero, zero, 1, 1, zero, zero, 5, 5],
         [zero] * 4 + [3] * 4,
     ):
-        vector = b.fadd(vector, b.shuffle_vector(vector, _FLOATS(None), _INTS(sources)))
+        vector = b.fadd(vector, b.shuffle_vector(vector, vector.type(None), _ints(sources)))
     return vector
 
 
 @_primitive(types.float32)
 def total(b: Any, vector: Any) -> Any:
-    for distance in (4, 2, 1):
-        vector = b.fadd(vector, b.shuffle_vector(vector, vector, _INTS([i ^ distance for i in range(LANES)])))
+    count = distance = vector.type.count
+    while distance := distance // 2:
+        vector = b.fadd(vector, b.shuffle_vector(vector, vector, _ints(i ^ distance for i in range(count))))
     return b.extract_element(vector, _I32(0))
 
 
-@_primitive(types.UniTuple(floats, LANES))
-def transposed(b: Any, top: Any, bottom: Any) -> Any:
-    """The columns of 8 x 8 floats, of which four rows lie at `top` and four at `bottom`."""
-    rows = [b.load(_vector_at(b, half, _I32(i * LANES)), align=4) for half in (top, bottom) for i in range(4)]
-    for bit in (1, 2, 4):
-        low = _INTS([LANES + (i ^ bit) if i & bit else i for i in range(LANES)])
-        high = _INTS([LANES + i if i & bit else i ^ bit for i in range(LANES)])
+@_primitive(types.Tuple([_as_ints(wide_floats), wide_floats]))
+def draw_lanes(b: Any, masses: Any, uniform: Any) -> Any:
+    """From each row of 16 x 16 masses, draw a lane. Return the lanes, and how far into them the draws fell.
+
+    The rows are transposed, so that all sixteen draws go down a binary tree of sums together.
+    """
+    size = WIDE_LANES
+    rows = [_load(b, masses, _I32(i * size), size) for i in range(size)]
+    for bit in (8, 4, 2, 1):
+        low = _ints(size + (i ^ bit) if i & bit else i for i in range(size))
+        high = _ints(size + i if i & bit else i ^ bit for i in range(size))
         rows = [
-            b.shuffle_vector(rows[i & ~bit], rows[i | bit], high if i & bit else low) for i in range(LANES)
+            b.shuffle_vector(rows[i & ~bit], rows[i | bit], high if i & bit else low) for i in range(size)
         ]
-    return cgutils.pack_array(b, rows)
+    levels = [rows]
+    while len(nodes := levels[0]) > 1:
+        levels.insert(0, list(map(b.fadd, nodes[::2], nodes[1::2])))
+
+    remainder, chosen, turns = b.fmul(uniform, levels[0][0]), _ints([0] * size), []
+    for depth, nodes in enumerate(levels[1:], 1):
+        lefts = nodes[::2]
+        for turn in reversed(turns):
+            lefts = [b.select(turn, right, left) for left, right in zip(lefts[::2], lefts[1::2], strict=True)]
+        turns.append(right := b.fcmp_ordered("<", lefts[0], remainder))
+        remainder = b.select(right, b.fsub(remainder, lefts[0]), remainder)
+        chosen = b.select(right, b.or_(chosen, _ints([size >> depth] * size)), chosen)
+    return cgutils.make_anonymous_struct(b, [chosen, remainder])
+
+
+def _uniforms(b: Any, key: Any, counter: Any, count: int) -> Any:
+    x = b.add(_splat(b, b.trunc(counter, _I32), count), _ints(range(count)))
+    for half, multipliers in ((key, (0x21F0AAAD, 0x735A2D97)), (b.lshr(key, key.type(32)), (0x7FEB352D,))):
+        x = b.xor(x, _splat(b, b.trunc(half, _I32), count))
+        for multiplier in multipliers:
+            x = b.mul(b.xor(x, b.lshr(x, _ints([16] * count))), _ints([multiplier] * count))
+    odd, result = b.or_(b.lshr(x, _ints([8] * count)), _ints([1] * count)), ir.VectorType(_F32, count)
+    return b.fmul(b.sitofp(odd, result), result([2.0**-24] * count))
 
 
 @_primitive(floats)
 def uniforms(b: Any, key: Any, counter: Any) -> Any:
     """Eight numbers inside (0, 1) that depend only on a 64-bit key and on `counter + lane`."""
-    x = b.add(_splat(b, b.trunc(counter, _I32)), _INTS(list(range(LANES))))
-    for half, multipliers in ((key, (0x21F0AAAD, 0x735A2D97)), (b.lshr(key, key.type(32)), (0x7FEB352D,))):
-        x = b.xor(x, _splat(b, b.trunc(half, _I32)))
-        for multiplier in multipliers:
-            x = b.mul(b.xor(x, b.lshr(x, _INTS([16] * LANES))), _INTS([multiplier] * LANES))
-    odd = b.or_(b.lshr(x, _INTS([8] * LANES)), _INTS([1] * LANES))
-    return b.fmul(b.sitofp(odd, _FLOATS), _FLOATS([2.0**-24] * LANES))
+    return _uniforms(b, key, counter, LANES)
+
+
+@_primitive(wide_floats)
+def uniforms_wide(b: Any, key: Any, counter: Any) -> Any:
+    """Sixteen such numbers."""
+    return _uniforms(b, key, counter, WIDE_LANES)
 
 
 def padded(count: Any, multiple: int = LANES) -> Any:

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 import numpy as np
 
 from topickin.lda.gibbs.counting import tally
-from topickin.lda.gibbs.dense import MAX_BATCH, WEIGHED_AT_ONCE, sample_dense
+from topickin.lda.gibbs.dense import MAX_BATCH, sample_dense
 from topickin.lda.gibbs.grid import Block, Grid, Shard, in_units
 from topickin.lda.gibbs.sparse import MAX_SPARSE_BATCH, list_topics, sample_sparse
 from topickin.lda.inference import pad_topics
 from topickin.lda.posterior import Priors
 from topickin.lda.topics_over_time import densities
-from topickin.simd import LANES, aligned_zeros, padded
+from topickin.simd import WIDE_LANES, aligned_zeros, padded
 
-_WIDEST_UNROLLED, _TOKENS_TO_UNROLL = 64, 350_000  # above a pilot's tokens: each width is compiled anew
+_TOKENS_TO_UNROLL = 350_000  # above a pilot's tokens: each width is compiled anew
 
 
 class Chain:
@@ -26,7 +26,7 @@ class Chain:
 
     def __init__(self, grid: Grid, shards: dict[int, Shard], assignments: dict[int, np.ndarray]) -> None:
         self.grid, self.assignments = grid, assignments
-        self.table = aligned_zeros((len(grid.column_ids), grid.plan.width), np.int32)
+        self.table = aligned_zeros((len(grid.column_ids), grid.plan.width), grid.column_type)
         self.totals = np.zeros((grid.modalities, grid.plan.width), np.int32)
         for group, shard in shards.items():
             tally(shard.columns, assignments[group], shard.weights, self.table)
@@ -36,10 +36,14 @@ class Chain:
         self._has_seeds = False
 
     def set_priors(self, priors: Priors, temper: float) -> None:
-        """Keep the priors as the kernels take them: in integer count units, and zero in the padding."""
+        """Keep the priors as the kernels take them: for each modality, the rows' and the columns'.
+
+        They are in integer count units, and zero in the padding.
+        """
         grid, width = self.grid, self.grid.plan.width
-        self.alpha = pad_topics(priors.alpha * grid.unit, width)
-        self.betas = (priors.beta * grid.unit).tolist()
+        alpha = pad_topics(priors.alpha * grid.unit, width)
+        betas = (pad_topics(np.full(grid.plan.topics, beta * grid.unit), width) for beta in priors.beta)
+        self.priors = [(alpha, beta) if grid.plan.rows_are_documents else (beta, alpha) for beta in betas]
         self.beta_sums = (priors.beta * grid.unit * np.diff(grid.modality_starts)).tolist()
         shapes = priors.time_shapes
         density = np.ones((1, grid.plan.topics)) if shapes is None else densities(shapes, temper)
@@ -97,14 +101,14 @@ class _DenseShard:
     def __init__(self, chain: Chain, shard: Shard, assignments: np.ndarray) -> None:
         width, sizes = chain.grid.plan.width, _long_row_sizes(chain.grid, shard)
         self.shard, self._assignments = shard, assignments
-        self._long_rows = aligned_zeros((len(sizes), width), np.int32)
+        self._long_rows = aligned_zeros((len(sizes), width), chain.grid.row_type)
         tally(
             np.arange(len(sizes), dtype=np.uint32).repeat(sizes), assignments, shard.weights, self._long_rows
         )
-        self._tile = aligned_zeros((MAX_BATCH * width,), np.int32)
-        self._scratch = aligned_zeros(((WEIGHED_AT_ONCE + 2) * width,), np.float32)
-        unrolls = width <= _WIDEST_UNROLLED and len(assignments) * chain.grid.plan.grid >= _TOKENS_TO_UNROLL
-        self._vectors = (0,) * (width // LANES) if unrolls else None
+        self._tile = aligned_zeros((MAX_BATCH * width,), chain.grid.row_type)
+        self._scratch = aligned_zeros(((MAX_BATCH + 2) * width,), np.float32)
+        unrolls = len(assignments) * chain.grid.plan.grid >= _TOKENS_TO_UNROLL
+        self._vectors = (0,) * (width // WIDE_LANES) if unrolls else None
 
     def begin_sweep(self) -> None:
         """The counts of long rows are always current."""
@@ -116,8 +120,8 @@ class _DenseShard:
             block.visit_rows, block.visit_starts, block.visit_sizes, block.columns,
             shard.row_starts, shard.weights, shard.time_bins,
             self._assignments, self._long_rows, chain.table, totals,
-            chain.alpha, chain.betas[modality], chain.beta_sums[modality], chain.time_density,
-            plan.rows_are_documents, plan.topics, self._vectors, plan.batch, key, self._tile, self._scratch,
+            *chain.priors[modality], chain.beta_sums[modality], chain.time_density,
+            plan.topics, self._vectors, plan.batch, key, self._tile, self._scratch,
         )  # fmt: skip
 
 
@@ -145,12 +149,10 @@ class _SparseShard:
 
     def sample(self, chain: Chain, block: Block, modality: int, totals: np.ndarray, key: int) -> None:
         shard, plan = self.shard, chain.grid.plan
-        priors = chain.alpha, pad_topics(np.full(plan.topics, chain.betas[modality]), plan.width)
-        row_prior, column_prior = priors if plan.rows_are_documents else priors[::-1]
         sample_sparse(
             block.visit_rows, block.visit_starts, block.columns,
             shard.row_starts, shard.weights, shard.time_bins,
             self._assignments, *self._lists, chain.table, totals,
-            row_prior, column_prior, chain.beta_sums[modality], chain.time_density, plan.topics,
+            *chain.priors[modality], chain.beta_sums[modality], chain.time_density, plan.topics,
             min(plan.batch, MAX_SPARSE_BATCH), key, self._scratch,
         )  # fmt: skip

@@ -1,7 +1,8 @@
 """The dense kernel: weigh every topic for a batch of tokens, then draw them all without a branch.
 
 A token's weight for topic k is `(n_dk + alpha_k) * (n_wk + beta) / (n_k + V * beta)`, times the topic's
-density at the token's time where there is one.
+density at the token's time where there is one. Topic k lies in lane `k % 16` of vector `k // 16`. A draw
+first chooses a lane by its total, and then a vector by that lane's running sums.
 """
 
 from typing import Any
@@ -10,26 +11,27 @@ import numpy as np
 
 from topickin.compiling import inlined, kernel
 from topickin.simd import (
-    LANES,
+    WIDE_LANES,
     at,
     below,
-    load,
+    draw_lanes,
+    item_size,
+    load_wide,
     multiply_add,
     prefetch,
-    splat,
+    splat_wide,
     stack,
     store,
-    transposed,
-    uniforms,
+    uniforms_wide,
     where,
     wide,
 )
 
 MAX_BATCH = 32
-WEIGHED_AT_ONCE = 16  # so that their running sums stay in the first cache
-_DEPTHS = MAX_BATCH * LANES
-_PER_CACHE_LINE = 16
+_BATCH_OF_VECTORS = MAX_BATCH * WIDE_LANES
 _TOGETHER = 4  # tokens weighed in one pass: they share loads and hide each other's latency
+_WIDEST_IN_ONE_PART = 128  # the running sums of a wider batch would not fit in the first cache
+_CACHE_LINE = 64
 
 
 @kernel
@@ -45,11 +47,10 @@ def sample_dense(
     long_rows: np.ndarray,
     table: np.ndarray,
     totals: np.ndarray,
-    alpha: np.ndarray,
-    beta: float,
+    row_prior: np.ndarray,
+    column_prior: np.ndarray,
     beta_sum: float,
     time_density: np.ndarray,
-    rows_are_documents: bool,
     topics: int,
     vectors: tuple[int, ...] | None,
     batch: int,
@@ -62,75 +63,86 @@ def sample_dense(
     `vectors` has an element for each vector of topics. Its length is part of its type, so the kernel is
     compiled for that width, with its loops unrolled.
     """
-    width = len(alpha) if vectors is None else LANES * len(vectors)
+    width = len(row_prior) if vectors is None else WIDE_LANES * len(vectors)
+    part = MAX_BATCH if width <= _WIDEST_IN_ONE_PART else WIDE_LANES
     z, column_of, sizes = at(assignments, 0), at(columns, 0), at(visit_sizes, 0)
-    rows, firsts, starts = at(visit_rows, 0), at(visit_starts, 0), at(row_starts, 0)
-    inverse, smoothed, buffer = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
-    total_of = at(totals, 0)
-    row_counts, column_counts = stack(total_of, MAX_BATCH), stack(total_of, MAX_BATCH)
+    rows, starts, total_of = at(visit_rows, 0), at(row_starts, 0), at(totals, 0)
+    inverse, smoothed, sums = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
+    row_counts, column_counts = stack(at(tile, 0), MAX_BATCH), stack(at(table, 0), MAX_BATCH)
     densities = stack(inverse, MAX_BATCH)
-    lanes, depths = stack(np.int32(0), MAX_BATCH), stack(np.int32(0), _DEPTHS)
+    lanes, depths = stack(np.int32(0), MAX_BATCH), stack(np.int32(0), _BATCH_OF_VECTORS)
     remainders = stack(np.float32(0), MAX_BATCH)
     for slot in range(MAX_BATCH):  # idle slots of a vector are weighed too, and must point somewhere
-        row_counts[slot], column_counts[slot], densities[slot] = total_of, total_of, inverse
-    docs, words = (row_counts, column_counts) if rows_are_documents else (column_counts, row_counts)
+        row_counts[slot], column_counts[slot], densities[slot] = at(tile, 0), at(table, 0), inverse
+    counts_of_slots = row_counts, column_counts, densities
+    factors = inverse, smoothed, at(column_prior, 0)
 
-    visits, done = len(visit_rows), 0
+    visits, done, next_division = len(visit_rows), 0, 0
     for first in range(0, visits, batch):
-        size = min(batch, visits - first)
-        for k in range(0, size * width, LANES):
-            store(tile, k, splat(np.int32(0)))
+        size, firsts = min(batch, visits - first), at(visit_starts, first)
         for slot in range(size):
-            ahead = min(first + size + slot, visits - 1)
-            prefetch(starts, wide(rows[ahead]))
+            ahead = min(size + slot, visits - 1 - first)
+            prefetch(starts, wide(rows[first + ahead]))
             prefetch(z, wide(firsts[ahead]))
             row = wide(rows[first + slot])
             if row < len(long_rows):
-                counts = row_counts[slot] = at(long_rows, row * width)
-                _prefetch_counts(counts)
+                row_counts[slot] = at(long_rows, row * width)
+                _prefetch_row(long_rows, row * width, width)
             else:
                 counts = row_counts[slot] = at(tile, slot * width)
+                for k in range(0, width, WIDE_LANES):
+                    store(counts, k, splat_wide(np.int32(0)))
                 for token in range(wide(starts[row]), wide(starts[row + 1])):
                     counts[z[token]] += 1 if weights is None else at(weights, token)[0]
 
         for turn in range(wide(sizes[first])):
             while sizes[first + size - 1] <= turn:  # visits come longest first
                 size -= 1
+            if turn % WIDE_LANES == 1:  # the processor cannot follow so many rows by itself
+                for slot in range(size):
+                    prefetch(z, wide(firsts[slot]) + turn + _CACHE_LINE // 2)
             for slot in range(size):
-                token = firsts[first + slot] + turn
-                counts = column_counts[slot] = at(table, column_of[done + slot] * width)
-                _prefetch_counts(counts)
+                token, column = wide(firsts[slot]) + turn, column_of[done + slot] * width
+                column_counts[slot] = at(table, column)
+                _prefetch_row(table, column, width)
                 if time_bins is not None:
                     densities[slot] = at(time_density, at(time_bins, token)[0] * width)
                 weight = 1 if weights is None else at(weights, token)[0]
-                _move(row_counts[slot], counts, total_of, z[token], -weight)
+                _move(row_counts[slot], at(table, column), total_of, z[token], -weight)
 
-            for k in range(0, width, LANES):
-                share = splat(np.float32(1)) / (load(totals, k) + splat(np.float32(beta_sum)))
-                store(inverse, k, share)
-                store(smoothed, k, share * load(alpha, k))
-            for part in range(0, size, WEIGHED_AT_ONCE):
-                sums, end = at(buffer, -part * width), min(size, part + WEIGHED_AT_ONCE)
-                for slot in range(part, end, _TOGETHER):
-                    _weigh(docs, words, densities, slot, inverse, smoothed, beta, time_bins, width, sums)
-                for slot in range(part, end, LANES):
-                    _pick_lanes(sums, slot, width, uniforms(key, done + slot), lanes, remainders)
-                for slot in range(part, end, _TOGETHER):
-                    _pick_depths(sums, slot, width, remainders, depths)
+            if done >= next_division:  # for each token if the batch is 1, and every eighth time if it is full
+                next_division = done + batch * batch // 4
+                for k in range(0, width, WIDE_LANES):
+                    topic_sizes = load_wide(totals, k) + splat_wide(np.float32(beta_sum))
+                    share = splat_wide(np.float32(1)) / topic_sizes
+                    store(inverse, k, share)
+                    store(smoothed, k, share * load_wide(row_prior, k))
+            for start in range(0, size, part):
+                end, buffer = min(size, start + part), at(sums, -start * width)
+                for slot in range(start, end, _TOGETHER):
+                    _weigh(counts_of_slots, slot, factors, time_bins, width, _sums_of(buffer, slot, width))
+                for slot in range(start, end, WIDE_LANES):
+                    masses = at(_sums_of(buffer, slot, width), (width - WIDE_LANES) * WIDE_LANES)
+                    chosen, left = draw_lanes(masses, uniforms_wide(key, done + slot))
+                    store(lanes, slot, chosen)
+                    store(remainders, slot, left)
+                for slot in range(start, end, _TOGETHER):
+                    _pick_depths(_sums_of(buffer, slot, width), slot, width, remainders, depths)
 
             for slot in range(size):
-                token = firsts[first + slot] + turn
+                token, lane = wide(firsts[slot]) + turn, wide(lanes[slot])
                 # Rounding reaches a padding lane about once in 10**7 draws.
-                z[token] = topic = min(depths[slot * LANES + lanes[slot]] * LANES + lanes[slot], topics - 1)
+                z[token] = topic = min(depths[slot * WIDE_LANES + lane] + lane, topics - 1)
                 weight = 1 if weights is None else at(weights, token)[0]
                 _move(row_counts[slot], column_counts[slot], total_of, topic, weight)
             done += size
 
 
 @inlined
-def _prefetch_counts(counts: Any) -> None:
-    for line in range(4):  # the processor follows on by itself in a wider row
-        prefetch(counts, line * _PER_CACHE_LINE)
+def _prefetch_row(counts: np.ndarray, start: int, width: int) -> None:
+    step = _CACHE_LINE // item_size(counts)
+    for k in range(0, min(width, 4 * step), step):  # the processor follows on by itself in a wider row
+        prefetch(counts, start + k)
 
 
 @inlined
@@ -141,71 +153,55 @@ def _move(row: Any, column: Any, totals: Any, topic: int, weight: int) -> None:
 
 
 @inlined
-def _weigh(
-    docs: Any,
-    words: Any,
-    densities: Any,
-    slot: int,
-    inverse: Any,
-    smoothed: Any,
-    beta: float,
-    time_bins: np.ndarray | None,
-    width: int,
-    sums: Any,
-) -> None:
-    """For four tokens, write each lane's running sum of topic weights."""
-    doc_a, doc_b, doc_c, doc_d = docs[slot], docs[slot + 1], docs[slot + 2], docs[slot + 3]
-    word_a, word_b, word_c, word_d = words[slot], words[slot + 1], words[slot + 2], words[slot + 3]
-    a = b = c = d = splat(np.float32(0))
-    prior = splat(np.float32(beta))
-    out = at(sums, slot * width)
-    for k in range(0, width, LANES):
-        share, base = load(inverse, k), load(smoothed, k)
-        term_a, term_b = load(word_a, k) + prior, load(word_b, k) + prior
-        term_c, term_d = load(word_c, k) + prior, load(word_d, k) + prior
-        if time_bins is not None:
-            term_a, term_b = term_a * load(densities[slot], k), term_b * load(densities[slot + 1], k)
-            term_c, term_d = term_c * load(densities[slot + 2], k), term_d * load(densities[slot + 3], k)
-        a = multiply_add(multiply_add(load(doc_a, k), share, base), term_a, a)
-        b = multiply_add(multiply_add(load(doc_b, k), share, base), term_b, b)
-        c = multiply_add(multiply_add(load(doc_c, k), share, base), term_c, c)
-        d = multiply_add(multiply_add(load(doc_d, k), share, base), term_d, d)
-        store(out, _TOGETHER * k, a)
-        store(out, _TOGETHER * k + LANES, b)
-        store(out, _TOGETHER * k + 2 * LANES, c)
-        store(out, _TOGETHER * k + 3 * LANES, d)
+def _sums_of(buffer: Any, slot: int, width: int) -> Any:
+    """Where a token's first running sums lie. Sixteen tokens keep theirs side by side, vector by vector."""
+    within = slot % WIDE_LANES
+    return at(buffer, (slot - within) * width + within * WIDE_LANES)
 
 
 @inlined
-def _pick_lanes(sums: Any, slot: int, width: int, uniform: Any, lanes: Any, remainders: Any) -> None:
-    """For eight tokens at once, choose a lane by its total, and keep how far into it the draw fell."""
-    last = at(sums, (slot + _TOGETHER) * width - _TOGETHER * LANES)
-    by_lane = transposed(last, at(last, _TOGETHER * width))
-    whole = splat(np.float32(0))
-    for mass in by_lane:
-        whole = whole + mass
-    target = uniform * whole
-    reached = passed = splat(np.float32(0))
-    chosen = splat(np.int32(0))
-    for index in range(LANES - 1):
-        reached = reached + by_lane[index]
-        beyond = reached < target
-        chosen, passed = chosen + beyond, where(beyond, reached, passed)
-    store(lanes, slot, chosen)
-    store(remainders, slot, target - passed)
+def _weigh(counts: Any, slot: int, factors: Any, time_bins: np.ndarray | None, width: int, sums: Any) -> None:
+    """For four tokens, write each lane's running sum of topic weights."""
+    rows, columns, densities = counts
+    first = rows[slot], columns[slot], densities[slot]
+    second = rows[slot + 1], columns[slot + 1], densities[slot + 1]
+    third = rows[slot + 2], columns[slot + 2], densities[slot + 2]
+    fourth = rows[slot + 3], columns[slot + 3], densities[slot + 3]
+    a = b = c = d = splat_wide(np.float32(0))
+    for k in range(0, width, WIDE_LANES):
+        shared = load_wide(factors[0], k), load_wide(factors[1], k), load_wide(factors[2], k)
+        a, b = _add_weights(a, first, k, shared, time_bins), _add_weights(b, second, k, shared, time_bins)
+        c, d = _add_weights(c, third, k, shared, time_bins), _add_weights(d, fourth, k, shared, time_bins)
+        _store_four(sums, k * WIDE_LANES, a, b, c, d)
+
+
+@inlined
+def _add_weights(reached: Any, token: Any, k: int, shared: Any, time_bins: np.ndarray | None) -> Any:
+    (row, column, density), (inverse, smoothed, column_prior) = token, shared
+    of_column = load_wide(column, k) + column_prior
+    if time_bins is not None:
+        of_column = of_column * load_wide(density, k)
+    return multiply_add(multiply_add(load_wide(row, k), inverse, smoothed), of_column, reached)
 
 
 @inlined
 def _pick_depths(sums: Any, slot: int, width: int, remainders: Any, depths: Any) -> None:
-    """For four tokens, count in every lane the running sums that lie below the remainder."""
-    left_a, left_b = splat(remainders[slot]), splat(remainders[slot + 1])
-    left_c, left_d = splat(remainders[slot + 2]), splat(remainders[slot + 3])
-    a = b = c = d = splat(np.int32(0))
-    source = at(sums, slot * width)
-    for k in range(0, _TOGETHER * (width - LANES), _TOGETHER * LANES):
-        a, b = a + below(load(source, k), left_a), b + below(load(source, k + LANES), left_b)
-        c, d = c + below(load(source, k + 2 * LANES), left_c), d + below(load(source, k + 3 * LANES), left_d)
-    store(depths, slot * LANES, a)
-    store(depths, (slot + 1) * LANES, b)
-    store(depths, (slot + 2) * LANES, c)
-    store(depths, (slot + 3) * LANES, d)
+    """For four tokens, find in every lane the vector whose running sum reaches the remainder."""
+    left_a, left_b = splat_wide(remainders[slot]), splat_wide(remainders[slot + 1])
+    left_c, left_d = splat_wide(remainders[slot + 2]), splat_wide(remainders[slot + 3])
+    a = b = c = d = splat_wide(np.int32(0))
+    for k in range(0, width - WIDE_LANES, WIDE_LANES):
+        reached, beyond = at(sums, k * WIDE_LANES), splat_wide(np.int32(k + WIDE_LANES))
+        a = where(below(load_wide(reached, 0), left_a), beyond, a)
+        b = where(below(load_wide(reached, WIDE_LANES), left_b), beyond, b)
+        c = where(below(load_wide(reached, 2 * WIDE_LANES), left_c), beyond, c)
+        d = where(below(load_wide(reached, 3 * WIDE_LANES), left_d), beyond, d)
+    _store_four(depths, slot * WIDE_LANES, a, b, c, d)
+
+
+@inlined
+def _store_four(target: Any, start: int, a: Any, b: Any, c: Any, d: Any) -> None:
+    store(target, start, a)
+    store(target, start + WIDE_LANES, b)
+    store(target, start + 2 * WIDE_LANES, c)
+    store(target, start + 3 * WIDE_LANES, d)

@@ -31,6 +31,9 @@ class Grid:
     column_ids: np.ndarray
     """The document or word behind each row of the count table. A group's rows are adjacent."""
     group_starts: np.ndarray
+    row_type: type
+    column_type: type
+    """The integer types of the rows' and the columns' counts."""
 
     @property
     def modalities(self) -> int:
@@ -96,9 +99,12 @@ def build_grid(
 
     Return the grid, each group's row ids, and a function that selects a group's tokens for `make_shard`.
     """
-    documents = partition(corpus.lengths, plan.grid)
-    words = partition(count_ids(corpus.words, corpus.modality_starts[-1]), plan.grid)
-    row_groups, column_groups = (documents, words) if plan.rows_are_documents else (words, documents)
+    documents, words = corpus.lengths, count_ids(corpus.words, corpus.modality_starts[-1])
+    sizes = (documents, words) if plan.rows_are_documents else (words, documents)
+    row_groups, column_groups = (partition(side, plan.grid) for side in sizes)
+    # Half the bytes keep more counts in the processor's caches. The draws are the same.
+    may_be_narrow = weights is None and not plan.sparse and not plan.seeds
+    count_types = [np.uint16 if may_be_narrow and side.max() < 2**16 else np.int32 for side in sizes]
     bins = None if corpus.topic_times is None else time_bins(corpus.topic_times, extent(corpus.topic_times))
     select = _tokens_of_documents if plan.rows_are_documents else _tokens_of_words
     group_starts = np.cumsum([0, *map(len, column_groups)])
@@ -108,6 +114,7 @@ def build_grid(
         choose_unit(corpus, weights),
         np.concatenate(column_groups),
         group_starts,
+        *count_types,
     )
     return grid, row_groups, lambda group: select(corpus, row_groups[group], weights, bins)
 

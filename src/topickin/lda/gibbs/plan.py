@@ -13,7 +13,7 @@ from topickin.data.corpus import Corpus
 from topickin.lda.gibbs.dense import MAX_BATCH
 from topickin.lda.gibbs.sparse import BUNDLE
 from topickin.lda.seeds import Seed
-from topickin.simd import LANES, padded
+from topickin.simd import LANES, WIDE_LANES, padded
 
 _MOST_DENSE_TOPICS = 256
 _GRID_FROM_TOKENS = ((20_000, 2), (1_000_000, 4), (5_000_000, 8), (12_000_000, 16), (200_000_000, 32))
@@ -36,7 +36,7 @@ class Plan:
     @property
     def width(self) -> int:
         """Topics, padded to whole vectors."""
-        return padded(self.topics, BUNDLE if self.sparse else LANES)
+        return padded(self.topics, BUNDLE if self.sparse else WIDE_LANES)
 
     @property
     def long_row(self) -> int:
