@@ -63,7 +63,9 @@ def assert_ranked(lists, n):
 
 
 def test_threads_do_not_change_a_byte(name, tmp_path):
-    files = {saved_bytes(train(name, threads=threads, grid=3, sweeps=12), tmp_path) for threads in (1, 2, 3)}
+    files = {
+        saved_bytes(train(name, threads=threads, grid=3, sweeps=12), tmp_path) for threads in (1, 2, 3, 16)
+    }
     assert len(files) == 1
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from topickin.lda.gibbs.chain import Chain
 from topickin.lda.gibbs.grid import Grid, Shard
 from topickin.lda.gibbs.sampler import Sampler
+from topickin.lda.gibbs.starts import CoarseTopics
 
 Found = list[tuple[np.ndarray, np.ndarray]]
 """For each shard, some tokens' positions in a range of the corpus, and their topics."""
@@ -32,9 +33,9 @@ class ShardActor:
     def add_state(self, state: np.ndarray) -> None:
         self._states.append(state.copy())  # it may arrive read-only
 
-    def start(self, chains: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    def start(self, chains: int, coarse: Sequence[CoarseTopics]) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return each chain's table and totals, of this actor's tokens alone."""
-        self._sampler.start(chains, self._states)
+        self._sampler.start(chains, self._states, coarse)
         return [(chain.table, chain.totals) for chain in self._sampler.chains]
 
     def set_counts(self, counts: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:

@@ -14,6 +14,7 @@ from topickin.data.scattered import Scattered, added
 from topickin.lda.gibbs.counting import Summary
 from topickin.lda.gibbs.grid import build_grid, make_shard
 from topickin.lda.gibbs.plan import Plan
+from topickin.lda.gibbs.starts import CoarseTopics
 from topickin.lda.posterior import Priors
 
 
@@ -55,12 +56,14 @@ class DaskBackend:
                 actor.close()
         self._handles, self._actors = [], []
 
-    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
+    def start(
+        self, chains: int, states: Iterable[np.ndarray] = (), coarse: Sequence[CoarseTopics] = ()
+    ) -> None:
         for (_, group), state in zip(
             product(range(chains), range(self.grid.plan.grid)), states, strict=False
         ):
             self._ask_owner(group, "add_state", state)
-        parts = self._ask_all("start", chains)
+        parts = self._ask_all("start", chains, coarse)
         self._ask_all(
             "set_counts", [tuple(map(added, zip(*chain, strict=True))) for chain in zip(*parts, strict=True)]
         )

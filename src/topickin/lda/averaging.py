@@ -30,19 +30,30 @@ def estimate_chains(
     unit: float,
     threads: int,
 ) -> tuple[Estimate, ...]:
-    """Each chain's `Estimate`. The sums in `state` are released, to save memory."""
-    assert state.word_sums is not None
-    scale = np.float32(state.samples * unit)
-    words = [_mean_counts(sums, scale) for sums in state.word_sums]
-    documents: Sequence[SparseRows | None] = [None] * len(words)
-    if state.document_sums is not None:
-        documents = [_mean_counts(sums, scale) for sums in state.document_sums]
-    state.word_sums = state.document_sums = None
-    chains = tuple(map(Estimate, state.priors, words, documents, assignments))
+    """Each chain's `Estimate`, with the counts of texts."""
+    chains = mean_counts(state, assignments, unit, threads)
     if corpus.is_log or corpus.is_collective:
         return chains
     counts = text_counts(corpus, weights, chains, threads, folds_in=state.sweep > 0)
     return tuple(replace(chain, document_counts=its) for chain, its in zip(chains, counts, strict=True))
+
+
+def mean_counts(
+    state: State, assignments: tuple[np.ndarray, ...], unit: float, threads: int
+) -> tuple[Estimate, ...]:
+    """Each chain's means of the sums in `state`. Those are released, to save memory."""
+    scale = np.float32(state.samples * unit)
+
+    def estimate(chain: int) -> Estimate:
+        assert state.word_sums is not None
+        documents = None if state.document_sums is None else _divided(state.document_sums[chain], scale)
+        return Estimate(
+            state.priors[chain], _divided(state.word_sums[chain], scale), documents, assignments[chain]
+        )
+
+    chains = tuple(run_all(estimate, range(len(assignments)), threads))
+    state.word_sums = state.document_sums = None
+    return chains
 
 
 def text_counts(
@@ -81,7 +92,7 @@ def item_counts(
         return _count_documents_by_topic(corpus, weights, assignments, topics)
     unit = choose_unit(corpus, weights)
     counts = None if weights is None else in_units(weights, unit)
-    return _mean_counts(_count_words_by_topic(corpus, counts, assignments, topics), np.float32(unit))
+    return _divided(_count_words_by_topic(corpus, counts, assignments, topics), np.float32(unit))
 
 
 def public_word_scales(corpus: Corpus) -> np.ndarray | None:
@@ -90,7 +101,7 @@ def public_word_scales(corpus: Corpus) -> np.ndarray | None:
     return None if scales is None else scales[user_token_count(corpus) :].copy()
 
 
-def _mean_counts(sums: np.ndarray, scale: np.float32) -> SparseRows:
+def _divided(sums: np.ndarray, scale: np.float32) -> SparseRows:
     rows = SparseRows.from_dense(sums)
     return rows.with_values(rows.values / scale)
 

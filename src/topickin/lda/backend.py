@@ -11,6 +11,7 @@ from topickin.lda.gibbs.counting import Summary
 from topickin.lda.gibbs.grid import Grid, build_grid, make_shard
 from topickin.lda.gibbs.plan import Plan
 from topickin.lda.gibbs.sampler import Sampler
+from topickin.lda.gibbs.starts import CoarseTopics
 from topickin.lda.posterior import Priors
 from topickin.parallel import run_all
 
@@ -20,7 +21,9 @@ class Backend(Protocol):
 
     grid: Grid
 
-    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None: ...
+    def start(
+        self, chains: int, states: Iterable[np.ndarray] = (), coarse: Sequence[CoarseTopics] = ()
+    ) -> None: ...
     def state(self, chain: int, group: int) -> np.ndarray: ...
     def origins(self, group: int) -> np.ndarray: ...
     def assignments(self, chain: int) -> np.ndarray: ...

@@ -1,4 +1,4 @@
-"""What a job may cost: how many chains it can afford, and whether it fits in memory."""
+"""What a job may cost: how many chains and sweeps it can afford, and whether it fits in memory."""
 
 from topickin.data.corpus import Corpus, user_token_count
 from topickin.errors import DataError
@@ -6,28 +6,36 @@ from topickin.lda.gibbs.plan import Plan
 from topickin.lda.options import TrainOptions
 from topickin.parallel import available_memory
 
-QUICK_SWEEPS = 100
+QUICK_SWEEPS = 80
 
 _WORK_PER_SWEEP = 9e6  # in tokens at 50 topics, over all chains
-_MOST_CHAINS = 6
-_ON_A_SMALL_LOG = (4, 8)  # full chains, quick chains
+_WORK_PER_CHAIN = 2e8
+_LOG_SWEEPS, _TEXT_SWEEPS = (80, 160), (200, 270)
+_MOST_CHAINS, _MOST_ON_A_LOG = 6, 10
 _MOST_TABLE_CELLS = 2**27
+
+
+def longest_run(corpus: Corpus, plan: Plan) -> int:
+    """The sweeps of a run that does not converge first. Histories are short, and settle sooner than texts."""
+    least, most = _LOG_SWEEPS if corpus.is_log else _TEXT_SWEEPS
+    return min(max(int(round(_WORK_PER_CHAIN / _work_of_a_sweep(corpus, plan), -1)), least), most)
 
 
 def choose_chains(corpus: Corpus, plan: Plan, options: TrainOptions) -> tuple[int, int]:
     """The number of full chains and of quick ones. It depends on the corpus, never on the machine.
 
-    Recommendations gain more from another chain than from a longer one, so a small log trades two full
-    chains for several quick ones. An even number of chains keeps two threads equally busy.
+    The topics that users see need a long chain, but scores gain more from another chain than from a longer
+    one. An even number of chains keeps two threads equally busy.
     """
     if options.chains:
         return options.chains, 0
-    by_work = _WORK_PER_SWEEP / len(corpus.words) / (5.0 if plan.sparse else 0.5 + plan.width / 112)
+    by_work = _WORK_PER_SWEEP / _work_of_a_sweep(corpus, plan)
     by_memory = _MOST_TABLE_CELLS / _averaged_cells(corpus, plan)
-    if corpus.is_log and options.sweeps is None and min(by_work, by_memory / 2) >= sum(_ON_A_SMALL_LOG):
-        return _ON_A_SMALL_LOG
-    chains = int(min(by_work, by_memory, _MOST_CHAINS))
-    return max(1, chains - chains % 2), 0
+    is_open = options.sweeps is None
+    chains = int(min(by_work, by_memory, _MOST_ON_A_LOG if corpus.is_log and is_open else _MOST_CHAINS))
+    chains = max(1, chains - chains % 2)
+    full = min(chains, 4 if chains > _MOST_CHAINS else 2) if is_open and not plan.seeds else chains
+    return full, chains - full
 
 
 def memory_needed(corpus: Corpus, plan: Plan, chains: int, share: float = 1) -> int:
@@ -61,6 +69,12 @@ def check_memory(
             f"`chains={chains}`.\n"
             "Lower `topics` or `chains`, or drop rare words with `min_docs` or `min_users`."
         )
+
+
+def _work_of_a_sweep(corpus: Corpus, plan: Plan) -> float:
+    """Of one chain, in tokens at 50 topics."""
+    per_token = 5.0 if plan.sparse else 0.5 + plan.topics / 100
+    return len(corpus.words) * per_token * (1 if corpus.topic_times is None else 1.25)
 
 
 def _averaged_cells(corpus: Corpus, plan: Plan) -> int:

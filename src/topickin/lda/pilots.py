@@ -13,20 +13,22 @@ from topickin.data.sparse_rows import SparseRows
 from topickin.data.subsets import keep_tokens, sample_documents, sample_users
 from topickin.data.vocabulary import count_item_users
 from topickin.data.weighting import token_weights
-from topickin.lda.averaging import estimate_chains
+from topickin.lda.averaging import mean_counts
 from topickin.lda.backend import thread_backend
 from topickin.lda.gibbs.plan import choose_plan
 from topickin.lda.inference import fold_in, pad_topics
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Estimate, item_probabilities, mixtures, word_probabilities
 from topickin.lda.run import Run, first_state
+from topickin.parallel import run_all
 from topickin.progress import Monitor
 
 _CANDIDATE_TOPICS = (2, 3, 5, 8, 12, 25, 50, 100, 200)
 _DOCUMENTS_PER_TOPIC, _TOKENS_PER_TOPIC = 4, 2_000
 _USER_TOKENS, _TEXT_TOKENS = 300_000, 600_000
 _HELD_OUT, _NEW_ITEMS = 0.15, 0.1
-_SWEEPS, _CHAINS = 100, 2
+_SWEEPS, _CHAINS = 50, 2
+_TOPICS_PER_WORD = 4
 _MOST_QUERIES = 5_000
 _AMPLE_TOKENS, _NEAR, _NEAR_WITH_TIMES = 50_000, 1.05, 1.02
 _WORTHWHILE_GAIN = 0.995  # of perplexity, for twice the topics
@@ -52,6 +54,7 @@ class Pilots:
         self._has_times = corpus.topic_times is not None
         self._options, self._threads, self._monitor = options, threads, monitor
         self._estimates: dict[int, tuple[Estimate, ...]] = {}
+        self._perplexities: dict[int, float] = {}
 
     def choose_topics(self) -> tuple[int, tuple[tuple[int, float], ...]]:
         """Search the candidates, from a guess, while held-out perplexity improves.
@@ -68,12 +71,13 @@ class Pilots:
 
         def next_is_better(at: int) -> bool:
             lower, higher = candidates[at : at + 2]
-            trials.update(
-                {topics: self._perplexity(topics) for topics in (lower, higher) if topics not in trials}
-            )
+            self._run_ahead(candidates[max(at - 1, 0) : at + 3])
+            trials.update({topics: self._perplexity(topics) for topics in (lower, higher)})
             return trials[higher] < _WORTHWHILE_GAIN * trials[lower]
 
-        guess = len(self.split.corpus.words) ** 0.5 / 8
+        guess = tokens**0.5 / 8
+        if self.split.corpus.user_ids is None:  # short texts bear few topics
+            guess = min(guess, _TOPICS_PER_WORD * tokens / documents)
         first = at = int(np.abs(np.log(np.array(candidates[:-1]) / guess)).argmin())
         while at + 1 < len(candidates) and next_is_better(at):
             at += 1
@@ -102,30 +106,37 @@ class Pilots:
             )
         return self._estimates[topics]
 
+    def coarser(self, topics: int) -> tuple[Estimate, ...]:
+        """The chains of a pilot with at most half so many topics. The search has usually run it already."""
+        fewer = max(candidate for candidate in _CANDIDATE_TOPICS[:-1] if 2 * candidate <= topics)
+        return self.estimates(fewer, "Finding broad topics")
+
+    def _run_ahead(self, candidates: list[int]) -> None:
+        """With threads to spare, run side by side the pilots that the search may ask for."""
+        if self._threads >= len(candidates) * _CHAINS:
+            run_all(self._perplexity, candidates, self._threads)
+
     def _perplexity(self, topics: int) -> float:
-        """The perplexity of the held-out pairs, among the words that their row does not already have."""
+        """The perplexity of the held-out pairs under the mean of the chains."""
+        if topics not in self._perplexities:
+            chains = self.estimates(topics, f"Trying {topics} topics")
+            probabilities = np.mean(run_all(self._probabilities, chains, self._threads), axis=0)
+            self._perplexities[topics] = round(float(np.exp(-np.log(probabilities).mean())), 3)
+        return self._perplexities[topics]
+
+    def _probabilities(self, chain: Estimate) -> np.ndarray:
+        """Of each held-out pair, among the words that its row does not already have."""
         corpus, known, hidden = self.split.corpus, self.split.known, self.split.hidden
-        users = count_item_users(corpus)
-        if corpus.is_collective and users is not None and users[hidden.columns].any():
-            hidden = hidden.keep(
-                users[hidden.columns] > 0
-            )  # one hit among the new items would swamp the rest
-        probabilities = np.zeros(len(hidden.columns))
-        for chain in self.estimates(topics, f"Trying {topics} topics"):
-            if users is None:
-                phi = word_probabilities(corpus, chain.word_counts, chain.priors.beta) / len(
-                    corpus.modalities
-                )
-            else:
-                phi = item_probabilities(corpus, chain, users)
-            theta = mixtures(fold_in(known, pad_topics(phi), chain.priors.alpha), chain.priors.alpha)
-            unseen_mass = 1 - known.with_values(token_probabilities(known, theta, phi)).row_sums()
-            probabilities += (
-                token_probabilities(hidden, theta, phi)
-                / np.maximum(unseen_mass, 1e-6).repeat(hidden.sizes)
-                / _CHAINS
-            )
-        return round(float(np.exp(-np.log(probabilities).mean())), 3)
+        if (users := count_item_users(corpus)) is None:
+            phi = word_probabilities(corpus, chain.word_counts, chain.priors.beta) / len(corpus.modalities)
+        else:
+            phi, has_users = item_probabilities(corpus, chain, users), users[hidden.columns] > 0
+            if corpus.is_collective and has_users.any():  # one hit among the new items would swamp the rest
+                hidden = hidden.keep(has_users)
+        theta = mixtures(fold_in(known, pad_topics(phi), chain.priors.alpha), chain.priors.alpha)
+        theta = theta.astype(np.float32)
+        unseen_mass = 1 - known.with_values(token_probabilities(known, theta, phi)).row_sums()
+        return token_probabilities(hidden, theta, phi) / np.maximum(unseen_mass, 1e-6).repeat(hidden.sizes)
 
 
 def short_chains(
@@ -139,7 +150,7 @@ def short_chains(
     sweeps: int = _SWEEPS,
     chains: int = _CHAINS,
 ) -> tuple[Estimate, ...]:
-    """A short run on this machine, with no checkpoint. `stage` names it in progress reports."""
+    """A short run on this machine, with no checkpoint or mixtures of texts. `stage` names it in reports."""
     options = replace(options, sweeps=sweeps)
     backend = thread_backend(corpus, weights, choose_plan(corpus, topics), options.seed, threads)
     backend.start(chains)
@@ -147,12 +158,12 @@ def short_chains(
     while not run.finished:
         run.advance()
         monitor.report(stage, run.state.sweep, sweeps, chains * len(corpus.words))
-    return estimate_chains(corpus, weights, run.state, run.assignments(), backend.grid.unit, threads)
+    return mean_counts(run.state, run.assignments(), backend.grid.unit, threads)
 
 
 def token_probabilities(pairs: SparseRows, theta: np.ndarray, phi: np.ndarray) -> np.ndarray:
     """p(word | document) for each entry of `pairs`. `theta` is documents x topics, `phi` words x topics."""
-    rows, step = pairs.entry_rows(), 2**20 // phi.shape[1]
+    rows, step = pairs.entry_rows(), 2**17 // phi.shape[1]
     parts = (slice(first, first + step) for first in range(0, len(rows) + 1, step))
     return np.concatenate(
         [np.einsum("ij,ij->i", theta[rows[part]], phi[pairs.columns[part]]) for part in parts]

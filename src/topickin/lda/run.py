@@ -9,6 +9,7 @@ from topickin.data.corpus import Corpus, user_token_count
 from topickin.data.weighting import document_weights
 from topickin.lda import topics_over_time
 from topickin.lda.backend import Backend
+from topickin.lda.budget import longest_run
 from topickin.lda.gibbs.counting import bins_up_to, summarise_table
 from topickin.lda.gibbs.grid import in_units
 from topickin.lda.hyperparameters import CountStatistics
@@ -16,14 +17,12 @@ from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Priors
 from topickin.stored import stored
 
-MOST_SWEEPS = 450
-"""The longest run when the number of sweeps is left to convergence."""
-
 _CHECK_EVERY = 10
-_LEAST_BURN_IN = 100
 _CONVERGED_GAIN = 0.005  # log-likelihood per token, between one span of checks and the next
 _CHECKS_IN_A_SPAN = 3
-_AVERAGED_SWEEPS, _SAMPLES = 150, 15
+_BURN_IN = 0.6  # of the longest run
+_MOST_AVERAGED_SWEEPS, _SAMPLES = 150, 15
+_LEAST_GAP, _LEAST_SAMPLES = 3, 8
 
 
 @stored("run_state")
@@ -47,12 +46,11 @@ class State:
 
     @property
     def converged(self) -> bool:
-        """Whether the likelihood has levelled off, now or at any check since the least burn-in."""
+        """Whether the likelihood has levelled off, now or at an earlier check."""
         means, span = [np.mean(chains) for _, chains in self.checks], _CHECKS_IN_A_SPAN
         return any(
             np.mean(means[end - span : end]) - np.mean(means[end - 2 * span : end - span]) < _CONVERGED_GAIN
             for end in range(2 * span, len(means) + 1)
-            if end == len(means) or self.checks[end - 1][0] >= _LEAST_BURN_IN
         )
 
 
@@ -84,6 +82,11 @@ class Run:
         backend.set_priors(state.priors, self._temper)
 
     @property
+    def most_sweeps(self) -> int:
+        """Where the run will end, or while convergence decides, the latest that it can."""
+        return self.state.last_sweep or longest_run(self._corpus, self.backend.grid.plan)
+
+    @property
     def finished(self) -> bool:
         return self.state.sweep == self.state.last_sweep
 
@@ -95,13 +98,12 @@ class Run:
         if state.sweep % self._check_every == 0 or self.finished:
             self.check()
         if state.last_sweep is None:
-            if state.sweep >= MOST_SWEEPS - _AVERAGED_SWEEPS or (
-                state.sweep >= _LEAST_BURN_IN and state.converged
-            ):
-                state.last_sweep = state.sweep + min(state.sweep, _AVERAGED_SWEEPS)
+            if state.sweep >= _BURN_IN * self.most_sweeps or state.converged:
+                state.last_sweep = min(2 * state.sweep, self.most_sweeps)
         elif averaging:
-            span, left = min(-(-state.last_sweep // 2), _AVERAGED_SWEEPS), state.last_sweep - state.sweep
-            if left < span and left % max(1, span // _SAMPLES) == 0:
+            span = min(-(-state.last_sweep // 2), _MOST_AVERAGED_SWEEPS)
+            left = state.last_sweep - state.sweep
+            if left < span and left % _sweeps_between_samples(span) == 0:
                 self.add_sample()
 
     def check(self) -> None:
@@ -140,6 +142,11 @@ class Run:
     def assignments(self) -> tuple[np.ndarray, ...]:
         """For each chain, every token's topic in corpus order."""
         return tuple(map(self.backend.assignments, range(len(self.state.priors))))
+
+
+def _sweeps_between_samples(span: int) -> int:
+    """Neighbouring samples are much alike, and each costs as much as a sweep. A short span needs them all."""
+    return max(1, span // _SAMPLES, min(_LEAST_GAP, span // _LEAST_SAMPLES))
 
 
 def _length_histogram(corpus: Corpus, weights: np.ndarray | None, unit: float) -> tuple[np.ndarray, float]:

@@ -33,7 +33,6 @@ class Record:
     time_span: tuple[float, float] | None = None
     updates: int = 0
     drift: Drift = field(default_factory=Drift)
-    weighting: str = "none"
 
 
 @stored("model")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,6 +15,7 @@ from topickin.data.scattered import collected
 from topickin.data.subsets import keep_tokens, sample_users
 from topickin.data.vocabulary import count_item_users
 from topickin.data.weighting import pair_weights, token_weights
+from topickin.lda.options import TrainOptions
 from topickin.lda.pilots import Pilots, short_chains
 from topickin.lda.posterior import Estimate
 from topickin.parallel import release_memory, run_all
@@ -39,8 +40,23 @@ _STALE_RERANKER, _STALE_SIGNAL = 0.2, 0.05  # changed rows, as a share of the lo
 ExamplesByTask = dict[Task, list[Examples]]
 
 
+class Outline(NamedTuple):
+    """What fitting needs to know of a model. That is none of its topics, so it need not wait for them."""
+
+    corpus: Corpus
+    options: TrainOptions
+    topics: int
+    chains: int
+    changed: int = 0
+    """The tokens that updates have changed."""
+
+    @classmethod
+    def of(cls, model: Trained) -> "Outline":
+        return cls(model.corpus, model.options, model.topics, len(model.chains), model.record.drift.changed)
+
+
 def fit_recommender(
-    model: Trained, earlier: Trained | None, pilots: Callable[[], Pilots], threads: int, monitor: Monitor
+    model: Outline, earlier: Trained | None, pilots: Callable[[], Pilots], threads: int, monitor: Monitor
 ) -> FittedRecommender:
     """The recommender of a model with users. After an update, what `earlier` fitted stays until stale."""
     monitor.report("Fitting the signals")
@@ -48,7 +64,7 @@ def fit_recommender(
     log, options = _signal_log(model), FitOptions(threads, has_text=model.corpus.is_collective)
     if not has_usable_times(log):
         log = replace(log, times=None)
-    lasting, changed = _lasting_signals(model, earlier), model.record.drift.changed
+    lasting, changed = _lasting_signals(model, earlier), model.changed
     signals = cache(partial(fit_signals, log, options, lasting, changed))
     if (kept := _lasting_rerankers(model, earlier)) is not None:
         with _repeatable_blas(with_lapack=Ease.name not in _names(lasting)):
@@ -76,7 +92,7 @@ def public_recommender(model: Trained, min_users: int, threads: int) -> FittedRe
     """The model's recommender, with signals that keep only what rests on `min_users` users or more."""
     if model.recommender is None:
         return None
-    log, names = _signal_log(model), _names(model.recommender.signals)
+    log, names = _signal_log(Outline.of(model)), _names(model.recommender.signals)
     if "sequence" not in names or not len(log.items):
         log = replace(log, times=None)
     with _repeatable_blas():
@@ -88,7 +104,7 @@ def public_recommender(model: Trained, min_users: int, threads: int) -> FittedRe
 class _Replay:
     """Gives the rerankers' examples. Each comes from topics and signals that never saw its answer."""
 
-    model: Trained
+    model: Outline
     options: FitOptions
     monitor: Monitor
 
@@ -129,7 +145,7 @@ class _Replay:
         weights, threads = token_weights(past, past.weighting), self.options.threads
         estimates = short_chains(
             past, weights, model.topics, model.options, threads, self.monitor, "Replaying the log",
-            _CUT_SWEEPS, min(chains, len(model.chains)),
+            _CUT_SWEEPS, min(chains, model.chains),
         )  # fmt: skip
         return self._collect(past, estimates, cut.queries, lists)
 
@@ -150,7 +166,7 @@ class _Replay:
         }
 
 
-def _signal_log(model: Trained) -> Interactions:
+def _signal_log(model: Outline) -> Interactions:
     rows = max(_SIGNAL_ROWS, _SIGNAL_ROWS_PER_ITEM * len(model.corpus.item_ids))
     generator = np.random.default_rng([model.options.seed, 3])
     return Interactions.of(_sample(model.corpus, rows, generator, words=False))
@@ -166,20 +182,20 @@ def _names(signals: Iterable[FittedSignal]) -> list[str]:
     return [signal.name for signal in signals]
 
 
-def _lasting_rerankers(model: Trained, earlier: Trained | None) -> FittedRecommender | None:
+def _lasting_rerankers(model: Outline, earlier: Trained | None) -> FittedRecommender | None:
     """That of `earlier`, if updates have left the model much as it was when its rerankers were fitted."""
     if earlier is None or (fitted := earlier.recommender) is None:
         return None
-    is_fresh = model.record.drift.changed - fitted.changed < _STALE_RERANKER * fitted.rows
-    is_alike = (model.topics, len(model.chains)) == (earlier.topics, len(earlier.chains))
+    is_fresh = model.changed - fitted.changed < _STALE_RERANKER * fitted.rows
+    is_alike = (model.topics, model.chains) == (earlier.topics, len(earlier.chains))
     return fitted if is_fresh and is_alike else None
 
 
-def _lasting_signals(model: Trained, earlier: Trained | None) -> list[FittedSignal]:
+def _lasting_signals(model: Outline, earlier: Trained | None) -> list[FittedSignal]:
     """The signals of `earlier` that have missed only a few rows. None may outlast a removal."""
     if earlier is None or earlier.recommender is None or not earlier.recommender.rows:
         return []
-    changed, rows = model.record.drift.changed, len(earlier.corpus.words)
+    changed, rows = model.changed, len(earlier.corpus.words)
     only_grew = changed - earlier.record.drift.changed == len(model.corpus.words) - rows
     if not only_grew or not model.corpus.item_ids.packed.startswith(earlier.corpus.item_ids.packed):
         return []

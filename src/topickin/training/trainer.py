@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,19 +17,23 @@ from topickin.lda import averaging, budget
 from topickin.lda.backend import Backend, as_states, thread_backend
 from topickin.lda.coherence import rank_chains
 from topickin.lda.gibbs.plan import Plan, choose_plan
+from topickin.lda.gibbs.starts import CoarseTopics
 from topickin.lda.options import TrainOptions
 from topickin.lda.pilots import Pilots
 from topickin.lda.posterior import Estimate
-from topickin.lda.run import MOST_SWEEPS, Run, State, first_state
+from topickin.lda.run import Run, State, first_state
 from topickin.lda.seeds import Seed, seed_priors
 from topickin.limits import MAX_TOPICS
-from topickin.parallel import release_memory
+from topickin.parallel import release_memory, run_all
 from topickin.progress import Monitor
+from topickin.recommend.fitted import FittedRecommender
 from topickin.storage.schema import Record, Trained
 from topickin.topics.themes import fit_themes
 from topickin.training.checkpoints import Checkpoints
-from topickin.training.recommender import fit_recommender
+from topickin.training.recommender import Outline, fit_recommender
 from topickin.training.similarity import fit_similarity
+
+_LEAST_SPLIT_TOPICS = 20
 
 CreateBackend = Callable[[Corpus, np.ndarray | None, Plan, int, int], Backend]
 
@@ -50,18 +55,19 @@ class Trainer:
 
     def train(self, checkpoint_path: Path | None = None, resume: bool = False) -> Trained:
         """A complete model. With a path, checkpoints are written there, and a matching one is resumed."""
-        return self.completed(self.fit_topics(checkpoint_path, resume))
+        return self.completed(self.fit_topics(checkpoint_path, resume, with_recommender=True))
 
     def fit_topics(
         self,
         checkpoint_path: Path | None = None,
         resume: bool = False,
         first_chain: Callable[[int], np.ndarray] | None = None,
+        with_recommender: bool = False,
     ) -> Trained:
-        """A model that holds topics only, until it is passed to `completed`.
+        """A model that holds topics, and if asked its recommender, until it is passed to `completed`.
 
         `first_chain(topics)` gives each token's starting topic in corpus order, for a chain that then stays
-        the shown one. The other chains start at random.
+        the shown one. The other chains start afresh.
         """
         if self.options.seeds:  # refuse before anything is written
             self._seeds = seed_priors(self.corpus, self.weights, self.options.seeds, first_chain is None)
@@ -70,20 +76,32 @@ class Trainer:
         checkpoints = Checkpoints(checkpoint_path, self.corpus, self.options)
         start = checkpoints.begin(resume)
         state, trials = self._first_state() if start.state is None else (start.state, start.topic_trials)
+        is_open = start.state is None and self.options.sweeps is None and not self.options.seeds
+        topics = len(state.priors[0].alpha)
+        coarse = self._coarse_topics(topics) if is_open else []
 
         def states(backend: Backend) -> Iterable[np.ndarray]:
             if start.state is not None or first_chain is None:
                 return start.states
-            return as_states(backend, [first_chain(backend.grid.plan.topics)])
+            return as_states(backend, [first_chain(topics)])
 
-        model = self._sample(
-            state,
-            states,
-            lambda run, now: checkpoints.save_if_due(run, trials, now),
-            rank=first_chain is None,
-        )
-        chains = model.chains + self._quick_chains(model.topics)
-        return replace(model, chains=chains, record=replace(model.record, topic_trials=trials))
+        def save(run: Run, now: bool) -> None:
+            checkpoints.save_if_due(run, trials, now)
+
+        plan, full = self._plan(topics), len(state.priors)
+        _, quick = budget.choose_chains(self.corpus, plan, self.options)
+        # The three jobs need nothing of each other, so threads that the full chains leave idle run the rest.
+        are_beside = self.threads >= 2 * full * plan.grid
+        monitor = Monitor(stopped=self.monitor.stopped) if are_beside else self.monitor
+        outline = Outline(self.corpus, self.options, topics, full + quick)
+        jobs: list[Callable[[], Any]] = [
+            partial(self._sample, state, states, save, rank=first_chain is None, coarse=coarse),
+            partial(self._quick_chains, topics, quick, monitor),
+            lambda: self._recommender(outline, None, monitor) if with_recommender else None,
+        ]
+        model, quick_chains, recommender = run_all(lambda job: job(), jobs, self.threads if are_beside else 1)
+        record = replace(model.record, topic_trials=trials)
+        return replace(model, chains=model.chains + quick_chains, record=record, recommender=recommender)
 
     def sample(self, state: State, assignments: Sequence[np.ndarray]) -> Trained:
         """Go on sampling from each chain's assignments, given in corpus order.
@@ -101,9 +119,8 @@ class Trainer:
     def completed(self, model: Trained, earlier: Trained | None = None) -> Trained:
         """Add what is fitted on top of the topics. An update passes the model that it started from."""
         model = _with_themes_and_edits(model, earlier)
-        if self.corpus.user_ids is not None and self.options.blend:
-            fitted = fit_recommender(model, earlier, lambda: self.pilots, self.threads, self.monitor)
-            model = replace(model, recommender=fitted)
+        if model.recommender is None:
+            model = replace(model, recommender=self._recommender(Outline.of(model), earlier, self.monitor))
         vars(self).pop("pilots", None)
         return replace(model, similarity=fit_similarity(model, earlier, self.threads, self.monitor))
 
@@ -123,6 +140,13 @@ class Trainer:
         seeds = self.options.seeds
         return seed_priors(self.corpus, self.weights, seeds, must_match=False) if seeds else ()
 
+    def _recommender(
+        self, model: Outline, earlier: Trained | None, monitor: Monitor
+    ) -> FittedRecommender | None:
+        if self.corpus.user_ids is None or not self.options.blend:
+            return None
+        return fit_recommender(model, earlier, lambda: self.pilots, self.threads, monitor)
+
     def _plan(self, topics: int) -> Plan:
         return choose_plan(self.corpus, topics, self.options.grid, self._seeds)
 
@@ -135,6 +159,14 @@ class Trainer:
         chains, _ = budget.choose_chains(self.corpus, self._plan(topics), options)
         return first_state(self.corpus, topics, chains, options), trials
 
+    def _coarse_topics(self, topics: int) -> list[CoarseTopics]:
+        """What the first chains start from. A collective pilot keeps no counts of users to give."""
+        if topics < _LEAST_SPLIT_TOPICS or self.corpus.is_collective:
+            return []
+        return [
+            CoarseTopics.of(chain.word_counts, self.options.seed) for chain in self.pilots.coarser(topics)
+        ]
+
     def _sample(
         self,
         state: State,
@@ -142,6 +174,7 @@ class Trainer:
         after_sweep: Callable[[Run, bool], None],
         warm: bool = False,
         rank: bool = True,
+        coarse: Sequence[CoarseTopics] = (),
     ) -> Trained:
         """Run the chains from `states` of the backend, or from random topics if it gives none.
 
@@ -154,7 +187,7 @@ class Trainer:
         self.monitor.report("Preparing")
         release_memory()
         backend = self.create_backend(corpus, self.weights, plan, self.options.seed, self.threads)
-        backend.start(chains, states(backend))
+        backend.start(chains, states(backend), coarse)
         release_memory()
         run = Run(backend, corpus, self.weights, self.options, state)
         if warm:  # the span of time may have moved under a given state
@@ -162,9 +195,7 @@ class Trainer:
         while not run.finished:
             run.advance()
             after_sweep(run, self.monitor.stopped.is_set())
-            self.monitor.report(
-                "Sampling", state.sweep, state.last_sweep or MOST_SWEEPS, chains * len(corpus.words)
-            )
+            self.monitor.report("Sampling", state.sweep, run.most_sweeps, chains * len(corpus.words))
         if not state.checks:
             run.check()
         if not state.samples:
@@ -174,13 +205,12 @@ class Trainer:
         release_memory()
         return self._assemble(plan, state, assignments, unit, rank)
 
-    def _quick_chains(self, topics: int) -> tuple[Estimate, ...]:
+    def _quick_chains(self, topics: int, chains: int, monitor: Monitor) -> tuple[Estimate, ...]:
         """Short runs that only sharpen the scores. Like pilots, they run locally, with no checkpoint."""
-        _, chains = budget.choose_chains(self.corpus, self._plan(topics), self.options)
         if not chains:
             return ()
         options = replace(self.options, sweeps=budget.QUICK_SWEEPS, seed=self.options.seed ^ 2**62)
-        trainer = Trainer(collected(self.corpus), options, self.threads, self.monitor)
+        trainer = Trainer(collected(self.corpus), options, self.threads, monitor)
         state = first_state(self.corpus, topics, chains, options)
         return trainer._sample(state, lambda _: (), lambda run, now: None).chains
 

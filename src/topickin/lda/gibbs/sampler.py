@@ -10,12 +10,10 @@ from topickin.data.scattered import added
 from topickin.lda.gibbs.chain import Chain
 from topickin.lda.gibbs.counting import Summary, add_rows, bins_up_to, summarise_rows, summarise_table, tally
 from topickin.lda.gibbs.grid import Grid, Shard
+from topickin.lda.gibbs.starts import CoarseTopics, first_topics
 from topickin.lda.posterior import Priors
 from topickin.lda.topics_over_time import TIME_BINS
 from topickin.parallel import run_all
-
-_INITIAL_BIAS = 0.4
-_SEED_REACH = 10  # tokens on either side
 
 Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
 """Ends a diagonal on a cluster: passes a block on, and sums the change in totals over all workers."""
@@ -31,14 +29,22 @@ class Sampler:
         self.chains: list[Chain] = []
         self._seed, self._threads, self._exchange = seed, threads, exchange
 
-    def start(self, chains: int, states: Iterable[np.ndarray] = ()) -> None:
-        """Begin the chains from `states`, by chain and then by shard. Chains without any begin at random."""
+    def start(
+        self, chains: int, states: Iterable[np.ndarray] = (), coarse: Sequence[CoarseTopics] = ()
+    ) -> None:
+        """Begin the chains from `states`, by chain and then by shard.
+
+        A chain without any splits its own `coarse` topics, if there are so many, or else begins at random.
+        """
         given = dict(zip(product(range(chains), self.shards), states, strict=False))
 
         def begin(number: int) -> Chain:
+            its_coarse = coarse[number] if number < len(coarse) else None
             topics = {
-                g: given[number, g] if (number, g) in given else self._random_state(number, g)
-                for g in self.shards
+                group: given[number, group]
+                if (number, group) in given
+                else first_topics(self.grid, shard, self._seed, number, group, its_coarse)
+                for group, shard in self.shards.items()
             }
             return Chain(self.grid, self.shards, topics)
 
@@ -109,31 +115,6 @@ class Sampler:
         for chain in self.chains:
             stack.enter_context(chain.unseeded())
         return stack
-
-    def _random_state(self, chain: int, group: int) -> np.ndarray:
-        """Random topics, with each word biased to one. From even counts, topics take longer to separate."""
-        grid, shard = self.grid, self.shards[group]
-        of_chain, of_shard = (np.random.default_rng([self._seed, chain, at, 2]) for at in (0, 1 + group))
-        favourites = of_chain.integers(grid.plan.topics, size=grid.modality_starts[-1], dtype=np.uint16)
-        if grid.plan.rows_are_documents:
-            topics = favourites[grid.column_ids][shard.columns]
-        else:
-            topics = favourites[shard.row_ids].repeat(np.diff(shard.row_starts))
-        anywhere = of_shard.integers(grid.plan.topics, size=len(topics), dtype=np.uint16)
-        topics = np.where(of_shard.random(len(topics), np.float32) < _INITIAL_BIAS, topics, anywhere)
-        return self._seeded_state(shard, topics) if grid.plan.seeds else topics
-
-    def _seeded_state(self, shard: Shard, topics: np.ndarray) -> np.ndarray:
-        """Start each seed word in its topic, and with it the tokens around it in its document."""
-        topic_of_column = np.full(len(self.grid.column_ids), -1, np.int32)
-        for word, topic, _ in self.grid.plan.seeds:
-            topic_of_column[self.grid.column_of_id[word]] = topic
-        seeded = np.flatnonzero(topic_of_column[shard.columns] >= 0)
-        rows = np.searchsorted(shard.row_starts, seeded, "right") - 1
-        first, last = shard.row_starts[rows].astype(np.int64), shard.row_starts[rows + 1].astype(np.int64) - 1
-        for offset in sorted(range(-_SEED_REACH, _SEED_REACH + 1), key=abs, reverse=True):
-            topics[np.clip(seeded + offset, first, last)] = topic_of_column[shard.columns[seeded]]
-        return topics
 
     def _sweep(self, numbers: Sequence[int], sweep: int, threads: int) -> None:
         grid, size = self.grid, self.grid.plan.grid
