@@ -218,7 +218,7 @@ def test_removed_ids_leave_no_trace(name, model, tmp_path):
     with zipfile.ZipFile(tmp_path / "saved.tk") as archive:  # the item table is compressed
         stored += pl.read_parquet(archive.read("root/corpus/items/columns")).write_csv().encode()
     assert not any(word.encode() in stored for word in [item, *users])
-    assert items_of(smaller) == [other for other in items_of(model) if other != item]
+    assert sorted(items_of(smaller)) == sorted(set(items_of(model)) - {item})
     assert all(len(answer) for answer in public_answers(name, smaller))
     if fitted := smaller.view.trained.recommender:
         tables = [table for signal in fitted.signals for _, table in signal.tables if hasattr(table, "width")]

@@ -49,7 +49,7 @@ def test_a_job_that_cannot_fit_is_refused_and_the_old_model_stays(tmp_path, monk
     output, steps = tmp_path / "model.tk", []
     output.write_bytes(b"yesterday")
     with pytest.raises(topickin.DataError, match=r"(?s)needs about .* GB.*Lower `topics`"):
-        train("log", output=output, progress=steps.append)
+        train("log", output=output, force=True, progress=steps.append)
     assert not any(step.sweeps_done for step in steps)
     assert output.read_bytes() == b"yesterday"
 

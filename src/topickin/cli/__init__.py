@@ -3,6 +3,9 @@
 
 def main() -> None:
     """The `topickin` program. Commands import their work when they run, which keeps the start quick."""
+    import gc
+
+    gc.set_threshold(100_000)  # importing makes objects by the hundred thousand, and hardly any garbage
     from topickin.cli.app import app
     from topickin.cli.guard import exit_now, use_utf8
 

@@ -75,7 +75,7 @@ class Pilots:
             trials.update({topics: self._perplexity(topics) for topics in (lower, higher)})
             return trials[higher] < _WORTHWHILE_GAIN * trials[lower]
 
-        guess = tokens**0.5 / 8
+        guess = tokens**0.5 / 4
         if self.split.corpus.user_ids is None:  # short texts bear few topics
             guess = min(guess, _TOPICS_PER_WORD * tokens / documents)
         first = at = int(np.abs(np.log(np.array(candidates[:-1]) / guess)).argmin())
