@@ -40,7 +40,8 @@ def model_lists(view: View, task: Task) -> SparseRows:
 
 def topics_alone(view: View) -> View:
     """The same model without the signals that are blended with its topics."""
-    return View(replace(view.trained, recommender=None, similarity=FittedSimilarity()), view.threads)
+    similarity = FittedSimilarity(shrinkage=view.trained.similarity.shrinkage)
+    return View(replace(view.trained, recommender=None, similarity=similarity), view.threads)
 
 
 def train_reference(corpus: Corpus, seed: int, sweeps: int | None, threads: int, monitor: Monitor) -> View:

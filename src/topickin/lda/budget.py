@@ -6,11 +6,11 @@ from topickin.lda.gibbs.plan import Plan
 from topickin.lda.options import TrainOptions
 from topickin.parallel import available_memory
 
-QUICK_SWEEPS = 80
+QUICK_SWEEPS = 60
 
 _WORK_PER_SWEEP = 9e6  # in tokens at 50 topics, over all chains
-_WORK_PER_CHAIN = 2e8
-_LOG_SWEEPS, _TEXT_SWEEPS = (80, 160), (200, 270)
+_WORK_PER_CHAIN = 1.7e8
+_LOG_SWEEPS, _TEXT_SWEEPS = (60, 120), (180, 270)
 _MOST_CHAINS, _MOST_ON_A_LOG = 6, 10
 _MOST_TABLE_CELLS = 2**27
 

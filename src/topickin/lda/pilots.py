@@ -20,6 +20,7 @@ from topickin.lda.inference import fold_in, pad_topics
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Estimate, item_probabilities, mixtures, word_probabilities
 from topickin.lda.run import Run, first_state
+from topickin.limits import MIN_PRIOR
 from topickin.parallel import run_all
 from topickin.progress import Monitor
 
@@ -111,6 +112,11 @@ class Pilots:
         fewer = max(candidate for candidate in _CANDIDATE_TOPICS[:-1] if 2 * candidate <= topics)
         return self.estimates(fewer, "Finding broad topics")
 
+    def ensemble(self, topics: int, stage: str) -> tuple[Estimate, ...]:
+        """The chains of `estimates`, and those of the coarser pilot with empty topics added."""
+        coarser = self.coarser(topics) if topics >= 2 * _CANDIDATE_TOPICS[0] else ()
+        return *self.estimates(topics, stage), *(_widened(chain, topics) for chain in coarser)
+
     def _run_ahead(self, candidates: list[int]) -> None:
         """With threads to spare, run side by side the pilots that the search may ask for."""
         if self._threads >= len(candidates) * _CHAINS:
@@ -167,6 +173,17 @@ def token_probabilities(pairs: SparseRows, theta: np.ndarray, phi: np.ndarray) -
     parts = (slice(first, first + step) for first in range(0, len(rows) + 1, step))
     return np.concatenate(
         [np.einsum("ij,ij->i", theta[rows[part]], phi[pairs.columns[part]]) for part in parts]
+    )
+
+
+def _widened(chain: Estimate, topics: int) -> Estimate:
+    alpha = np.pad(chain.priors.alpha, (0, topics - len(chain.priors.alpha)), constant_values=MIN_PRIOR)
+    words, documents = chain.word_counts, chain.document_counts
+    return Estimate(
+        replace(chain.priors, alpha=alpha),
+        SparseRows(*words.arrays, topics),
+        None if documents is None else SparseRows(*documents.arrays, topics),
+        chain.assignments,
     )
 
 

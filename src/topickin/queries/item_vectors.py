@@ -9,15 +9,15 @@ from topickin.queries.topic_tables import edited_counts
 from topickin.queries.view import View, derived
 from topickin.similarity.neighbours import Neighbours, profiles, topic_focus
 
-_SHRINKAGE = 3.0  # pseudo-counts, in rows of the log: the mixture of an item with few users is noisy
-
 
 @derived()
 def neighbour_index(view: View) -> Neighbours:
     """The nearest-neighbour index behind `similar(by="alike")`. It follows the edits of the topics."""
     fitted = view.trained.similarity
     if fitted.item_shares is None:
-        rows = profiles(_item_counts(view), _SHRINKAGE if view.corpus.is_log else 0.0, chain_focus(view))
+        rows = profiles(
+            _item_counts(view), fitted.shrinkage if view.corpus.is_log else 0.0, chain_focus(view)
+        )
     else:
         rows = profiles([edited_counts(view, chain, own) for chain, own in enumerate(fitted.item_shares)])
     return Neighbours(rows, compared_texts(view) if fitted.text_weight else None, fitted.text_weight)

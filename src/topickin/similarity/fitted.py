@@ -19,3 +19,5 @@ class FittedSimilarity:
     """What stands in for each word's IDF where there are `item_shares`."""
     item_shares: tuple[SparseRows, ...] | None = None
     """For each chain, items x topics: smoothed mixtures. Without them the chains' own counts are compared."""
+    shrinkage: float = 3.0
+    """Pseudo-counts, in rows of a log: the mixture of an item with few users is noisy. Format 1 used 3."""

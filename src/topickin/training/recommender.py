@@ -130,7 +130,9 @@ class _Replay:
 
     def _of_pilots(self, pilots: Pilots) -> ExamplesByTask:
         """The runs that chose the number of topics have held out pairs at random already."""
-        split, chains = pilots.split, pilots.estimates(self.model.topics, "Holding out rows")
+        # How far to trust the topics depends on how many chains agree, so the examples need several too.
+        chains_of = pilots.ensemble if self.model.chains > _CUT_CHAINS else pilots.estimates
+        split, chains = pilots.split, chains_of(self.model.topics, "Holding out rows")
         queries = queries_of(Interactions.from_matrix(split.known), Interactions.from_matrix(split.hidden))
         return self._collect(
             split.corpus, chains, [queries], {"users": _LISTS["users"], "also": _LISTS["also"]}

@@ -19,6 +19,7 @@ from topickin.similarity.neighbours import Neighbours, profiles, topic_focus
 from topickin.similarity.smoothing import smoothed_shares, word_weights
 from topickin.storage.schema import Trained
 
+_SHRINKAGE = 10.0
 _TEXT_WEIGHTS = (0.0, 0.1, 0.2, 0.3)  # words predict words, so the test flatters them and needs a cap
 _TOP, _LEAST_WORDS, _CLEARLY = 10, 8, 2.0  # the last in standard errors
 _TEXT_QUERIES, _TEXT_POOL, _HIDDEN_WORDS = 300, 3_000, 0.25
@@ -31,7 +32,9 @@ def fit_similarity(
 ) -> FittedSimilarity:
     """An update keeps the weight of text until the items have grown by a quarter."""
     corpus, chains = model.corpus, model.chains
-    if corpus.is_log or not model.options.blend:
+    if corpus.is_log:
+        return FittedSimilarity(shrinkage=_SHRINKAGE)
+    if not model.options.blend:
         return FittedSimilarity()
     monitor.report("Comparing texts")
     counts = [chain.item_counts for chain in chains]

@@ -17,7 +17,7 @@ from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables
 MOST_ITEMS = 4096
 PENALTY = 200.0
 
-_LEAST_USERS = 2
+_LEAST_USERS = 5  # beside the penalty, a rarer item's weights are next to nothing
 _WEIGHT = np.float32(0.3)
 _ROWS_AT_ONCE = 64
 
