@@ -15,7 +15,7 @@ from topickin.simd import LANES, at, largest, load, multiply_add, padded, splat,
 
 _NETWORKS, _HIDDEN = 3, 16
 _LEAST_HITS = 100
-_PENALTY = 15.0  # in hits: the pull of the parameters towards zero
+_PENALTY = 8.0  # in hits: the pull of the parameters towards zero
 _LISTS_PER_STEP, _EPOCHS, _LEAST_STEPS = 32, 5, 300
 _RATE, _MOMENTUM, _MEMORY = 0.03, 0.9, 0.99  # of Adam
 _CASES_AT_ONCE = 4 * LANES

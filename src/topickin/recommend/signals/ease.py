@@ -15,7 +15,7 @@ from topickin.recommend.products import Product, product_at
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables
 
 MOST_ITEMS = 4096
-PENALTY = 200.0
+PENALTY = 100.0
 
 _LEAST_USERS = 5  # beside the penalty, a rarer item's weights are next to nothing
 _WEIGHT = np.float32(0.3)
