@@ -58,7 +58,7 @@ EVENTS = (
     *(Event(("perplexity", "npmi"), name, contests.held_out_texts, ("tomotopy",)) for name in ("ap", "nips")),
 )
 _MARGINS = {"user": 1.03, "cold": 1.10}
-_FLOORS = {"alike:app-descriptions": 0.40, "alike:headlines": 0.76}
+_FLOORS = {"alike:app-descriptions": 0.43, "alike:headlines": 0.80}
 _TIMES_THE_REFERENCE = {"also:steam": 2.5}
 
 
@@ -124,6 +124,8 @@ def table_row(task: str, event: Event, scores: Scores) -> str:
     def shown(score: float | None) -> str:
         return "" if score is None else f"{score:,.0f}" if task == "perplexity" else f"{score:.4f}"
 
+    if not event.peers:
+        return f"| {' | '.join([task, event.dataset, *(shown(scores.get(name)) for name in _OURS)])} |"
     row, choose = f"{task}:{event.dataset}", _best(task)
     leader = choose(event.peers, key=scores.__getitem__)
     peers = ", ".join(
@@ -167,6 +169,7 @@ def main() -> None:
     parser.add_argument(
         "--peers-only", action="store_true", help="fill the cache, and train no topickin model"
     )
+    parser.add_argument("--no-peers", action="store_true", help="score only topickin's models")
     given = parser.parse_args()
     logging.getLogger("topickin").setLevel(logging.ERROR)
 
@@ -175,6 +178,7 @@ def main() -> None:
         headings = ["task", "data", *_OURS, "peers", "target", "met", "train seconds"]
         print(f"| {' | '.join(headings)} |\n{'| --- ' * len(headings)}|")
     for event in EVENTS:
+        event = event._replace(peers=()) if given.no_peers else event
         if wanted := [task for task in event.tasks if f"{task}:{event.dataset}" in given.only]:
             scores = run(event, given.data, given.splits, peers, not given.peers_only)
             print(*(table_row(task, event, scores[task]) for task in wanted), sep="\n", flush=True)

@@ -78,9 +78,9 @@ def _update(bench: Bench) -> Rows:
         paths.values(), (rows[share : 2 * share], rows[2 * share :], rows[share:]), strict=True
     ):
         part.write_csv(path, separator="\t")
-    old, updated, fresh = (bench.work / f"{name}.tk" for name in ("old", "updated", "reference"))
+    old, updated, fresh = (bench.work / f"{name}.tk" for name in ("old", "updated", "fresh"))
     times, likelihoods = [], []
-    for seed in (2, 1, 0):  # later sections ask the last model
+    for seed in range(3):
         afresh, _ = command("topickin", "train", paths["all"], "--seed", seed, "-o", fresh)
         command("topickin", "train", paths["old"], "--seed", seed, "-o", old)
         times.append((command("topickin", "update", old, paths["new"], "-o", updated)[0], afresh))

@@ -19,25 +19,26 @@ _M_ARENA_MAX = -8
 def run_all(function: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
     """`[function(task) for task in tasks]`. The caller works too: waking a thread is dear beside a block."""
     results: list[Any] = [None] * len(tasks)
-    waiting = list(reversed(range(len(tasks))))
-
-    def drain() -> None:
-        try:
-            while True:
-                try:
-                    index = waiting.pop()
-                except IndexError:
-                    return
-                results[index] = function(tasks[index])
-        finally:
-            waiting.clear()  # after a failure the other threads take no more
-
-    helpers = [_pool(threads - 1).submit(drain) for _ in range(min(threads, len(tasks)) - 1)]
-    drain()
+    waiting = [(function, task, results, index) for index, task in enumerate(tasks)][::-1]
+    helpers = [_pool(threads - 1).submit(_drain, waiting) for _ in range(min(threads, len(tasks)) - 1)]
+    _drain(waiting)
     for helper in helpers:
         if not helper.cancel():
             helper.result()
     return results
+
+
+def _drain(waiting: list[tuple[Callable[[Any], Any], Any, list[Any], int]]) -> None:
+    """A cancelled call stays in the pool's queue. It holds only this list, which is empty by then."""
+    try:
+        while True:
+            try:
+                function, task, results, index = waiting.pop()
+            except IndexError:
+                return
+            results[index] = function(task)
+    finally:
+        waiting.clear()  # after a failure the other threads take no more
 
 
 @cache

@@ -1,5 +1,7 @@
 """A job respects the memory and cores that it has."""
 
+import threading
+import weakref
 from types import SimpleNamespace
 
 import psutil
@@ -63,3 +65,19 @@ def test_a_failure_on_another_thread_reaches_the_caller():
     assert parallel.run_all(lambda number: number**2, range(50), 3) == [number**2 for number in range(50)]
     with pytest.raises(ZeroDivisionError):
         parallel.run_all(lambda number: 1 / (number - 20), range(50), 3)
+
+
+def test_work_that_a_busy_pool_never_took_keeps_no_result_alive():
+    class Result:
+        pass
+
+    both_busy = threading.Barrier(2, timeout=30)
+
+    def outer(_):
+        both_busy.wait()
+        dropped = weakref.ref(parallel.run_all(lambda _: Result(), range(2), 2)[0])
+        is_freed = dropped() is None
+        both_busy.wait()
+        return is_freed
+
+    assert parallel.run_all(outer, range(2), 2) == [True, True]

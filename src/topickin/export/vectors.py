@@ -16,10 +16,12 @@ from topickin.queries.answer import Answer, Lookup
 from topickin.queries.item_vectors import neighbour_index
 from topickin.queries.recommender import user_histories
 from topickin.queries.view import View
-from topickin.simd import LANES, aligned_zeros, at, load, multiply_add, padded, splat, store, total
+from topickin.simd import LANES, aligned_zeros, at, load, multiply_add, padded, prefetch, splat, store, total
 
 _EXACT_NEIGHBOURS, _NEIGHBOURS = 20, 100  # past the first, a neighbour need only stay below them
-_EPOCHS = 30
+_EPOCHS, _MOST_STEPS = 30, 10**8
+_LEAST_EPOCHS, _LEAST_NEIGHBOURS = 6, 30
+_LOOKAHEAD = 4
 _SVD_ROWS, _SVD_PASSES = 100_000, 4
 _POPULARITY_SCALE = 0.01  # too small to reorder an item's neighbours; users' vectors make up for it
 _RIDGE = 0.05
@@ -43,10 +45,13 @@ def _item_vectors(view: View, dimensions: int) -> np.ndarray:
     spare = np.random.default_rng(0).standard_normal((len(vectors), size - start.shape[1]), np.float32)
     spare *= (index.profiles.sizes > 0)[:, None] * np.sqrt(index.text_weight / size) / 4
     vectors[:, :size] = np.hstack([start, spare])
-    lists = view.in_pieces(lambda some: index.of_items(some, _NEIGHBOURS), np.arange(len(vectors)), 1000)
+    # A large catalogue gets shorter lists, and then fewer passes over them.
+    depth = int(np.clip(_MOST_STEPS // (_EPOCHS * len(vectors)), _LEAST_NEIGHBOURS, _NEIGHBOURS))
+    epochs = int(np.clip(_MOST_STEPS // (depth * len(vectors)), _LEAST_EPOCHS, _EPOCHS))
+    lists = view.in_pieces(lambda some: index.of_items(some, depth), np.arange(len(vectors)), 1000)
     neighbours = SparseRows.stacked(lists)
-    for _ in range(_EPOCHS):
-        for rank in reversed(range(_NEIGHBOURS)):
+    for _ in range(epochs):
+        for rank in reversed(range(depth)):
             _fit_rank(vectors, *neighbours.arrays, rank)
     if item_users is not None:
         vectors[:, size] = _POPULARITY_SCALE * np.log1p(item_users) / np.log(2 + item_users.max())
@@ -72,6 +77,9 @@ def _fit_rank(
     for item in range(len(indptr) - 1):
         if indptr[item] + rank >= indptr[item + 1]:
             continue
+        ahead = min(indptr[min(item + _LOOKAHEAD, len(indptr) - 1)] + rank, len(neighbours) - 1)
+        for k in range(0, width, 2 * LANES):
+            prefetch(vectors, np.int64(neighbours[ahead]) * width + k)
         own, other = at(vectors, item * width), at(vectors, np.int64(neighbours[indptr[item] + rank]) * width)
         product, squares = zero, zero
         for k in range(0, width, LANES):
