@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/topickin demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # The same tests, or those in TESTS, on the oldest releases that pyproject.toml allows.
 test-oldest: .venv/oldest/installed

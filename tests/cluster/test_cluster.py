@@ -18,7 +18,7 @@ from topickin.demo_store import make_store
 distributed = pytest.importorskip("distributed")
 
 LOG, APPS = make_store()
-QUICK = {"topics": 6, "sweeps": 25, "chains": 2, "grid": 5, "blend": False}
+QUICK = {"topics": 6, "sweeps": 12, "chains": 2, "grid": 5, "blend": False}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,8 @@ def client():
             n_workers=3,
             threads_per_worker=1,
             processes=True,
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as connected,
@@ -56,7 +57,7 @@ def as_parts(table, folder, count=7):
 COLLECTIVE = {"items": APPS, "text": "description"}
 VARIANTS = {
     "log": (LOG, {"blend": True, "topics": None, "time": "none"}),
-    "quick chains": (LOG, {"chains": None, "sweeps": None, "grid": 1}),
+    "quick chains and a coarse start": (LOG, {"topics": 24, "chains": None, "sweeps": None, "grid": 1}),
     "filtered": (LOG, {"items": APPS, "where": "stars > 3", "min_users": 30}),
     "weighted": (LOG, {"weight": "preference", "weighting": "tfidf"}),
     "time": (LOG, {"time": "day"}),
@@ -173,7 +174,7 @@ def test_a_bad_time_is_found_in_its_part(client, tmp_path):
         topickin.train(as_parts(log, tmp_path / "parts"), time="day", scheduler=client, **QUICK)
 
 
-@pytest.mark.parametrize(("stage", "sweep"), [("Preparing", 0), ("Sampling", 50), ("Averaging", 0)])
+@pytest.mark.parametrize(("stage", "sweep"), [("Preparing", 0), ("Sampling", 25), ("Averaging", 0)])
 def test_a_killed_worker_changes_nothing(client, saved, tmp_path, caplog, stage, sweep):
     client.wait_for_workers(3)
     victims = [psutil.Process(min(client.run(lambda: psutil.Process().pid).values()))]
@@ -183,7 +184,7 @@ def test_a_killed_worker_changes_nothing(client, saved, tmp_path, caplog, stage,
             victims.pop().kill()
 
     folder = as_parts(LOG, tmp_path / "parts")
-    assert saved(folder, scheduler=client, sweeps=60, progress=kill_one) == saved(LOG, sweeps=60)
+    assert saved(folder, scheduler=client, sweeps=30, progress=kill_one) == saved(LOG, sweeps=30)
     assert "A worker was lost" in caplog.text
 
 

@@ -1,7 +1,12 @@
 """Whatever the layout, the counts that a sampler holds are those of its assignments."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
+import llvmlite.binding
 import numpy as np
 import pytest
 from sampling import generated, log_joint, numbered, recount, started, symmetric
@@ -109,3 +114,37 @@ def test_the_unrolled_kernel_draws_the_same(monkeypatch):
             sampler.sweep(sweep)
         states.append(sampler.assignments(0))
     np.testing.assert_array_equal(*states)
+
+
+def test_narrow_counts_draw_the_same_as_wide_ones():
+    plan, priors = Plan(21, 2, 32, False, True), symmetric(21, modalities=2)
+    narrow, wide = started(MIXED, plan, priors), started(MIXED, plan, priors)
+    wide.grid = replace(wide.grid, row_type=np.int32, column_type=np.int32)
+    wide.start(1)
+    wide.set_priors([priors])
+    for sweep in range(5):
+        narrow.sweep(sweep)
+        wide.sweep(sweep)
+    assert (narrow.chains[0].table.itemsize, wide.chains[0].table.itemsize) == (2, 4)
+    np.testing.assert_array_equal(narrow.assignments(0), wide.assignments(0))
+
+
+_DRAWS = """
+from sampling import generated, numbered, started, symmetric
+from topickin.lda.gibbs.plan import Plan
+sampler = started(numbered(generated(80, 12)), Plan(40, 2, 32, False, True), symmetric(40))
+for sweep in range(5):
+    sampler.sweep(sweep)
+print(sampler.assignments(0).tolist())
+"""
+
+
+def test_a_processor_without_avx512_draws_the_same(tmp_path, capsys):
+    if not llvmlite.binding.get_host_cpu_features().get("avx512f"):
+        pytest.skip("this processor has no AVX-512 to compare with")
+    exec(_DRAWS)
+    narrower = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", _DRAWS], cwd=Path(__file__).parents[1], env=os.environ | narrower, text=True
+    )
+    assert printed == capsys.readouterr().out

@@ -62,7 +62,7 @@ def fits(found, expected):
 CASES = {
     "dense": (PLAIN, Plan(3, 1, 1, False, True), [0, 1, 2]),
     "dense by word": (PLAIN, Plan(3, 1, 1, False, False), [0, 1, 2]),
-    "dense, long rows, three vectors": (PLAIN, EveryRowLong(21, 1, 1, False, True), [1, 7, 17]),
+    "dense, long rows, three vectors": (PLAIN, EveryRowLong(40, 1, 1, False, True), [1, 15, 33]),
     "sparse": (PLAIN, Plan(3, 1, 1, True, True), [0, 1, 2]),
     "sparse by word, two bundles": (PLAIN, Plan(40, 1, 1, True, False), [2, 26, 39]),
     "sparse, listed rows, ten bundles": (PLAIN, EveryRowLong(300, 1, 1, True, True), [5, 70, 261]),
