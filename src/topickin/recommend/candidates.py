@@ -10,7 +10,7 @@ from topickin.data.arrays import pair_keys
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import ModelFileError
-from topickin.parallel import run_all
+from topickin.parallel import release_memory, run_all
 from topickin.recommend.cooccurrence import as_rows
 from topickin.recommend.fitted import FittedRecommender, FittedSignal, popular_shares
 from topickin.recommend.histories import Histories
@@ -45,9 +45,10 @@ def fit_signals(
         ):
             return replace(old, tables=tuple(kept.items()))
         tables = signal.fit(log, options)
+        release_memory()
         return None if tables is None else FittedSignal(signal.name, tuple(tables.items()), changed)
 
-    return tuple(filter(None, run_all(fit, SIGNALS, options.threads)))
+    return tuple(filter(None, run_all(fit, SIGNALS, options.at_once)))
 
 
 class Retriever:

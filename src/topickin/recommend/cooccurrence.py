@@ -23,7 +23,8 @@ def neighbours_kept(item_count: int) -> int:
 def user_items(log: Interactions) -> SparseRows:
     """Users x items, with a 1 for each pair."""
     pairs = thinned(log.counts)
-    return pairs.with_values(np.ones(len(pairs.values), np.float32))
+    has_repeats = pairs.values.max(initial=1) > 1
+    return pairs.with_values(np.ones(len(pairs.values), np.float32)) if has_repeats else pairs
 
 
 def thinned(histories: SparseRows) -> SparseRows:

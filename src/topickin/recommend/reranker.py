@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topickin.compiling import kernel
+from topickin.parallel import release_memory
 from topickin.recommend.candidates import Candidates
 from topickin.recommend.fitted import Reranker
 from topickin.simd import LANES, at, largest, load, multiply_add, padded, splat, store
@@ -142,6 +143,7 @@ def _standardised(batches: list[Examples]) -> tuple[Examples, np.ndarray, np.nda
         rows, width = slice(lists - len(batch.gains), lists), batch.gains.shape[1]
         inputs[rows, :, :width] = (inputs_of(batch) - centre[:, None]) / spread[:, None]
         weights[rows, :width], gains[rows, :width], lists = batch.weights, batch.gains, rows.start
+        release_memory()
     return Examples(tuple(names), inputs, weights, gains), centre, spread
 
 

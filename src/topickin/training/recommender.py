@@ -61,7 +61,11 @@ def fit_recommender(
     """The recommender of a model with users. After an update, what `earlier` fitted stays until stale."""
     monitor.report("Fitting the signals")
     release_memory()
-    log, options = _signal_log(model), FitOptions(threads, has_text=model.corpus.is_collective)
+    at_once = threads if model.chains > 1 else 1  # a job with a single chain is the one that saves memory
+    log, options = (
+        _signal_log(model),
+        FitOptions(threads, has_text=model.corpus.is_collective, at_once=at_once),
+    )
     if not has_usable_times(log):
         log = replace(log, times=None)
     lasting, changed = _lasting_signals(model, earlier), model.changed
@@ -72,18 +76,26 @@ def fit_recommender(
                 return replace(kept, signals=signals())
 
     tasks: list[Task] = ["users", "also", "repeats"] if has_repeats(log) else ["users", "also"]
+    is_timed = log.times is not None
     with _repeatable_blas():
-        replays = _Replay(model, options, monitor).jobs(tasks, log.times is not None, pilots)
-        jobs: list[Callable[[], Any]] = [*replays, signals]
-        *parts, _ = run_all(lambda job: job(), jobs, threads)
+        replays = _Replay(model, options, monitor).jobs(tasks, is_timed, pilots)
+        jobs: dict[int, Callable[[], Any]] = dict(enumerate([signals, *replays]))
+        del log, signals, replays  # each job's input is freed once it is done
+
+        def run(number: int) -> Any:
+            release_memory()
+            return jobs.pop(number)()
+
+        fitted, *parts = run_all(run, range(len(jobs)), at_once)
         monitor.report("Fitting the reranker")
+        release_memory()
 
         def reranker_of(task: Task) -> Reranker | None:
             return fit_reranker([batch for part in parts for batch in part.pop(task, ())])
 
-        rerankers = dict(zip(tasks, run_all(reranker_of, tasks, threads), strict=True))
+        rerankers = dict(zip(tasks, run_all(reranker_of, tasks, at_once), strict=True))
     return FittedRecommender(
-        signals(), rerankers["users"], rerankers["also"], rerankers.get("repeats"),
+        fitted, rerankers["users"], rerankers["also"], rerankers.get("repeats"),
         len(model.corpus.words), changed,
     )  # fmt: skip
 

@@ -22,6 +22,8 @@ class FitOptions:
     min_users: int = 1
     """Nothing that a signal stores may rest on fewer users than this."""
     has_text: bool = False
+    at_once: int = 1
+    """How many signals are fitted side by side."""
 
 
 @dataclass(frozen=True, eq=False)

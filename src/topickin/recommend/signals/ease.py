@@ -9,6 +9,7 @@ from topickin.data.arrays import count_ids, starts_of
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import DataError
+from topickin.parallel import release_memory
 from topickin.recommend.cooccurrence import as_rows, in_blocks, neighbours_kept, user_items
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at
@@ -37,6 +38,7 @@ class Ease(Signal):
             return {"weights": SparseRows.empty(count, count), "ordered": log.times is not None}
         gram = _gram(_only_columns(by_user, common), options.threads)
         del by_user
+        release_memory()
         weights = _regressions(gram, neighbours_kept(count), options.min_users)
         sizes = np.zeros(count, np.int64)
         sizes[common] = weights.sizes
@@ -101,6 +103,8 @@ class _Symmetric:
 
 def _only_columns(table: SparseRows, columns: np.ndarray) -> SparseRows:
     """The table with only these columns, which are in rising order, numbered anew."""
+    if len(columns) == table.width:
+        return table
     numbers = np.full(table.width, len(columns), np.uint32)
     numbers[columns] = np.arange(len(columns))
     renumbered = SparseRows(table.indptr, numbers[table.columns], table.values, len(columns))
@@ -110,6 +114,8 @@ def _only_columns(table: SparseRows, columns: np.ndarray) -> SparseRows:
 def _gram(by_user: SparseRows, threads: int) -> _Symmetric:
     """Items x items: how many users each pair shares."""
     by_item = by_user.transposed()
+    by_item = by_item.with_values(by_user.values)  # all are 1, so one copy serves
+    release_memory()  # sorting took more than the matrix will
     gram = _Symmetric(by_user.width)
 
     def count(rows: slice) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
+from topickin.parallel import release_memory
 from topickin.recommend.cooccurrence import as_rows, in_blocks, neighbours_kept, user_items
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at, top_of_sum
@@ -21,7 +22,8 @@ class RandomWalk(Signal):
     @classmethod
     def fit(cls, log: Interactions, options: FitOptions) -> Tables:
         by_user = user_items(log)
-        by_item, count = by_user.transposed(), log.item_count
+        by_item, count = by_user.transposed().with_values(by_user.values), log.item_count  # all are 1
+        release_memory()
         steps = (1 / np.maximum(by_user.sizes, 1)).astype(np.float32)
 
         def walk_from(rows: slice) -> tuple[SparseRows, np.ndarray]:
