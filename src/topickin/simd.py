@@ -271,7 +271,8 @@ def draw_lanes(b: Any, masses: Any, uniform: Any) -> Any:
     while len(nodes := levels[0]) > 1:
         levels.insert(0, list(map(b.fadd, nodes[::2], nodes[1::2])))
 
-    remainder, chosen, turns = b.fmul(uniform, levels[0][0]), _ints([0] * size), []
+    remainder, chosen = b.fmul(uniform, levels[0][0]), _ints([0] * size)
+    turns: list[Any] = []
     for depth, nodes in enumerate(levels[1:], 1):
         lefts = nodes[::2]
         for turn in reversed(turns):

@@ -24,7 +24,7 @@ class BoundedProtocol(HttpToolsProtocol):
         self._stop_timer()
         super().connection_lost(error)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         # The parser keeps an unfinished header whole, so it is given no more of one than the limit allows.
         self._start_timer()
         while data and not self.transport.is_closing():
