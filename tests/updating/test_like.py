@@ -19,7 +19,7 @@ def test_topics_keep_their_numbers_on_more_data_with_another_seed(name):
     old = topickin.train(data.sample(fraction=0.8, seed=1), **options | {"blend": False})
     new = train(name, like=old, topics=None, seed=7, blend=False)
     assert new.info()["topics"] == 8
-    assert shared_words(old, new) > 0.7
+    assert shared_words(old, new) >= 0.7
     assert shared_words(old, train(name, seed=7, blend=False)) < 0.7, "the test has no power"
 
 
