@@ -57,17 +57,21 @@ def as_parts(table, folder, count=7):
 COLLECTIVE = {"items": APPS, "text": "description"}
 VARIANTS = {
     "log": (LOG, {"blend": True, "topics": None, "time": "none"}),
-    "quick chains and a coarse start": (LOG, {"topics": 24, "chains": None, "sweeps": None, "grid": 1}),
-    "filtered": (LOG, {"items": APPS, "where": "stars > 3", "min_users": 30}),
-    "weighted": (LOG, {"weight": "preference", "weighting": "tfidf"}),
-    "time": (LOG, {"time": "day"}),
+    "quick chains, a coarse start, more workers than shards": (
+        LOG,
+        {"topics": 24, "chains": None, "sweeps": None, "grid": 1},
+    ),
+    "filtered and weighted": (
+        LOG,
+        {"items": APPS, "where": "stars > 3", "min_users": 30, "weight": "preference", "weighting": "tfidf"},
+    ),
     "times for the lists": (LOG, {"blend": True}),
     "returns and ratings": (
         LOG.with_columns(quantity=pl.int_range(pl.len()) % 7 - 1),
         {"weight": "quantity", "rows": "preference > 0.2"},
     ),
     "seeds": (APPS, {"text": "description", "seeds": {"fantasy": ["dragon"]}}),
-    "sparse": (LOG, {"topics": 300, "time": "day"}),
+    "sparse, with time": (LOG, {"topics": 300, "time": "day"}),
     "collective": (LOG, COLLECTIVE | {"time": "day", "weight": "preference", "blend": True}),
     "text": (APPS, {"text": "description", "tags": "tags", "where": "stars > 3", "blend": True}),
     "text with time": (APPS, {"text": "description", "time": "released", "weight": "stars"}),
@@ -75,9 +79,10 @@ VARIANTS = {
         APPS.select(text=pl.col("description").repeat_by(3).list.join(" ")),
         {"text": "text"},
     ),
-    "text in where": (APPS, {"text": "description", "where": "length(description) % 2 = 0"}),
-    "repeated texts": (pl.concat([APPS, APPS.head(5)]), {"text": "description"}),
-    "more workers than shards": (LOG, {"grid": 1}),
+    "repeated texts, and text in where": (
+        pl.concat([APPS, APPS.head(5)]),
+        {"text": "description", "where": "length(description) % 2 = 0"},
+    ),
 }
 
 
