@@ -30,6 +30,7 @@ _USER_TOKENS, _TEXT_TOKENS = 300_000, 600_000
 _HELD_OUT, _NEW_ITEMS = 0.15, 0.1
 _SWEEPS, _CHAINS = 50, 2
 _TOPICS_PER_WORD = 4
+_SHORT_TEXT, _MANY_TOKENS, _LEAST_FOR_SHORT_TEXTS = 12, 250_000, 50
 _MOST_QUERIES = 5_000
 _AMPLE_TOKENS, _NEAR, _NEAR_WITH_TIMES = 50_000, 1.03, 1.02
 _WORTHWHILE_GAIN = 0.995  # of perplexity, for twice the topics
@@ -76,13 +77,16 @@ class Pilots:
             trials.update({topics: self._perplexity(topics) for topics in (lower, higher)})
             return trials[higher] < _WORTHWHILE_GAIN * trials[lower]
 
-        guess = tokens**0.5 / 4
+        guess, least = tokens**0.5 / 4, 0
         if self.split.corpus.user_ids is None:  # short texts bear few topics
             guess = min(guess, _TOPICS_PER_WORD * tokens / documents)
+            # Broad topics best foretell one word of a few, yet finer ones compare such texts better.
+            if _MANY_TOKENS <= tokens < _SHORT_TEXT * documents:
+                least = _LEAST_FOR_SHORT_TEXTS
         first = at = int(np.abs(np.log(np.array(candidates[:-1]) / guess)).argmin())
         while at + 1 < len(candidates) and next_is_better(at):
             at += 1
-        while 0 < at <= first and not next_is_better(at - 1):
+        while 0 < at <= first and candidates[at] > least and not next_is_better(at - 1):
             at -= 1
         # The real run has more data, sweeps and chains than a pilot, and each of these favours more topics.
         best, *higher = candidates[at : at + 2]
@@ -91,7 +95,7 @@ class Pilots:
                 best = higher[0]
             if self._has_times:  # pilots see no times, and a subject needs a topic for each of its periods
                 best = max(best, *(k for k in trials if trials[k] < _NEAR_WITH_TIMES * min(trials.values())))
-        return best, tuple(sorted(trials.items()))
+        return max(best, least), tuple(sorted(trials.items()))
 
     def estimates(self, topics: int, stage: str) -> tuple[Estimate, ...]:
         """The chains of the pilot with so many topics. `stage` names the run in progress reports."""
