@@ -94,7 +94,6 @@ def _features(model: topickin.Model, path: Path, data: Path, work: Path) -> list
         Feature("edit", options={"merge": "1,2"}, output=work / "next.tk"),
         Feature("update", (new,), output=work / "next.tk"),
         Feature("report", output=work / "report.html"),
-        Feature("export --to vectors", options={"to": "vectors"}, output=work / "vectors"),
     ]
     if corpus.is_log:
         return [
@@ -103,6 +102,7 @@ def _features(model: topickin.Model, path: Path, data: Path, work: Path) -> list
             Feature("recommend", (first,), http={"user": first}),
             Feature("recommend --explain", (first,), {"explain": True}, {"user": first}),
             Feature("popular", http={}),
+            Feature("export --to vectors", options={"to": "vectors"}, output=work / "vectors"),
             Feature("prevalence", options={"by": "time"}, http={}),
         ]
     one, other = "w40 w80", "w120 w41"
