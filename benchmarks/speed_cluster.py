@@ -15,7 +15,12 @@ from topickin.data.reading.read import read_corpus
 from topickin.data.recipe import ReadOptions
 from topickin.data.scattered import scattered
 
-_LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR, "processes": True}
+_LOCAL = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "silence_logs": logging.ERROR,
+    "processes": True,
+}
 _OPTIONS = ("-k", 50, "--alpha", 0.2, "--beta", BETA, "--chains", 1, "--sweeps", 100)
 
 
@@ -26,7 +31,7 @@ def cluster(bench: Bench) -> Rows:
         corpus, backend = read_corpus(bench.log(10), ReadOptions()), DaskBackend(host := Workers(client))
         on_workers = Ours(scattered(corpus, host), 50, 0.2, create_backend=backend.create_backend)
         spread, threaded = rates(on_workers, Ours(corpus, 50, 0.2), sweeps=5, rounds=11)
-        backend.dismiss()
+        backend.close()
     yield rate_row("sampling on the two workers", spread, "two threads", threaded, "0.8")
 
 
