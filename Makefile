@@ -32,7 +32,7 @@ $(BIN)/python:
 
 .venv/oldest/installed: .venv/installed-dev
 	$(BIN)/uv pip compile -q pyproject.toml --extra serve --extra cluster --extra orc --extra sklearn \
-		--resolution lowest-direct --only-binary :all: --no-deps --no-annotate -o .venv/oldest.txt
+		--resolution lowest-direct --only-binary :all: --no-deps --no-strip-extras --no-annotate -o .venv/oldest.txt
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install -q --python .venv/oldest --override .venv/oldest.txt -e ".[dev]"
 	touch $@
