@@ -151,10 +151,20 @@ def item_size(_: Any, array: Any) -> Any:
     )
 
 
+def _prefetch(b: Any, source: Any, index: Any, to_write: bool) -> None:
+    address = b.bitcast(b.gep(source, [index]), ir.IntType(8).as_pointer())
+    _call(b, "llvm.prefetch.p0", ir.VoidType(), address, _I32(int(to_write)), _I32(3), _I32(1))
+
+
 @_primitive(types.void)
 def prefetch(b: Any, source: Any, index: Any) -> None:
-    address = b.bitcast(b.gep(source, [index]), ir.IntType(8).as_pointer())
-    _call(b, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+    _prefetch(b, source, index, False)
+
+
+@_primitive(types.void)
+def prefetch_to_write(b: Any, source: Any, index: Any) -> None:
+    """Also takes the cache line away from other cores."""
+    _prefetch(b, source, index, True)
 
 
 @_primitive(floats)

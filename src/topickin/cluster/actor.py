@@ -20,15 +20,15 @@ class ShardActor:
 
     def __init__(self, grid: Grid, shards: dict[int, Shard], rank: int, seed: int, threads: int) -> None:
         self._grid, self._rank = grid, rank
-        self._sampler = Sampler(grid, shards, seed, threads, self._exchange)
+        self._sampler = Sampler(grid, shards, seed, threads, self)
         self._peers: Sequence[Any] = ()
         self._states: list[np.ndarray] = []
-        self._inbox: dict[tuple[int, int], tuple[np.ndarray, list[np.ndarray]]] = {}
-        self._arrival, self._diagonals, self._closed = threading.Condition(), 0, False
+        self._inbox: dict[tuple[int, int], Any] = {}
+        self._arrival, self._round, self._closed = threading.Condition(), 0, False
 
     def connect(self, peers: Sequence[Any]) -> None:
         """Take all the actors, this one included, in order of rank."""
-        self._peers = peers
+        self._peers, self._ranks = peers, len(peers)
 
     def add_state(self, state: np.ndarray) -> None:
         self._states.append(state.copy())  # it may arrive read-only
@@ -58,9 +58,9 @@ class ShardActor:
             found.append((shard.origins[wanted] - first, self._sampler.state(chain, group)[wanted]))
         return found
 
-    async def deliver(self, diagonal: int, sender: int, change: np.ndarray, blocks: list[np.ndarray]) -> None:
+    async def deliver(self, round_: int, sender: int, message: Any) -> None:
         with self._arrival:
-            self._inbox[diagonal, sender] = change, blocks
+            self._inbox[round_, sender] = message
             self._arrival.notify()
 
     async def close(self) -> None:
@@ -69,34 +69,39 @@ class ShardActor:
             self._closed, self._peers = True, ()
             self._arrival.notify()
 
-    def _exchange(self, chains: Sequence[Chain], shift: int, change: np.ndarray) -> np.ndarray:
-        """Swap counts with the peers, and return the change of the topic totals summed over all of them.
+    def pass_columns(self, chains: Sequence[Chain], shift: int) -> None:
+        """After a diagonal each group of the count table's rows moves to the shard below.
 
-        After a diagonal each block of the count table moves to the shard below. So one block leaves this
-        actor, that of its lowest shard, and one arrives from the actor above.
+        So one group leaves this actor, that of its lowest shard, and one arrives from the actor above.
         """
-        grid, peers, groups = self._grid, self._peers, list(self._sampler.shards)
+        grid, ranks, groups = self._grid, self._ranks, list(self._sampler.shards)
+        if ranks == 1:
+            return
         leaving, arriving = (
             grid.table_rows((group + shift) % grid.plan.grid) for group in (groups[0], groups[-1] + 1)
         )
-        others = [rank for rank in range(len(peers)) if rank != self._rank]
-        self._diagonals = diagonal = self._diagonals + 1
-        for rank in others:
-            is_below = (rank + 1) % len(peers) == self._rank
-            blocks = [chain.table[leaving].copy() for chain in chains] if is_below else []
-            peers[rank].deliver(diagonal, self._rank, change, blocks)
+        below, above = (self._rank - 1) % ranks, (self._rank + 1) % ranks
+        [tables] = self._exchange([chain.table[leaving].copy() for chain in chains], [below], [above])
+        for chain, table in zip(chains, tables, strict=True):
+            chain.table[arriving] = table
+
+    def sum_changes(self, changes: np.ndarray) -> np.ndarray:
+        others = [rank for rank in range(self._ranks) if rank != self._rank]
+        return sum(self._exchange(changes, others, others), changes)
+
+    def _exchange(self, message: Any, receivers: list[int], senders: list[int]) -> list[Any]:
+        """Send a message to some actors, and wait for one from each of the senders."""
+        self._round = round_ = self._round + 1
+        for rank, peer in enumerate(self._peers):
+            if rank in receivers:
+                peer.deliver(round_, self._rank, message)
         with self._arrival:
             self._arrival.wait_for(
-                lambda: self._closed or all((diagonal, rank) in self._inbox for rank in others)
+                lambda: self._closed or all((round_, rank) in self._inbox for rank in senders)
             )
             if self._closed:
                 raise InterruptedError("the backend was closed")
-            messages = [self._inbox.pop((diagonal, rank)) for rank in others]
-        for its_change, blocks in messages:
-            change = change + its_change
-            for chain, block in zip(chains, blocks, strict=False):
-                chain.table[arriving] = block
-        return change
+            return [self._inbox.pop((round_, rank)) for rank in senders]
 
 
 def topics_between(actor: Any, chain: int, first: int, end: int) -> Found:

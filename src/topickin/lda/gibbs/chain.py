@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from topickin.data.scattered import added
 from topickin.lda.gibbs.counting import tally
 from topickin.lda.gibbs.dense import MAX_BATCH, sample_dense
 from topickin.lda.gibbs.grid import Block, Grid, Shard, in_units
@@ -33,6 +34,7 @@ class Chain:
             tally(_token_modalities(grid, shard), assignments[group], shard.weights, self.totals)
         sampler = _SparseShard if grid.plan.sparse else _DenseShard
         self._shards = {group: sampler(self, shard, assignments[group]) for group, shard in shards.items()}
+        self._own_totals = {group: aligned_zeros(self.totals.shape, np.int32) for group in shards}
         self._has_seeds = False
 
     def set_priors(self, priors: Priors, temper: float) -> None:
@@ -70,18 +72,22 @@ class Chain:
             np.add.at(self.table, (grid.column_of_id[words], topics), counts)
             np.add.at(self.totals, (grid.modalities_of(words, False), topics), counts)
 
-    def sample(self, group: int, shift: int, keys: list[int]) -> np.ndarray:
-        """Resample one block of a diagonal, with a random key per modality. Return the change in totals."""
-        grid, sampler, totals = self.grid, self._shards[group], self.totals.copy()
+    def sample(self, group: int, shift: int, keys: list[int]) -> None:
+        """Resample one block of a diagonal, with a random key per modality.
+
+        Until the sweep ends, each shard keeps its changes to the topic totals to itself.
+        """
+        grid, sampler = self.grid, self._shards[group]
         if shift == 0:
             sampler.begin_sweep()
+            self._own_totals[group][:] = self.totals
         first_block = (group + shift) % grid.plan.grid * grid.modalities
-        for modality, key in enumerate(keys):
-            sampler.sample(
-                self, sampler.shard.blocks[first_block + modality], modality, totals[modality], key
-            )
-        totals -= self.totals
-        return totals
+        for modality, (key, totals) in enumerate(zip(keys, self._own_totals[group], strict=True)):
+            sampler.sample(self, sampler.shard.blocks[first_block + modality], modality, totals, key)
+
+    def change_in_totals(self) -> np.ndarray:
+        """What these shards have added to the topic totals in this sweep."""
+        return added([own - self.totals for own in self._own_totals.values()])
 
 
 def _token_modalities(grid: Grid, shard: Shard) -> np.ndarray:
@@ -119,7 +125,7 @@ class _DenseShard:
         sample_dense(
             block.visit_rows, block.visit_starts, block.visit_sizes, block.columns,
             shard.row_starts, shard.weights, shard.time_bins,
-            self._assignments, self._long_rows, chain.table, totals,
+            self._assignments, self._long_rows, chain.table, chain.table[block.table_rows], totals,
             *chain.priors[modality], chain.beta_sums[modality], chain.time_density,
             plan.topics, self._vectors, plan.batch, key, self._tile, self._scratch,
         )  # fmt: skip

@@ -19,6 +19,7 @@ from topickin.simd import (
     load_wide,
     multiply_add,
     prefetch,
+    prefetch_to_write,
     splat_wide,
     stack,
     store,
@@ -31,7 +32,7 @@ MAX_BATCH = 32
 _BATCH_OF_VECTORS = MAX_BATCH * WIDE_LANES
 _TOGETHER = 4  # tokens weighed in one pass: they share loads and hide each other's latency
 _WIDEST_IN_ONE_PART = 128  # the running sums of a wider batch would not fit in the first cache
-_CACHE_LINE = 64
+_CACHE_LINE, _SECOND_CACHE = 64, 2**20
 
 
 @kernel
@@ -46,6 +47,7 @@ def sample_dense(
     assignments: np.ndarray,
     long_rows: np.ndarray,
     table: np.ndarray,
+    own_counts: np.ndarray,
     totals: np.ndarray,
     row_prior: np.ndarray,
     column_prior: np.ndarray,
@@ -60,8 +62,8 @@ def sample_dense(
 ) -> None:
     """Resample one block. `batch` visits form a tile, whose rows take turns to give a token to a batch.
 
-    `vectors` has an element for each vector of topics. Its length is part of its type, so the kernel is
-    compiled for that width, with its loops unrolled.
+    `own_counts` is the block's part of `table`. `vectors` has an element for each vector of topics. Its
+    length is part of its type, so the kernel is compiled for that width, with its loops unrolled.
     """
     width = len(row_prior) if vectors is None else WIDE_LANES * len(vectors)
     part = MAX_BATCH if width <= _WIDEST_IN_ONE_PART else WIDE_LANES
@@ -76,6 +78,11 @@ def sample_dense(
         row_counts[slot], column_counts[slot], densities[slot] = at(tile, 0), at(table, 0), inverse
     counts_of_slots = row_counts, column_counts, densities
     factors = inverse, smoothed, at(column_prior, 0)
+
+    # Another core may have had these counts last. They come sooner in one stream, if they fit the cache.
+    are_counts_near = own_counts.size * item_size(table) <= _SECOND_CACHE
+    for k in range(0, own_counts.size * are_counts_near, _CACHE_LINE // item_size(table)):
+        prefetch_to_write(own_counts, k)
 
     visits, done, next_division = len(visit_rows), 0, 0
     for first in range(0, visits, batch):
@@ -104,7 +111,8 @@ def sample_dense(
             for slot in range(size):
                 token, column = wide(firsts[slot]) + turn, column_of[done + slot] * width
                 column_counts[slot] = at(table, column)
-                _prefetch_row(table, column, width)
+                if not are_counts_near:
+                    _prefetch_row(table, column, width)
                 if time_bins is not None:
                     densities[slot] = at(time_density, at(time_bins, token)[0] * width)
                 weight = 1 if weights is None else at(weights, token)[0]
@@ -142,7 +150,7 @@ def sample_dense(
 def _prefetch_row(counts: np.ndarray, start: int, width: int) -> None:
     step = _CACHE_LINE // item_size(counts)
     for k in range(0, min(width, 4 * step), step):  # the processor follows on by itself in a wider row
-        prefetch(counts, start + k)
+        prefetch_to_write(counts, start + k)
 
 
 @inlined

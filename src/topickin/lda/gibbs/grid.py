@@ -19,6 +19,9 @@ from topickin.lda.topics_over_time import time_bins
 
 _LONGEST_VISIT = 255
 
+_Order = tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]
+"""The visits and the columns of a `Block`."""
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -64,6 +67,8 @@ class Block:
     """None for the sparse kernel, whose visits are single tokens."""
     columns: np.ndarray
     """Each token's row of the count table, in sampling order."""
+    table_rows: slice
+    """The rows of the count table that the block's group of columns has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,21 +194,24 @@ def make_shard(grid: Grid, row_ids: np.ndarray, *parts: ShardTokens) -> Shard:
         columns,
         None if weights is None else in_units(weights, grid.unit),
         bins,
-        [schedule(tokens, rows, columns) for tokens in by_cell],
+        [
+            Block(*schedule(tokens, rows, columns), grid.table_rows(cell // grid.modalities))
+            for cell, tokens in enumerate(by_cell)
+        ],
     )
 
 
 def _column_by_column(
     bins: np.ndarray | None, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray
-) -> Block:
+) -> _Order:
     """The sparse kernel's order: by column, and within a column by time."""
     if bins is not None:
         tokens = tokens[stable_order(bins[tokens])]
     tokens = tokens[stable_order(columns[tokens])]
-    return Block(rows[tokens], tokens, None, columns[tokens])
+    return rows[tokens], tokens, None, columns[tokens]
 
 
-def _tile_by_tile(batch: int, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Block:
+def _tile_by_tile(batch: int, tokens: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> _Order:
     """The dense kernel's order: visits by size, so that a tile's rows end together and batches stay full."""
     opens_visit = np.diff(rows[tokens], prepend=np.uint32(2**32 - 1)) != 0
     run_firsts = np.flatnonzero(opens_visit)
@@ -218,4 +226,4 @@ def _tile_by_tile(batch: int, tokens: np.ndarray, rows: np.ndarray, columns: np.
     visited = spans(starts, sizes)
     tile_turns = sizes[::batch].astype(np.uint32)
     first_batches = (tile_turns.cumsum(dtype=np.uint32) - tile_turns).repeat(batch)[: len(sizes)]
-    return Block(rows[starts], starts, sizes, columns[visited[stable_order(spans(first_batches, sizes))]])
+    return rows[starts], starts, sizes, columns[visited[stable_order(spans(first_batches, sizes))]]

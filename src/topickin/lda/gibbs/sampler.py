@@ -1,8 +1,9 @@
-"""The one sweep loop: every chain, diagonal by diagonal, over the shards that this process holds."""
+"""The one sweep loop: every block of every chain, over the shards that this process holds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from itertools import product
+from typing import Protocol
 
 import numpy as np
 
@@ -10,24 +11,32 @@ from topickin.data.scattered import added
 from topickin.lda.gibbs.chain import Chain
 from topickin.lda.gibbs.counting import Summary, add_rows, bins_up_to, summarise_rows, summarise_table, tally
 from topickin.lda.gibbs.grid import Grid, Shard
+from topickin.lda.gibbs.schedule import run_blocks
 from topickin.lda.gibbs.starts import CoarseTopics, first_topics
 from topickin.lda.posterior import Priors
 from topickin.lda.topics_over_time import TIME_BINS
 from topickin.parallel import run_all
 
-Exchange = Callable[[Sequence[Chain], int, np.ndarray], np.ndarray]
-"""Ends a diagonal on a cluster: passes a block on, and sums the change in totals over all workers."""
+
+class Peers(Protocol):
+    """On a cluster, the workers that hold the other shards."""
+
+    def pass_columns(self, chains: Sequence[Chain], shift: int) -> None:
+        """After a diagonal, hand on the counts that another worker needs next, and take those we need."""
+
+    def sum_changes(self, changes: np.ndarray) -> np.ndarray:
+        """After a sweep, add up every worker's changes to the topic totals."""
 
 
 class Sampler:
     """Runs chains over some or all shards. Its counts cover its own rows and its own groups of columns."""
 
     def __init__(
-        self, grid: Grid, shards: dict[int, Shard], seed: int, threads: int, exchange: Exchange | None = None
+        self, grid: Grid, shards: dict[int, Shard], seed: int, threads: int, peers: Peers | None = None
     ) -> None:
         self.grid, self.shards = grid, shards
         self.chains: list[Chain] = []
-        self._seed, self._threads, self._exchange = seed, threads, exchange
+        self._seed, self._threads, self._peers = seed, threads, peers
 
     def start(
         self, chains: int, states: Iterable[np.ndarray] = (), coarse: Sequence[CoarseTopics] = ()
@@ -72,12 +81,23 @@ class Sampler:
 
     def sweep(self, number: int) -> None:
         """Resample every token once. Draws depend on the seed, chain, sweep, block and position."""
-        chains = range(len(self.chains))
-        if self._exchange is None and len(chains) % self._threads == 0:
-            # A thread with a chain of its own waits for nobody and keeps its table in cache.
-            run_all(lambda chain: self._sweep([chain], number, 1), chains, self._threads)
+        size, chains, groups = self.grid.plan.grid, len(self.chains), list(self.shards)
+        keys = [self._random_keys(chain, number) for chain in range(chains)]
+
+        def sample(chain: int, group: int, shift: int) -> None:
+            self.chains[chain].sample(group, shift, keys[chain][group][shift])
+
+        if self._peers is None:
+            run_blocks(sample, chains, groups, range(size), self._threads)
         else:
-            self._sweep(chains, number, self._threads)
+            for shift in range(size):
+                run_blocks(sample, chains, groups, range(shift, shift + 1), self._threads)
+                self._peers.pass_columns(self.chains, shift)
+        changes = np.array([chain.change_in_totals() for chain in self.chains])
+        if self._peers is not None:
+            changes = self._peers.sum_changes(changes)
+        for chain, change in zip(self.chains, changes, strict=True):
+            chain.totals += change
 
     def summarise(self, largest_count: float) -> list[Summary]:
         """Each chain's histograms of counts. No count may exceed `largest_count`."""
@@ -116,26 +136,11 @@ class Sampler:
             stack.enter_context(chain.unseeded())
         return stack
 
-    def _sweep(self, numbers: Sequence[int], sweep: int, threads: int) -> None:
-        grid, size = self.grid, self.grid.plan.grid
-        chains = [self.chains[number] for number in numbers]
-        seeds = [np.random.SeedSequence([self._seed, number, sweep, 1]) for number in numbers]
-        keys = [
-            s.generate_state(size * size * grid.modalities, np.uint64).view(np.int64).reshape(size, size, -1)
-            for s in seeds
-        ]
-        for shift in range(size):
-            tasks = [
-                (c, group, shift, k[group, shift].tolist())
-                for c, k in zip(chains, keys, strict=True)
-                for group in self.shards
-            ]
-            changes = np.array(run_all(lambda task: Chain.sample(*task), tasks, threads))
-            change = changes.reshape(len(chains), -1, *changes.shape[1:]).sum(axis=1, dtype=np.int32)
-            if self._exchange is not None:
-                change = self._exchange(chains, shift, change)
-            for chain, its_change in zip(chains, change, strict=True):
-                chain.totals += its_change
+    def _random_keys(self, chain: int, sweep: int) -> list[list[list[int]]]:
+        """A key for each shard, diagonal and modality."""
+        size, seeds = self.grid.plan.grid, np.random.SeedSequence([self._seed, chain, sweep, 1])
+        keys = seeds.generate_state(size * size * self.grid.modalities, np.uint64)
+        return keys.view(np.int64).reshape(size, size, -1).tolist()
 
     def _summarise(self, chain: Chain, groups: list[int], bins: int) -> Summary:
         grid, width, rows_are_documents = self.grid, self.grid.plan.width, self.grid.plan.rows_are_documents
