@@ -14,7 +14,7 @@ from topickin.api.options import (
     as_ids,
     as_unseen,
     histories_from,
-    options_from,
+    read_options,
     rules_from,
     thread_count,
 )
@@ -492,10 +492,9 @@ class Model:
         """
         arguments = locals()
         from topickin.data.reading.new_data import read_unseen
-        from topickin.data.recipe import ReadOptions
         from topickin.queries.mixtures import infer
 
-        unseen = read_unseen(as_unseen(data), self.view.corpus, options_from(arguments, ReadOptions))
+        unseen = read_unseen(as_unseen(data), self.view.corpus, read_options(arguments, self.view.threads))
         return infer(self.view, unseen, top)
 
     # New models
@@ -555,9 +554,8 @@ class Model:
             2999
         """
         arguments = locals()
-        from topickin.data.recipe import ReadOptions
 
-        reading = options_from(arguments, ReadOptions)
+        reading = read_options(arguments, self.view.threads)
 
         def job(monitor: Monitor) -> "Trained":
             from topickin.training.updating import update_model

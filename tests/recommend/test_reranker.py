@@ -20,7 +20,7 @@ def examples(queries, places=10):
 
 
 def test_the_gradient_matches_the_loss():
-    batch, point = examples(50), np.random.default_rng(1).normal(0, 0.3, (5, 4))
+    batch, point = examples(50), np.random.default_rng(1).normal(0, 0.3, (5, 16))
 
     def loss(parameters):
         hidden = np.einsum("lfp,fu->lpu", batch.inputs, parameters[:-2]) + parameters[-2]
@@ -29,7 +29,7 @@ def test_the_gradient_matches_the_loss():
 
     steps = 1e-6 * np.eye(point.size).reshape(-1, *point.shape)
     slopes = [(loss(point + step) - loss(point - step)) / 2e-6 for step in steps]
-    np.testing.assert_allclose(gradient(point, batch).ravel(), slopes, atol=1e-3)
+    np.testing.assert_allclose(gradient(point, batch, np.arange(50)).ravel(), slopes, atol=1e-3)
     assert np.abs(slopes).max() > 1
 
 

@@ -89,11 +89,13 @@ def test_boilerplate_leaves_the_topics_but_a_repeated_sentence_on_one_subject_st
     assert "bugs" in " ".join(words_of(corpus_of(texts, min_docs=1)))
 
 
-def test_batches_change_nothing(monkeypatch):
-    texts = ["", *filler(50), "guns 2015 gun"]
+@pytest.mark.parametrize("threads", [1, 3])
+def test_batches_and_helper_processes_change_nothing(monkeypatch, threads):
+    texts = ["", *filler(50), "guns 2015 gun", "用狙击枪瞄准敌人"]
     whole = corpus_of(texts)
     monkeypatch.setattr(reading, "_BATCH_BYTES", 500)
-    batched = corpus_of(texts)
+    monkeypatch.setattr(reading, "_BYTES_PER_CUTTER", 500)
+    batched = corpus_of(texts, threads=threads)
     assert batched.modalities == whole.modalities
     np.testing.assert_equal((batched.indptr, batched.words), (whole.indptr, whole.words))
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from topickin.api.options import Format, Progress, Weighting, options_from, thread_count
+from topickin.api.options import Format, Progress, Weighting, options_from, read_options, thread_count
 from topickin.api.parameters import Column, Columns, Condition, Path, Table, Words, public
 from topickin.errors import UsageError
 from topickin.model import Model, as_model
@@ -89,12 +89,12 @@ def evaluate(
         ['perplexity', 'npmi', 'diversity']
     """
     arguments = locals()
-    from topickin.data.recipe import ReadOptions
     from topickin.lda.options import TrainOptions
 
     counts = list(topics) if isinstance(topics, Iterable) and not isinstance(topics, str) else [topics]
     variants = [options_from(arguments | {"topics": count}, TrainOptions) for count in counts or [None]]
-    reading, cores = options_from(arguments, ReadOptions), thread_count(threads)
+    cores = thread_count(threads)
+    reading = read_options(arguments, cores)
     if model is not None:
         unchanged = options_from({"seed": seed}, TrainOptions)
         if variants != [unchanged] or any(each is not None for each in (labels, split, split_column)):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
     from topickin.data.id_map import IdMap
+    from topickin.data.recipe import ReadOptions
     from topickin.queries.histories import Histories
     from topickin.queries.view import View
     from topickin.recommend.rules import Rules
@@ -43,6 +44,13 @@ def options_from(arguments: dict[str, Any], cls: type[Options]) -> Options:
     """The fields of `cls` that are among a call's `locals()`. None leaves a field at its default."""
     given = ((field.name, arguments.get(field.name)) for field in fields(cls))
     return cls(**{name: value for name, value in given if value is not None})
+
+
+def read_options(arguments: dict[str, Any], threads: int) -> "ReadOptions":
+    """The reading options among a call's `locals()`."""
+    from topickin.data.recipe import ReadOptions
+
+    return options_from(arguments | {"threads": threads}, ReadOptions)
 
 
 def thread_count(threads: int | None) -> int:

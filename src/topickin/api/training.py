@@ -3,7 +3,7 @@
 import pathlib
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from topickin.api.options import Format, Progress, Weighting, options_from, thread_count
+from topickin.api.options import Format, Progress, Weighting, options_from, read_options, thread_count
 from topickin.api.origin import Origin
 from topickin.api.parameters import Column, Columns, Condition, Path, Table, Words, public
 from topickin.errors import UsageError
@@ -138,7 +138,6 @@ def train(
         <topickin.Model: log, 156 items, 8 topics>
     """
     arguments = locals()
-    from topickin.data.recipe import ReadOptions
     from topickin.lda.options import TrainOptions
     from topickin.storage.archive import checkpoint_beside
     from topickin.storage.lock import locked
@@ -146,8 +145,8 @@ def train(
     origin, path = Origin().reading(arguments), None if output is None else pathlib.Path(output)
     if path is not None:
         origin.check(path, force)
-    reading, training = options_from(arguments, ReadOptions), options_from(arguments, TrainOptions)
     cores = thread_count(threads)
+    reading, training = read_options(arguments, cores), options_from(arguments, TrainOptions)
     if resume and output is None:
         raise UsageError("`resume` needs `output`: the checkpoint is kept beside it.")
 

@@ -129,6 +129,9 @@ class ReadOptions:
     stop_words: PathLike | Sequence[str] | None = None
     dictionary: PathLike | Sequence[str] | None = None
 
+    threads: int = 1
+    """How many cores may cut text."""
+
     def __post_init__(self) -> None:
         if self.vocab is None and isinstance(self.dictionary, Mapping) and 0 in self.dictionary:  # gensim's
             object.__setattr__(self, "vocab", self.dictionary)

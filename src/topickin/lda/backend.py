@@ -15,6 +15,8 @@ from topickin.lda.gibbs.starts import CoarseTopics
 from topickin.lda.posterior import Priors
 from topickin.parallel import run_all
 
+_TOKENS_AT_ONCE = 1_000_000
+
 
 class Backend(Protocol):
     """A sampler over the whole corpus. `Sampler` documents the methods."""
@@ -38,7 +40,8 @@ def thread_backend(
 ) -> Backend:
     """A sampler that holds every shard in this process. `weights` has one value per token, or is None."""
     grid, rows, select_tokens = build_grid(corpus, plan, weights)
-    at_once = min(threads, max(1, plan.grid // 8))  # building a shard takes several times its final memory
+    # Building a shard takes several times its final memory.
+    at_once = min(threads, max(1, plan.grid // 8, _TOKENS_AT_ONCE * plan.grid // len(corpus.words)))
     shards = run_all(
         lambda group: make_shard(grid, rows[group], select_tokens(group)), range(plan.grid), at_once
     )

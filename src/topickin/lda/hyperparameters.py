@@ -1,7 +1,7 @@
 """Fit the Dirichlet priors to a chain's counts, and compute the likelihood under them."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,8 +47,8 @@ class CountStatistics:
         alpha, beta = priors.alpha, priors.beta
         documents, words, lengths = self._documents, self._words, self._lengths
         total = (
-            (documents.frequencies * _log_rising(alpha[documents.owners], documents.counts)).sum()
-            + (words.frequencies * _log_rising(beta[words.owners], words.counts)).sum()
+            (documents.frequencies * _log_rising(alpha, documents.counts, documents.owners)).sum()
+            + (words.frequencies * _log_rising(beta, words.counts, words.owners)).sum()
             - (lengths.frequencies * _log_rising(alpha.sum(), lengths.counts)).sum()
             - _log_rising((beta * self._vocabularies)[:, None], self._totals).sum()
         )
@@ -67,22 +67,25 @@ class CountStatistics:
         return replace(priors, alpha=alpha, beta=beta)
 
 
-def _log_rising(prior: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The log of the rising factorial: one count's term in a Dirichlet-multinomial likelihood."""
+def _log_rising(prior: np.ndarray, counts: np.ndarray, owners: Any = ...) -> np.ndarray:
+    """The log of the rising factorial: one count's term in a Dirichlet-multinomial likelihood.
+
+    `owners` says which prior each count has, where the two do not broadcast.
+    """
     from scipy.special import gammaln  # slow to import, and a small update fits no prior
 
-    return gammaln(prior + counts) - gammaln(prior)
+    return gammaln(prior[owners] + counts) - gammaln(prior)[owners]
 
 
-def _slope(prior: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _slope(prior: np.ndarray, counts: np.ndarray, owners: Any = ...) -> np.ndarray:
     """The derivative of `_log_rising` by the prior."""
     from scipy.special import digamma
 
-    return digamma(prior + counts) - digamma(prior)
+    return digamma(prior[owners] + counts) - digamma(prior)[owners]
 
 
 def _fixed_point_step(prior: np.ndarray, bins: _Bins, denominator: np.ndarray) -> np.ndarray:
-    slopes = bins.frequencies * _slope(prior[bins.owners], bins.counts)
+    slopes = bins.frequencies * _slope(prior, bins.counts, bins.owners)
     fitted = (prior * np.bincount(bins.owners, slopes, len(prior)) + 0.1) / (denominator + 1)
     # Rounded to the kernels' precision, so that a last-digit difference between machines ends here.
     return np.clip(fitted, _LEAST_FITTED, MAX_PRIOR).astype(np.float32).astype(float)

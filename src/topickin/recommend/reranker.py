@@ -3,18 +3,34 @@
 Its output is added to the log of the retrieval score, so with little data it changes little.
 """
 
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from topickin.compiling import kernel
-from topickin.parallel import release_memory
+from topickin.parallel import release_memory, run_all
 from topickin.recommend.candidates import Candidates
 from topickin.recommend.fitted import Reranker
-from topickin.simd import LANES, at, largest, load, multiply_add, padded, splat, store
+from topickin.simd import (
+    LANES,
+    WIDE_LANES,
+    aligned_zeros,
+    at,
+    largest,
+    load,
+    load_wide,
+    multiply_add,
+    padded,
+    splat,
+    splat_wide,
+    store,
+    total,
+    where,
+)
 
-_NETWORKS, _HIDDEN = 3, 16
+_NETWORKS, _HIDDEN = 3, WIDE_LANES  # a network's hidden units fill one vector
 _LEAST_HITS = 100
 _PENALTY = 8.0  # in hits: the pull of the parameters towards zero
 _LISTS_PER_STEP, _EPOCHS, _LEAST_STEPS = 32, 5, 300
@@ -32,9 +48,6 @@ class Examples(NamedTuple):
     """Lists x places: the retrieval score."""
     gains: np.ndarray
     """Lists x places: above 0 at a held-out item."""
-
-    def take(self, lists: np.ndarray) -> "Examples":
-        return Examples(self.names, self.inputs[lists], self.weights[lists], self.gains[lists])
 
 
 class Network:
@@ -70,14 +83,14 @@ def examples_of(candidates: Candidates, gains: np.ndarray) -> Examples:
     return Examples(tuple(features), inputs, candidates.retrieval_score[lists], gains[lists])
 
 
-def fit_reranker(batches: list[Examples]) -> Reranker | None:
+def fit_reranker(batches: list[Examples], threads: int = 1) -> Reranker | None:
     """Minimise the cross-entropy of the held-out items. None if they are few. Empties `batches`."""
     hits = sum(np.count_nonzero(batch.gains) for batch in batches)
     if hits < _LEAST_HITS:
         return None
     examples, centre, spread = _standardised(batches)
     # The mean of a few networks is steadier than one, and is itself one wider network.
-    parameters = np.hstack([_descend(examples, _PENALTY / hits, seed) for seed in range(_NETWORKS)])
+    parameters = np.hstack(run_all(partial(_descend, examples, _PENALTY / hits), range(_NETWORKS), threads))
     parameters[-1] /= _NETWORKS
     return Reranker(examples.names, centre, spread, parameters.astype(np.float32))
 
@@ -93,8 +106,8 @@ def _descend(examples: Examples, penalty: float, seed: int) -> np.ndarray:
     parameters[-1] /= 10
     mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
     for step in range(1, steps + 1):
-        batch = examples.take(order[(step - 1) * size : step * size])
-        slope = scale * gradient(parameters.astype(np.float32), batch) + penalty * parameters
+        batch = order[(step - 1) * size : step * size]
+        slope = scale * gradient(parameters, examples, batch) + penalty * parameters
         mean += (1 - _MOMENTUM) * (slope - mean)
         square += (1 - _MEMORY) * (slope**2 - square)
         rate = _RATE * (1 - step / steps) * (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
@@ -102,19 +115,16 @@ def _descend(examples: Examples, penalty: float, seed: int) -> np.ndarray:
     return parameters
 
 
-def gradient(parameters: np.ndarray, batch: Examples) -> np.ndarray:
-    """Of the sum over hits of `-gain * log(share)`. A share is in proportion to `weight * exp(output)`."""
-    hidden = parameters[:-2].T @ batch.inputs
-    hidden += parameters[-2][:, None]
-    is_active = hidden > 0
-    hidden *= is_active
-    outputs = parameters[-1] @ hidden
-    shares = batch.weights * np.exp(np.maximum(outputs - outputs.max(axis=1, keepdims=True), -40))
-    errors = shares / shares.sum(axis=1, keepdims=True) * batch.gains.sum(axis=1, keepdims=True) - batch.gains
-    by_output = (hidden @ errors[:, :, None]).sum(axis=0).T
-    back = np.multiply(is_active, errors[:, None], out=hidden)
-    by_input = (batch.inputs @ back.transpose(0, 2, 1)).sum(axis=0)
-    return np.vstack([by_input * parameters[-1], back.sum(axis=0).sum(axis=1) * parameters[-1], by_output])
+def gradient(parameters: np.ndarray, examples: Examples, lists: np.ndarray) -> np.ndarray:
+    """Of the sum over these lists' hits of `-gain * log(share)`.
+
+    A share is in proportion to `weight * exp(output)`. `parameters` has a column for each hidden unit: its
+    input weights, its bias and its output weight.
+    """
+    slopes, places = aligned_zeros(parameters.shape, np.float32), examples.gains.shape[1]
+    scratch = np.empty((places, _HIDDEN), np.float32), np.empty(places, np.float32)
+    _add_slopes(parameters.astype(np.float32), *examples[1:], lists, *scratch, slopes)
+    return slopes
 
 
 def _standardised(batches: list[Examples]) -> tuple[Examples, np.ndarray, np.ndarray]:
@@ -169,3 +179,46 @@ def _forward(inputs: np.ndarray, units: np.ndarray, outputs: np.ndarray) -> None
             sum_c, sum_d = sum_c + weight * largest(c, zero), sum_d + weight * largest(d, zero)
         for number, sums in enumerate((sum_a, sum_b, sum_c, sum_d)):
             store(outputs, first + number * LANES, sums)
+
+
+@kernel
+def _add_slopes(
+    parameters: np.ndarray,
+    inputs: np.ndarray,
+    weights: np.ndarray,
+    gains: np.ndarray,
+    lists: np.ndarray,
+    hidden: np.ndarray,
+    odds: np.ndarray,
+    slopes: np.ndarray,
+) -> None:
+    """One pass forward and one back for each list. `hidden` and `odds` are scratch for its places."""
+    _, features, places = inputs.shape
+    biases, outputs = features * _HIDDEN, (features + 1) * _HIDDEN
+    zero, output_weights = splat_wide(np.float32(0)), load_wide(parameters, outputs)
+    for number in lists:
+        values, highest = at(inputs, number * features * places), np.float32(-np.inf)
+        for place in range(places):
+            units = load_wide(parameters, biases)
+            for feature in range(features):
+                value = splat_wide(values[feature * places + place])
+                units = multiply_add(value, load_wide(parameters, feature * _HIDDEN), units)
+            active = largest(units, zero)
+            store(hidden, place * _HIDDEN, active)
+            odds[place] = total(active * output_weights)
+            highest = max(highest, odds[place])
+
+        all_odds = all_gains = np.float32(0)
+        for place in range(places):
+            odds[place] = weights[number, place] * np.exp(max(odds[place] - highest, np.float32(-40)))
+            all_odds, all_gains = all_odds + odds[place], all_gains + gains[number, place]
+
+        for place in range(places):
+            error = splat_wide(odds[place] / all_odds * all_gains - gains[number, place])
+            active = load_wide(hidden, place * _HIDDEN)
+            back = where(zero < active, error * output_weights, zero)
+            for feature in range(features):
+                value, row = splat_wide(values[feature * places + place]), feature * _HIDDEN
+                store(slopes, row, multiply_add(value, back, load_wide(slopes, row)))
+            store(slopes, biases, back + load_wide(slopes, biases))
+            store(slopes, outputs, multiply_add(error, active, load_wide(slopes, outputs)))

@@ -91,7 +91,7 @@ def fit_recommender(
         release_memory()
 
         def reranker_of(task: Task) -> Reranker | None:
-            return fit_reranker([batch for part in parts for batch in part.pop(task, ())])
+            return fit_reranker([batch for part in parts for batch in part.pop(task, ())], threads)
 
         rerankers = dict(zip(tasks, run_all(reranker_of, tasks, at_once), strict=True))
     return FittedRecommender(

@@ -212,7 +212,7 @@ class Trainer:
         options = replace(self.options, sweeps=budget.QUICK_SWEEPS, seed=self.options.seed ^ 2**62)
         trainer = Trainer(collected(self.corpus), options, self.threads, monitor)
         state = first_state(self.corpus, topics, chains, options)
-        return trainer._sample(state, lambda _: (), lambda run, now: None).chains
+        return trainer._sample(state, lambda _: (), lambda run, now: None, rank=False).chains
 
     def _assemble(
         self, plan: Plan, state: State, assignments: Sequence[np.ndarray], unit: float, rank: bool

@@ -226,7 +226,7 @@ class Reader:
         modalities: list[Bags] = []
         if catalogue is not None:
             cut = (
-                words.cut_columns_like(catalogue, like.modalities)
+                words.cut_columns_like(catalogue, like.modalities, options.threads)
                 if like
                 else words.cut_columns(catalogue, options)
             )

@@ -17,11 +17,10 @@ def run_blocks(sample: SampleBlock, chains: int, groups: Sequence[int], shifts: 
     thread keeps to its own chains or shards while it can, since their counts are in its caches.
     """
     lanes = list(product(range(chains), groups))
-    threads = min(threads, len(lanes))
-    schedule = _Schedule(lanes, len(groups), shifts)
+    busy, schedule = min(threads, len(lanes)), _Schedule(len(lanes), len(groups), shifts)
 
     def work(thread: int) -> None:
-        own = range(thread * len(lanes) // threads, (thread + 1) * len(lanes) // threads)
+        own = range(thread * len(lanes) // busy, (thread + 1) * len(lanes) // busy)
         try:
             while (lane := schedule.take(own)) is not None:
                 sample(*lanes[lane], schedule.reached[lane])
@@ -30,17 +29,17 @@ def run_blocks(sample: SampleBlock, chains: int, groups: Sequence[int], shifts: 
             schedule.abandon()
             raise
 
-    run_all(work, range(threads), threads)
+    run_all(work, range(busy), threads)
 
 
 class _Schedule:
     """How far each lane has come. A lane is one shard of one chain."""
 
-    def __init__(self, lanes: Sequence[object], shards: int, shifts: range) -> None:
-        self.reached, self._end = [shifts.start] * len(lanes), shifts.stop
-        self._above = [lane - lane % shards + (lane + 1) % shards for lane in range(len(lanes))]
-        self._idle, self._changed = set(range(len(lanes))), Condition()
-        self._left = len(lanes) * len(shifts)
+    def __init__(self, lanes: int, shards: int, shifts: range) -> None:
+        self.reached, self._end = [shifts.start] * lanes, shifts.stop
+        self._above = [lane - lane % shards + (lane + 1) % shards for lane in range(lanes)]
+        self._idle, self._changed = set(range(lanes)), Condition()
+        self._left = lanes * len(shifts)
 
     def take(self, own: range) -> int | None:
         """Wait for a lane whose next block may start. None once every block has been taken."""

@@ -1,0 +1,69 @@
+"""Tasks on threads, and the order of a sweep's blocks."""
+
+import threading
+import time
+from itertools import product
+
+import pytest
+
+from topickin.lda.gibbs.schedule import run_blocks
+from topickin.parallel import run_all
+
+
+def test_nested_calls_keep_their_order_and_their_limit():
+    running, most = set(), []
+
+    def square(number):
+        running.add(number)
+        most.append(len(running))
+        time.sleep(0.001)
+        running.remove(number)
+        return number**2
+
+    found = run_all(lambda first: run_all(square, range(first, first + 10), 3), range(0, 40, 10), 3)
+    assert sum(found, []) == [number**2 for number in range(40)]  # noqa: RUF017
+    assert max(most) <= 3
+
+
+def on_the_helper(inner_task):
+    """The caller's own task ends at once, and the only helper starts two that need each other."""
+    caller, begun, together = threading.current_thread(), threading.Event(), threading.Barrier(2)
+
+    def inner(_):
+        together.wait(10)
+        return inner_task(threading.current_thread() is caller)
+
+    def outer(_):
+        if threading.current_thread() is caller:
+            return begun.wait(10) and []
+        begun.set()
+        return run_all(inner, range(2), 2)
+
+    return max(run_all(outer, range(2), 2))
+
+
+def test_a_waiting_caller_helps_its_helper():
+    assert sorted(on_the_helper(bool)) == [False, True]
+
+
+def test_its_error_there_comes_back():
+    with pytest.raises(ZeroDivisionError):
+        on_the_helper(lambda is_caller: 1 / (not is_caller))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 16])
+def test_a_block_follows_those_that_last_had_its_rows_and_columns(threads):
+    ended = []
+
+    def sample(chain, group, shift):
+        assert shift == 0 or {(chain, group, shift - 1), (chain, (group + 1) % 4, shift - 1)} <= set(ended)
+        time.sleep(0.001 * group)
+        ended.append((chain, group, shift))
+
+    run_blocks(sample, 2, range(4), range(4), threads)
+    assert sorted(ended) == list(product(range(2), range(4), range(4)))
+
+
+def test_a_block_that_fails_leaves_nobody_waiting():
+    with pytest.raises(ZeroDivisionError):
+        run_blocks(lambda chain, group, shift: 1 / (group != 2), 1, range(4), range(4), 4)
