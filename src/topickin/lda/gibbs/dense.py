@@ -79,8 +79,8 @@ def sample_dense(
     counts_of_slots = row_counts, column_counts, densities
     factors = inverse, smoothed, at(column_prior, 0)
 
-    # Another core may have had these counts last. They come sooner in one stream, if they fit the cache.
-    are_counts_near = own_counts.size * item_size(table) <= _SECOND_CACHE
+    # Counts that fit the cache and are used often come in one stream; others are fetched token by token.
+    are_counts_near = own_counts.size * item_size(table) <= min(_SECOND_CACHE, 8 * len(columns))
     for k in range(0, own_counts.size * are_counts_near, _CACHE_LINE // item_size(table)):
         prefetch_to_write(own_counts, k)
 
