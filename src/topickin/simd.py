@@ -1,6 +1,6 @@
 """Vectors of eight or sixteen lanes, and bare pointers for Numba kernels.
 
-The vectors are generic LLVM and every sum has a fixed order, so all CPUs agree bit for bit.
+The arithmetic is generic LLVM and every sum has a fixed order, so all CPUs agree bit for bit.
 Pointers skip the bounds and sign checks of arrays: callers size their buffers.
 """
 
@@ -13,6 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
@@ -219,6 +220,12 @@ def largest(b: Any, x: Any, y: Any) -> Any:
     return b.select(b.fcmp_ordered(">", x, y), x, y)
 
 
+@_primitive(_like_last)
+def smallest(b: Any, x: Any, y: Any) -> Any:
+    """Of integers."""
+    return b.select(b.icmp_signed("<", x, y), x, y)
+
+
 @_primitive(_as_ints)
 def below(b: Any, x: Any, y: Any) -> Any:
     """`x < y` where `x` is not negative. Their bits are compared as integers, which takes less time."""
@@ -269,8 +276,7 @@ def draw_lanes(b: Any, masses: Any, uniform: Any) -> Any:
 
     The rows are transposed, so that all sixteen draws go down a binary tree of sums together.
     """
-    size = WIDE_LANES
-    rows = [_load(b, masses, _I32(i * size), size) for i in range(size)]
+    size, rows = WIDE_LANES, _rows(b, masses)
     for bit in (8, 4, 2, 1):
         low = _ints(size + (i ^ bit) if i & bit else i for i in range(size))
         high = _ints(size + i if i & bit else i ^ bit for i in range(size))
@@ -291,6 +297,34 @@ def draw_lanes(b: Any, masses: Any, uniform: Any) -> Any:
         remainder = b.select(right, b.fsub(remainder, lefts[0]), remainder)
         chosen = b.select(right, b.or_(chosen, _ints([size >> depth] * size)), chosen)
     return cgutils.make_anonymous_struct(b, [chosen, remainder])
+
+
+@_primitive(wide_floats)
+def pick_lanes(b: Any, rows: Any, lanes: Any) -> Any:
+    """From each row of 16 x 16 floats, the value in that row's own lane."""
+    size = WIDE_LANES
+    picked = ir.VectorType(_F32, size)(None)
+    if "+avx512f" not in cpu_target.target_context.codegen().magic_tuple()[2].split(","):
+        for row in range(size):
+            place = b.zext(b.extract_element(lanes, _I32(row)), ir.IntType(64))
+            picked = b.insert_element(
+                picked, b.load(b.gep(b.gep(rows, [place]), [_I32(row * size)])), _I32(row)
+            )
+        return picked
+    # One permutation looks up two rows. LLVM has no generic form of it.
+    loaded, places = _rows(b, rows), b.or_(lanes, _ints([0, size] * (size // 2)))
+    parts = [
+        _call(b, "llvm.x86.avx512.vpermi2var.ps.512", picked.type, even, places, odd)
+        for even, odd in zip(loaded[::2], loaded[1::2], strict=True)
+    ]
+    for bit in (2, 4, 8):
+        blend = _ints(size + i if i & bit else i for i in range(size))
+        parts = [b.shuffle_vector(x, y, blend) for x, y in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
+def _rows(b: Any, square: Any) -> list[Any]:
+    return [_load(b, square, _I32(row * WIDE_LANES), WIDE_LANES) for row in range(WIDE_LANES)]
 
 
 def _uniforms(b: Any, key: Any, counter: Any, count: int) -> Any:

@@ -18,8 +18,10 @@ from topickin.simd import (
     item_size,
     load_wide,
     multiply_add,
+    pick_lanes,
     prefetch,
     prefetch_to_write,
+    smallest,
     splat_wide,
     stack,
     store,
@@ -28,10 +30,9 @@ from topickin.simd import (
     wide,
 )
 
-MAX_BATCH = 32
-_BATCH_OF_VECTORS = MAX_BATCH * WIDE_LANES
+MAX_BATCH = 2 * WIDE_LANES
 _TOGETHER = 4  # tokens weighed in one pass: they share loads and hide each other's latency
-_WIDEST_IN_ONE_PART = 128  # the running sums of a wider batch would not fit in the first cache
+_WIDEST_TO_OVERLAP = 128  # the running sums of a wider batch would not fit in the first cache
 _CACHE_LINE, _SECOND_CACHE = 64, 2**20
 
 
@@ -66,18 +67,18 @@ def sample_dense(
     length is part of its type, so the kernel is compiled for that width, with its loops unrolled.
     """
     width = len(row_prior) if vectors is None else WIDE_LANES * len(vectors)
-    part = MAX_BATCH if width <= _WIDEST_IN_ONE_PART else WIDE_LANES
+    # A draw is a long chain of steps. Where it can, the first half's runs while the second half is weighed.
+    overlaps = width <= _WIDEST_TO_OVERLAP
     z, column_of, sizes = at(assignments, 0), at(columns, 0), at(visit_sizes, 0)
     rows, starts, total_of = at(visit_rows, 0), at(row_starts, 0), at(totals, 0)
     inverse, smoothed, sums = at(scratch, 0), at(scratch, width), at(scratch, 2 * width)
     row_counts, column_counts = stack(at(tile, 0), MAX_BATCH), stack(at(table, 0), MAX_BATCH)
-    densities = stack(inverse, MAX_BATCH)
-    lanes, depths = stack(np.int32(0), MAX_BATCH), stack(np.int32(0), _BATCH_OF_VECTORS)
-    remainders = stack(np.float32(0), MAX_BATCH)
+    densities, drawn = stack(inverse, MAX_BATCH), stack(np.uint32(0), MAX_BATCH)
     for slot in range(MAX_BATCH):  # idle slots of a vector are weighed too, and must point somewhere
         row_counts[slot], column_counts[slot], densities[slot] = at(tile, 0), at(table, 0), inverse
     counts_of_slots = row_counts, column_counts, densities
     factors = inverse, smoothed, at(column_prior, 0)
+    lanes, remainders = splat_wide(np.int32(0)), splat_wide(np.float32(0))
 
     # Counts that fit the cache and are used often come in one stream; others are fetched token by token.
     are_counts_near = own_counts.size * item_size(table) <= min(_SECOND_CACHE, 8 * len(columns))
@@ -87,10 +88,10 @@ def sample_dense(
     visits, done, next_division = len(visit_rows), 0, 0
     for first in range(0, visits, batch):
         size, firsts = min(batch, visits - first), at(visit_starts, first)
+        coming = min(first + batch, visits - size)
         for slot in range(size):
-            ahead = min(size + slot, visits - 1 - first)
-            prefetch(starts, wide(rows[first + ahead]))
-            prefetch(z, wide(firsts[ahead]))
+            prefetch(starts, wide(rows[coming + slot]))
+            prefetch(z, wide(at(visit_starts, coming)[slot]))
             row = wide(rows[first + slot])
             if row < len(long_rows):
                 row_counts[slot] = at(long_rows, row * width)
@@ -108,11 +109,12 @@ def sample_dense(
             if turn % WIDE_LANES == 1:  # the processor cannot follow so many rows by itself
                 for slot in range(size):
                     prefetch(z, wide(firsts[slot]) + turn + _CACHE_LINE // 2)
+            if not are_counts_near:
+                for slot in range(size):
+                    _prefetch_row(table, column_of[done + slot] * width, width)
             for slot in range(size):
                 token, column = wide(firsts[slot]) + turn, column_of[done + slot] * width
                 column_counts[slot] = at(table, column)
-                if not are_counts_near:
-                    _prefetch_row(table, column, width)
                 if time_bins is not None:
                     densities[slot] = at(time_density, at(time_bins, token)[0] * width)
                 weight = 1 if weights is None else at(weights, token)[0]
@@ -125,22 +127,21 @@ def sample_dense(
                     share = splat_wide(np.float32(1)) / topic_sizes
                     store(inverse, k, share)
                     store(smoothed, k, share * load_wide(row_prior, k))
-            for start in range(0, size, part):
-                end, buffer = min(size, start + part), at(sums, -start * width)
-                for slot in range(start, end, _TOGETHER):
-                    _weigh(counts_of_slots, slot, factors, time_bins, width, _sums_of(buffer, slot, width))
-                for slot in range(start, end, WIDE_LANES):
-                    masses = at(_sums_of(buffer, slot, width), (width - WIDE_LANES) * WIDE_LANES)
-                    chosen, left = draw_lanes(masses, uniforms_wide(key, done + slot))
-                    store(lanes, slot, chosen)
-                    store(remainders, slot, left)
-                for slot in range(start, end, _TOGETHER):
-                    _pick_depths(_sums_of(buffer, slot, width), slot, width, remainders, depths)
+            for start in range(0, size, WIDE_LANES):
+                own_sums = at(sums, start * width * overlaps)
+                for slot in range(0, min(size - start, WIDE_LANES), _TOGETHER):
+                    target = at(own_sums, slot * WIDE_LANES)
+                    _weigh(counts_of_slots, start + slot, factors, time_bins, width, target)
+                if overlaps and start:
+                    store(drawn, 0, _topics(sums, width, topics, lanes, remainders))
+                masses = at(own_sums, (width - WIDE_LANES) * WIDE_LANES)
+                lanes, remainders = draw_lanes(masses, uniforms_wide(key, done + start))
+                if not overlaps or start + WIDE_LANES >= size:
+                    store(drawn, start, _topics(own_sums, width, topics, lanes, remainders))
 
             for slot in range(size):
-                token, lane = wide(firsts[slot]) + turn, wide(lanes[slot])
-                # Rounding reaches a padding lane about once in 10**7 draws.
-                z[token] = topic = min(depths[slot * WIDE_LANES + lane] + lane, topics - 1)
+                token = wide(firsts[slot]) + turn
+                z[token] = topic = drawn[slot]
                 weight = 1 if weights is None else at(weights, token)[0]
                 _move(row_counts[slot], column_counts[slot], total_of, topic, weight)
             done += size
@@ -148,8 +149,7 @@ def sample_dense(
 
 @inlined
 def _prefetch_row(counts: np.ndarray, start: int, width: int) -> None:
-    step = _CACHE_LINE // item_size(counts)
-    for k in range(0, min(width, 4 * step), step):  # the processor follows on by itself in a wider row
+    for k in range(0, width, _CACHE_LINE // item_size(counts)):
         prefetch_to_write(counts, start + k)
 
 
@@ -161,15 +161,8 @@ def _move(row: Any, column: Any, totals: Any, topic: int, weight: int) -> None:
 
 
 @inlined
-def _sums_of(buffer: Any, slot: int, width: int) -> Any:
-    """Where a token's first running sums lie. Sixteen tokens keep theirs side by side, vector by vector."""
-    within = slot % WIDE_LANES
-    return at(buffer, (slot - within) * width + within * WIDE_LANES)
-
-
-@inlined
 def _weigh(counts: Any, slot: int, factors: Any, time_bins: np.ndarray | None, width: int, sums: Any) -> None:
-    """For four tokens, write each lane's running sum of topic weights."""
+    """For four tokens, write each lane's running sums. Sixteen tokens keep theirs side by side, by vector."""
     rows, columns, densities = counts
     first = rows[slot], columns[slot], densities[slot]
     second = rows[slot + 1], columns[slot + 1], densities[slot + 1]
@@ -180,7 +173,11 @@ def _weigh(counts: Any, slot: int, factors: Any, time_bins: np.ndarray | None, w
         shared = load_wide(factors[0], k), load_wide(factors[1], k), load_wide(factors[2], k)
         a, b = _add_weights(a, first, k, shared, time_bins), _add_weights(b, second, k, shared, time_bins)
         c, d = _add_weights(c, third, k, shared, time_bins), _add_weights(d, fourth, k, shared, time_bins)
-        _store_four(sums, k * WIDE_LANES, a, b, c, d)
+        target = at(sums, k * WIDE_LANES)
+        store(target, 0, a)
+        store(target, WIDE_LANES, b)
+        store(target, 2 * WIDE_LANES, c)
+        store(target, 3 * WIDE_LANES, d)
 
 
 @inlined
@@ -193,23 +190,11 @@ def _add_weights(reached: Any, token: Any, k: int, shared: Any, time_bins: np.nd
 
 
 @inlined
-def _pick_depths(sums: Any, slot: int, width: int, remainders: Any, depths: Any) -> None:
-    """For four tokens, find in every lane the vector whose running sum reaches the remainder."""
-    left_a, left_b = splat_wide(remainders[slot]), splat_wide(remainders[slot + 1])
-    left_c, left_d = splat_wide(remainders[slot + 2]), splat_wide(remainders[slot + 3])
-    a = b = c = d = splat_wide(np.int32(0))
-    for k in range(0, width - WIDE_LANES, WIDE_LANES):
-        reached, beyond = at(sums, k * WIDE_LANES), splat_wide(np.int32(k + WIDE_LANES))
-        a = where(below(load_wide(reached, 0), left_a), beyond, a)
-        b = where(below(load_wide(reached, WIDE_LANES), left_b), beyond, b)
-        c = where(below(load_wide(reached, 2 * WIDE_LANES), left_c), beyond, c)
-        d = where(below(load_wide(reached, 3 * WIDE_LANES), left_d), beyond, d)
-    _store_four(depths, slot * WIDE_LANES, a, b, c, d)
-
-
-@inlined
-def _store_four(target: Any, start: int, a: Any, b: Any, c: Any, d: Any) -> None:
-    store(target, start, a)
-    store(target, start + WIDE_LANES, b)
-    store(target, start + 2 * WIDE_LANES, c)
-    store(target, start + 3 * WIDE_LANES, d)
+def _topics(sums: Any, width: int, topics: int, lanes: Any, remainders: Any) -> Any:
+    """For sixteen tokens, the topic in the chosen lane at which the running sum reaches the remainder."""
+    depths = splat_wide(np.int32(0))
+    for k in range(WIDE_LANES, width, WIDE_LANES):
+        reached = pick_lanes(at(sums, (k - WIDE_LANES) * WIDE_LANES), lanes)
+        depths = where(below(reached, remainders), splat_wide(np.int32(k)), depths)
+    # Rounding reaches a padding lane about once in 10**7 draws.
+    return smallest(depths + lanes, splat_wide(np.int32(topics - 1)))
