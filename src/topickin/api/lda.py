@@ -1,6 +1,7 @@
 """The job of the `lda` command: read token rows, sample one chain, and write its snapshots."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from topickin.api.options import thread_count
@@ -67,11 +68,14 @@ def run_lda(
         check_writable(folder / "f_token_topic")
         chain = snapshots(rows.corpus, options, every, rows.start_topics, cores, monitor)
         del rows
-        for snapshot in chain:
-            if snapshot.sweep < max(sweeps, 1):
-                write(snapshot, str(snapshot.sweep))
-            if snapshot.sweep == sweeps:
-                write(snapshot, "f")
+        with ThreadPoolExecutor(1) as writer:  # one snapshot is written while the chain runs on to the next
+            writing = writer.submit(lambda: None)
+            for snapshot in chain:
+                prefixes = [str(snapshot.sweep)] if snapshot.sweep < max(sweeps, 1) else []
+                for prefix in prefixes + ["f"] * (snapshot.sweep == sweeps):
+                    writing.result()
+                    writing = writer.submit(write, snapshot, prefix)
+            writing.result()
 
     try:
         run_monitored(job, progress)

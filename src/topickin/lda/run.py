@@ -90,11 +90,15 @@ class Run:
     def finished(self) -> bool:
         return self.state.sweep == self.state.last_sweep
 
+    def sweep(self) -> None:
+        """Do one sweep and nothing else."""
+        self.backend.sweep(self.state.sweep)
+        self.state.sweep += 1
+
     def advance(self, averaging: bool = True) -> None:
         """Do one sweep, and whatever is due after it: a check, the end of burn-in, or a sample."""
+        self.sweep()
         state = self.state
-        self.backend.sweep(state.sweep)
-        state.sweep += 1
         if state.sweep % self._check_every == 0 or self.finished:
             self.check()
         if state.last_sweep is None:

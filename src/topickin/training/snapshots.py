@@ -58,7 +58,10 @@ def snapshots(
             yield Snapshot(state.sweep, run.assignments()[0], state.priors[0].time_shapes)
         if run.finished:
             return
-        run.advance(averaging=False)
+        if corpus.topic_times is None:
+            run.sweep()  # there is nothing to refit
+        else:
+            run.advance(averaging=False)
         monitor.report("Sampling", state.sweep, options.sweeps, len(corpus.words))
 
 

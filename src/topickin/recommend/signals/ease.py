@@ -144,6 +144,7 @@ def _regressions(gram: _Symmetric, kept: int, min_users: int) -> SparseRows:
         cut = np.partition(sizes, -kept - 1, axis=1)[:, -kept - 1, None] if kept < gram.size else 0
         columns = np.broadcast_to(np.arange(gram.size, dtype=np.uint32), weights.shape)
         parts.append(as_rows(columns, weights, sizes > cut, gram.size))
+    del gram.cells
     return SparseRows.stacked(parts)
 
 
