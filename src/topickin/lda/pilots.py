@@ -21,7 +21,7 @@ from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Estimate, item_probabilities, mixtures, word_probabilities
 from topickin.lda.run import Run, first_state
 from topickin.limits import MIN_PRIOR
-from topickin.parallel import run_all
+from topickin.parallel import release_memory, run_all
 from topickin.progress import Monitor
 
 _CANDIDATE_TOPICS = (2, 3, 5, 8, 12, 25, 50, 100, 200)
@@ -53,6 +53,7 @@ class Pilots:
 
     def __init__(self, corpus: Corpus, options: TrainOptions, threads: int, monitor: Monitor) -> None:
         self.split = _hold_out(corpus, options.seed)
+        release_memory()
         self._has_times = corpus.topic_times is not None
         self._options, self._threads, self._monitor = options, threads, monitor
         self._estimates: dict[int, tuple[Estimate, ...]] = {}

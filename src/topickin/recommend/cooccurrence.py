@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from topickin.data.arrays import pieces, starts_of
+from topickin.compiling import kernel
+from topickin.data.arrays import count_ids, pieces, starts_of
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.parallel import run_all
@@ -27,6 +28,13 @@ def user_items(log: Interactions) -> SparseRows:
     return pairs.with_values(np.ones(len(pairs.values), np.float32)) if has_repeats else pairs
 
 
+def item_users(by_user: SparseRows) -> SparseRows:
+    """Items x users, from `user_items`. A counting sort takes a fifth of the memory of `transposed`."""
+    starts, users = starts_of(count_ids(by_user.columns, by_user.width)), np.empty_like(by_user.columns)
+    _list_users(by_user.indptr, by_user.columns, starts[:-1].copy(), users)
+    return SparseRows(starts, users, by_user.values, len(by_user))  # all are 1, so one copy serves
+
+
 def thinned(histories: SparseRows) -> SparseRows:
     """Very long histories keep only some of their entries, evenly spaced."""
     if histories.sizes.max(initial=0) <= _LONGEST_HISTORY:
@@ -43,3 +51,11 @@ def in_blocks(work: Callable[[slice], object], table: SparseRows, threads: int) 
 def as_rows(items: np.ndarray, values: np.ndarray, kept: np.ndarray, width: int) -> SparseRows:
     """From arrays of rows x places, the places at which `kept` is true."""
     return SparseRows(starts_of(kept.sum(axis=1)), items[kept], values[kept], width)
+
+
+@kernel
+def _list_users(indptr: np.ndarray, items: np.ndarray, next_places: np.ndarray, users: np.ndarray) -> None:
+    for user in range(len(indptr) - 1):
+        for item in items[indptr[user] : indptr[user + 1]]:
+            users[next_places[item]] = user
+            next_places[item] += 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
-from topickin.parallel import release_memory, run_all
+from topickin.parallel import run_all
 from topickin.recommend.candidates import POOL, Retriever, among
 from topickin.recommend.fitted import Task
 from topickin.recommend.histories import Histories
@@ -66,7 +66,6 @@ def collect_examples(
         ]
         if sum(len(each.gains) for each in examples) >= lists:
             break
-        release_memory()
     return examples
 
 

@@ -75,25 +75,14 @@ def fit_recommender(
             if _names(signals()) == _names(kept.signals):
                 return replace(kept, signals=signals())
 
-    tasks: list[Task] = ["users", "also", "repeats"] if has_repeats(log) else ["users", "also"]
+    is_repeated = has_repeats(replace(log))  # on a copy, whose cached counts are not held during the replays
+    tasks: list[Task] = ["users", "also", "repeats"] if is_repeated else ["users", "also"]
     is_timed = log.times is not None
     with _repeatable_blas():
-        replays = _Replay(model, options, monitor).jobs(tasks, is_timed, pilots)
-        jobs: dict[int, Callable[[], Any]] = dict(enumerate([signals, *replays]))
-        del log, signals, replays  # each job's input is freed once it is done
-
-        def run(number: int) -> Any:
-            release_memory()
-            return jobs.pop(number)()
-
-        fitted, *parts = run_all(run, range(len(jobs)), at_once)
-        monitor.report("Fitting the reranker")
-        release_memory()
-
-        def reranker_of(task: Task) -> Reranker | None:
-            return fit_reranker([batch for part in parts for batch in part.pop(task, ())], threads)
-
-        rerankers = dict(zip(tasks, run_all(reranker_of, tasks, at_once), strict=True))
+        replay = _Replay(model, options, monitor)
+        # The rerankers come first, since they leave little in memory.
+        jobs: list[Callable[[], Any]] = [partial(replay.rerankers, tasks, is_timed, pilots), signals]
+        rerankers, fitted = run_all(lambda job: job(), jobs, at_once)
     return FittedRecommender(
         fitted, rerankers["users"], rerankers["also"], rerankers.get("repeats"),
         len(model.corpus.words), changed,
@@ -114,13 +103,32 @@ def public_recommender(model: Trained, min_users: int, threads: int) -> FittedRe
 
 @dataclass(frozen=True)
 class _Replay:
-    """Gives the rerankers' examples. Each comes from topics and signals that never saw its answer."""
+    """Fits the rerankers. Each of their examples comes from topics and signals that never saw its answer."""
 
     model: Outline
     options: FitOptions
     monitor: Monitor
 
-    def jobs(
+    def rerankers(
+        self, tasks: list[Task], is_timed: bool, pilots: Callable[[], Pilots]
+    ) -> dict[Task, Reranker | None]:
+        jobs, options = dict(enumerate(self._jobs(tasks, is_timed, pilots))), self.options
+
+        def run(number: int) -> ExamplesByTask:
+            release_memory()
+            return jobs.pop(number)()  # each job's input is freed once it is done
+
+        def reranker_of(task: Task) -> Reranker | None:
+            return fit_reranker([batch for part in parts for batch in part.pop(task, ())], options.threads)
+
+        parts = run_all(run, range(len(jobs)), options.at_once)
+        self.monitor.report("Fitting the reranker")
+        release_memory()
+        rerankers = run_all(reranker_of, tasks, options.at_once)
+        release_memory()
+        return dict(zip(tasks, rerankers, strict=True))
+
+    def _jobs(
         self, tasks: list[Task], is_timed: bool, pilots: Callable[[], Pilots]
     ) -> list[Callable[[], ExamplesByTask]]:
         """One for each cut. They can run side by side."""

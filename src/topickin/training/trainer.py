@@ -145,7 +145,13 @@ class Trainer:
     ) -> FittedRecommender | None:
         if self.corpus.user_ids is None or not self.options.blend:
             return None
-        return fit_recommender(model, earlier, lambda: self.pilots, self.threads, monitor)
+        return fit_recommender(model, earlier, self._hand_over_pilots, self.threads, monitor)
+
+    def _hand_over_pilots(self) -> Pilots:
+        """For their last user, who frees them."""
+        pilots = self.pilots
+        del self.pilots
+        return pilots
 
     def _plan(self, topics: int) -> Plan:
         return choose_plan(self.corpus, topics, self.options.grid, self._seeds)

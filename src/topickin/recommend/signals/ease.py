@@ -10,7 +10,7 @@ from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import DataError
 from topickin.parallel import release_memory
-from topickin.recommend.cooccurrence import as_rows, in_blocks, neighbours_kept, user_items
+from topickin.recommend.cooccurrence import as_rows, in_blocks, item_users, neighbours_kept, user_items
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables
@@ -113,9 +113,8 @@ def _only_columns(table: SparseRows, columns: np.ndarray) -> SparseRows:
 
 def _gram(by_user: SparseRows, threads: int) -> _Symmetric:
     """Items x items: how many users each pair shares."""
-    by_item = by_user.transposed()
-    by_item = by_item.with_values(by_user.values)  # all are 1, so one copy serves
-    release_memory()  # sorting took more than the matrix will
+    by_item = item_users(by_user)
+    release_memory()
     gram = _Symmetric(by_user.width)
 
     def count(rows: slice) -> None:

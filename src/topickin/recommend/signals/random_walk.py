@@ -5,7 +5,7 @@ import numpy as np
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.parallel import release_memory
-from topickin.recommend.cooccurrence import as_rows, in_blocks, neighbours_kept, user_items
+from topickin.recommend.cooccurrence import as_rows, in_blocks, item_users, neighbours_kept, user_items
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at, top_of_sum
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables, TopicModel
@@ -22,9 +22,9 @@ class RandomWalk(Signal):
     @classmethod
     def fit(cls, log: Interactions, options: FitOptions) -> Tables:
         by_user = user_items(log)
-        by_item, count = by_user.transposed().with_values(by_user.values), log.item_count  # all are 1
+        by_item, count = item_users(by_user), log.item_count
+        steps = 1 / np.maximum(by_user.sizes.astype(np.float32), 1)
         release_memory()
-        steps = (1 / np.maximum(by_user.sizes, 1)).astype(np.float32)
 
         def walk_from(rows: slice) -> tuple[SparseRows, np.ndarray]:
             users, itself = by_item.take(rows), SparseRows.singles(np.arange(rows.start, rows.stop), count)
@@ -36,6 +36,7 @@ class RandomWalk(Signal):
             return as_rows(ends, chances, kept, count).scaled(1 / np.maximum(users.sizes, 1)), shares[kept]
 
         walks, shares = zip(*in_blocks(walk_from, by_item, options.threads), strict=True)
+        release_memory()
         return {
             "walk": SparseRows.stacked(walks),
             "share": np.concatenate(shares),

@@ -5,7 +5,14 @@ import numpy as np
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.recommend.clock import decayed, row_ages
-from topickin.recommend.cooccurrence import as_rows, in_blocks, neighbours_kept, thinned, user_items
+from topickin.recommend.cooccurrence import (
+    as_rows,
+    in_blocks,
+    item_users,
+    neighbours_kept,
+    thinned,
+    user_items,
+)
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at, top_of_sum
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables
@@ -23,7 +30,7 @@ class RecentWalk(Signal):
     def fit(cls, log: Interactions, options: FitOptions) -> Tables | None:
         if log.times is None or not log.dated:
             return None
-        by_item, count = user_items(log).transposed(), log.item_count
+        by_item, count = item_users(user_items(log)), log.item_count
         ages = row_ages(log.first_rows, options.min_users)
         recent = thinned(log.first_rows.rows().with_values(decayed(ages, _HALF_LIFE)).keep(ages < _OLDEST))
         totals = recent.row_sums()
