@@ -3,12 +3,13 @@
     python benchmarks/serial_path.py RESULT.json train DATA -o MODEL
 
 The result is three times: all the work, the longest serial path, and a projection for 16 cores. Whatever
-runs outside `run_all` counts as serial, imports and Polars' own threads too.
+runs outside `run_all` and `run_blocks` counts as serial, imports and Polars' own threads too.
 """
 
 import json
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 import topickin.parallel
@@ -33,9 +34,27 @@ def run_in_turn(function, tasks, threads):
     return results
 
 
+def run_blocks_in_turn(sample, chains, groups, shifts, threads):
+    """A block can end no sooner than its own time after the two that it waits for."""
+    work, ends = 0.0, [[0.0] * len(groups) for _ in range(chains)]
+    for shift, chain in product(shifts, range(chains)):
+        starts = list(map(max, ends[chain], ends[chain][1:] + ends[chain][:1]))
+        for group in groups:
+            began = time.perf_counter()
+            sample(chain, group, shift)
+            taken = time.perf_counter() - began
+            work, ends[chain][group] = work + taken, starts[group] + taken
+    path = max(map(max, ends))
+    _saved[-1][0] += work - path
+    _saved[-1][1] += work - max(path, work / CORES)
+
+
 def main() -> None:
     began, result = time.perf_counter(), Path(sys.argv.pop(1))
     topickin.parallel.run_all = run_in_turn  # before any module imports it by name
+    from topickin.lda.gibbs import schedule
+
+    schedule.run_blocks = run_blocks_in_turn
     sys.argv += ["--threads", str(CORES)]
     from topickin.cli.app import app
 
