@@ -98,7 +98,7 @@ def _held_out_likelihood(model: topickin.Model, hidden: pl.DataFrame) -> float:
     users = view.user_ids.positions(hidden["user_id"].cast(str).to_list())
     items = view.corpus.item_ids.positions(hidden["item_id"].cast(str).to_list())
     known = (users >= 0) & (items >= 0)
-    mixed = infer_counts(view, user_histories(view).take(users[known])) + view.shown.priors.alpha
+    mixed = infer_counts(view, user_histories(view, users[known])) + view.shown.priors.alpha
     return float(np.log((mixed * shown_phi(view)[items[known]]).sum(axis=1) / mixed.sum(axis=1)).mean())
 
 

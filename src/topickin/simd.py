@@ -4,7 +4,6 @@ The arithmetic is generic LLVM and every sum has a fixed order, so all CPUs agre
 Pointers skip the bounds and sign checks of arrays: callers size their buffers.
 """
 
-import math
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -243,10 +242,25 @@ def lane(b: Any, vector: Any, index: Any) -> Any:
     return b.extract_element(vector, index)
 
 
+def _as_bits(b: Any, condition: Any) -> Any:
+    bits = b.bitcast(b.icmp_signed("!=", condition, condition.type(None)), ir.IntType(condition.type.count))
+    return b.zext(bits, ir.IntType(64))
+
+
+@_primitive(types.int64)
+def as_bits(b: Any, condition: Any) -> Any:
+    """A bit for each lane, the first one lowest."""
+    return _as_bits(b, condition)
+
+
 @_primitive(types.int64)
 def count_true(b: Any, condition: Any) -> Any:
-    bits = b.bitcast(b.icmp_signed("!=", condition, condition.type(None)), ir.IntType(condition.type.count))
-    return b.ctpop(b.zext(bits, ir.IntType(64)))
+    return b.ctpop(_as_bits(b, condition))
+
+
+@_primitive(types.int64)
+def trailing_zeros(b: Any, bits: Any) -> Any:
+    return b.cttz(bits, ir.IntType(1)(0))
 
 
 @_primitive(floats)
@@ -356,10 +370,3 @@ def padded(count: Any, multiple: int = LANES) -> Any:
 @_primitive(types.int32)
 def float_bits(b: Any, value: Any) -> Any:
     return b.bitcast(value, _I32)
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)

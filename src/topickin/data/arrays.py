@@ -1,10 +1,18 @@
-"""Helpers for ragged arrays in CSR layout, which need little memory even for tens of millions of entries."""
+"""Helpers for arrays, most of them ragged in CSR layout. They need little memory beside their results."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
 
 from topickin.data.scattered import added, by_pieces, joined
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 def spans(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -155,6 +155,8 @@ class IdCount(IdMap):
 
 def _joined(known: pl.Series, asked: pl.Series) -> np.ndarray:
     table = known.to_frame("label").with_row_index()
+    if 4 * len(asked) < len(known):  # the join would hash the long side
+        table = table.filter(known.is_in(asked.implode()))
     found = asked.to_frame("label").join(table, "label", "left", maintain_order="left")
     return found["index"].cast(int).fill_null(-1).to_numpy(writable=True)
 

@@ -74,3 +74,8 @@ def heap_offer(heap: Any, size: int, capacity: int, score: Any, item: int) -> in
 @inlined
 def heap_item(key: int) -> int:
     return _LOW_BITS - (key & _LOW_BITS)
+
+
+@inlined
+def heap_score(key: int) -> np.float32:
+    return np.int32(key >> 32).view(np.float32)

@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 
 from topickin.compiling import kernel
+from topickin.data.arrays import aligned_zeros
 from topickin.data.sparse_rows import SparseRows
 from topickin.parallel import one_blas_thread
 from topickin.queries.answer import Answer, Lookup
 from topickin.queries.item_vectors import neighbour_index
 from topickin.queries.recommender import user_histories
 from topickin.queries.view import View
-from topickin.simd import LANES, aligned_zeros, at, load, multiply_add, padded, prefetch, splat, store, total
+from topickin.simd import LANES, at, load, multiply_add, padded, prefetch, splat, store, total
 
 _EXACT_NEIGHBOURS, _NEIGHBOURS = 20, 100  # past the first, a neighbour need only stay below them
 _EPOCHS, _MOST_STEPS = 30, 10**8
@@ -112,10 +113,10 @@ def _user_pieces(view: View, vectors: np.ndarray) -> Iterator[pl.DataFrame]:
         gram = (features.T @ features).astype(np.float64)
         gram[np.diag_indices_from(gram)] += _RIDGE * gram.diagonal().mean()
         shares = features @ (np.linalg.inv(gram) * scales).astype(np.float32)
-    histories, ids = user_histories(view), view.user_ids
+    ids = view.user_ids
 
     def piece(users: np.ndarray) -> pl.DataFrame:
-        owned = histories.take(users)
+        owned = user_histories(view, users)
         sums = owned.with_values(np.ones_like(owned.values)).to_scipy() @ shares
         return Answer({"user": Lookup(ids, users)}).to_polars().with_columns(_as_column(sums))
 

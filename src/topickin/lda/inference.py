@@ -7,8 +7,9 @@ at a time, so the answer is the same on every call, in any batch.
 import numpy as np
 
 from topickin.compiling import kernel
+from topickin.data.arrays import aligned_zeros
 from topickin.data.sparse_rows import SparseRows
-from topickin.simd import LANES, aligned_zeros, at, largest, load, multiply_add, padded, splat, store, total
+from topickin.simd import LANES, at, largest, load, multiply_add, padded, splat, store, total
 
 _MOST_PASSES = 30
 _TOLERANCE = 1e-5  # squared change of the mixture in one pass

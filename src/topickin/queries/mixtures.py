@@ -35,7 +35,7 @@ def mixtures(view: View, ids: Sequence[str] | None, top: int | None = None) -> I
         if not corpus.is_log:
             counts = chain.item_counts.take(some).dense()
         elif view.trained.record.samples:
-            counts = _shown_counts(view, user_histories(view).take(some))
+            counts = _shown_counts(view, user_histories(view, some))
         else:  # an imported state is shown as it is
             counts = _sample_counts(view, corpus.indptr, None, some)
         return _table(view, Lookup(labels, some), counts, top)

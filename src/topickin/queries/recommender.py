@@ -5,11 +5,12 @@ A batch of queries is an `Interactions`. Rows without times count as taken in th
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from topickin.data.interactions import Interactions, histories
+from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.queries.view import View, derived
 from topickin.recommend.fitted import Task, popular_shares
@@ -97,10 +98,14 @@ def user_log(view: View) -> Interactions:
     return Interactions.of(view.corpus, _row_weights(view))
 
 
+def user_histories(view: View, users: np.ndarray) -> SparseRows:
+    """Those users x items, weighted as in `user_log`."""
+    return _undated_log(view).take(users).matrix()
+
+
 @derived()
-def user_histories(view: View) -> SparseRows:
-    """`user_log` as users x items."""
-    return histories(view.corpus, _row_weights(view))
+def _undated_log(view: View) -> Interactions:
+    return Interactions.of(replace(view.corpus, times=None), _row_weights(view))
 
 
 def _row_weights(view: View) -> np.ndarray | None:

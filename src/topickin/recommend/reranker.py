@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from topickin.compiling import kernel
+from topickin.data.arrays import aligned_zeros
 from topickin.parallel import release_memory, run_all
 from topickin.recommend.candidates import Candidates
 from topickin.recommend.fitted import Reranker
 from topickin.simd import (
     LANES,
     WIDE_LANES,
-    aligned_zeros,
     at,
     largest,
     load,

@@ -10,7 +10,14 @@ from topickin.compiling import kernel
 from topickin.data.arrays import count_ids, starts_of
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import LEAST_SCORE, best_entries, best_places
-from topickin.data.top_k_kernels import add_dense_rows, add_sparse_row, heap_item, heap_offer, select_best
+from topickin.data.top_k_kernels import (
+    add_dense_rows,
+    add_sparse_row,
+    heap_item,
+    heap_offer,
+    heap_score,
+    select_best,
+)
 from topickin.simd import LANES, at, count_true, load, padded, splat, store
 
 _LEAST_BLOCK, _MOST_CELLS = 64, 2**23
@@ -100,8 +107,8 @@ def _nearest_in_blocks(
                                 if allowed[item] and item != selves[query]:
                                     size = heap_offer(at(heap, 0), size, len(heap), sums[place], item)
                         if size == len(heap):
-                            floor = np.int32(heap[0] >> 32).view(np.float32)
+                            floor = heap_score(heap[0])
                     store(sums, k, zero)
         for place in range(size):
             items[query, place] = heap_item(heap[place])
-            scores[query, place] = np.int32(heap[place] >> 32).view(np.float32)
+            scores[query, place] = heap_score(heap[place])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topickin.data.sparse_rows import SparseRows
-from topickin.data.top_k import best, best_entries, best_places
+from topickin.data.top_k import best, best_entries
 from topickin.lda.posterior import LEAST_SHARE
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ class Neighbours:
         if not isinstance(table, np.ndarray):
             return (queries.to_scipy() @ table).toarray()
         if len(queries) == 1:
-            return (queries.values @ table[queries.columns])[None, : len(self.profiles)]
-        return queries.dense() @ table[:, : len(self.profiles)]
+            return (queries.values @ table[queries.columns])[None]
+        return queries.dense() @ table
 
     def of_items(self, items: np.ndarray, n: int, allowed: np.ndarray | None = None) -> SparseRows:
         """For each of `items`, its `n` nearest among the `allowed` others, best first.
@@ -96,29 +96,23 @@ class Neighbours:
         return len(self.profiles) > _MOST_SCANNED_ITEMS
 
     def _nearest(self, items: np.ndarray, n: int, allowed: np.ndarray | None) -> SparseRows:
-        queries, width = self.profiles.take(items), len(self.profiles)
-        is_batch = len(items) >= _LEAST_BATCH
-        if "_blocks" in vars(self) or (is_batch and self._suits_blocks):
+        queries, is_batch = self.profiles.take(items), len(items) >= _LEAST_BATCH
+        if self._suits_blocks if is_batch else "_blocks" in vars(self):
             return self._blocks.nearest(queries, items, n, allowed)
         if not is_batch:
             scores = self.affinities(queries)
             scores[np.arange(len(items)), items] = 0
             return best(scores if allowed is None else scores * allowed, n)
-        from topickin.similarity.kernels import nearest
+        from topickin.similarity.kernels import scan
 
-        shape, mask = (len(items), min(n, width)), np.zeros(self._by_topic.shape[1], np.float32)
-        mask[:width] = 1 if allowed is None else allowed
-        found, scores = np.zeros(shape, np.uint32), np.zeros(shape, np.float32)
-        scratch = np.empty_like(mask), np.empty(shape[1], np.int64)
-        nearest(queries.arrays, items.astype(np.int64), self._by_topic, mask, *scratch, found, scores)
-        return best_places(found, scores, n, width)
+        return scan(queries, items, self.profiles, n, allowed)
 
     @property
     def _suits_blocks(self) -> bool:
-        """With many topics in each profile few blocks are skipped, and a dense scan is faster."""
+        """With many topics in each profile few blocks are skipped, and a scan is faster."""
         rows = self.profiles
         is_narrow = len(rows.columns) <= _MOST_NARROW_TOPICS * len(rows)
-        return (is_narrow and len(rows) >= _LEAST_BLOCKED_ITEMS) or len(rows) * rows.width > _MOST_DENSE_CELLS
+        return is_narrow and len(rows) >= _LEAST_BLOCKED_ITEMS
 
     @cached_property
     def _blocks(self) -> "Blocks":
@@ -131,7 +125,7 @@ class Neighbours:
         rows = self.profiles
         if len(rows) * rows.width > _MOST_DENSE_CELLS:
             return rows.transposed().to_scipy()
-        table = np.zeros((rows.width, len(rows) + -len(rows) % 16), np.float32)  # whole vectors
+        table = np.zeros((rows.width, len(rows)), np.float32)
         table[rows.columns, rows.entry_rows()] = rows.values
         return table
 

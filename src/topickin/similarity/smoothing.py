@@ -22,6 +22,7 @@ _SHARERS_WEIGHT = 2
 _NEIGHBOURS, _TEXT_WEIGHT, _ITEMS_AT_ONCE = 30, 0.65, 512
 _NEAREST_WEIGHT = 0.8
 """The nearest neighbour's weight beside a text's own 1. It falls with the root of the rank."""
+_TOPICS_AT_ONCE = 50
 _SMALL_SHARE = 0.02
 _LEAST_AGREEMENT = 1e-3
 
@@ -34,7 +35,9 @@ def word_weights(
 
     def summed_affinities(chain: int) -> np.ndarray:
         roots = profiles([counts[chain]], focus=[focus[chain]]).dense()
-        return np.square(holders @ roots).sum(axis=1) - holders @ np.square(roots).sum(axis=1)
+        return np.square(_product(holders, roots, threads)).sum(axis=1) - holders @ np.square(roots).sum(
+            axis=1
+        )
 
     affinities = np.mean(run_all(summed_affinities, range(len(counts)), threads), axis=0)
     texts = holders.sum(axis=1)
@@ -55,7 +58,7 @@ def smoothed_shares(
     words = texts.to_scipy()
 
     def with_words(chain: int) -> SparseRows:
-        by_words = _normalised(words @ row_shares(chains[chain].word_counts).dense())
+        by_words = _normalised(_product(words, row_shares(chains[chain].word_counts).dense(), threads))
         return _sparse((row_shares(counts[chain]).dense() + by_words) * focus[chain] ** 2)
 
     shares = run_all(with_words, range(len(chains)), threads)
@@ -67,7 +70,8 @@ def smoothed_shares(
         own = shares[chain].dense()
         if graph is not None:
             return _sparse(own + graph @ own)
-        return _sparse(own + _SHARERS_WEIGHT * _normalised(words @ _normalised(words.T @ own)))
+        of_words = _normalised(_product(words.T, own, threads))
+        return _sparse(own + _SHARERS_WEIGHT * _normalised(_product(words, of_words, threads)))
 
     return tuple(run_all(with_neighbours, range(len(chains)), threads))
 
@@ -75,11 +79,15 @@ def smoothed_shares(
 def _neighbour_graph(index: Neighbours, threads: int) -> Any:
     """Items x items. A neighbour counts by its score too, so a text with no close one keeps its mixture."""
     count = len(index.profiles)
-    first, *others = np.split(np.arange(count), range(_ITEMS_AT_ONCE, count, _ITEMS_AT_ONCE))
-    lists = [index.of_items(first, _NEIGHBOURS)]  # alone, because it builds the tables that the others share
-    lists += run_all(lambda items: index.of_items(items, _NEIGHBOURS), others, threads)
-    nearest = SparseRows.stacked(lists)
+    batches = np.array_split(np.arange(count), -(-count // _ITEMS_AT_ONCE))
+    nearest = SparseRows.stacked(run_all(lambda items: index.of_items(items, _NEIGHBOURS), batches, threads))
     return nearest.with_values(_NEAREST_WEIGHT * nearest.values / np.sqrt(nearest.ranks())).to_scipy()
+
+
+def _product(sparse: Any, dense: np.ndarray, threads: int) -> np.ndarray:
+    """`sparse @ dense`, some columns at a time."""
+    parts = np.array_split(dense, -(-dense.shape[1] // _TOPICS_AT_ONCE), axis=1)
+    return np.hstack(run_all(sparse.__matmul__, parts, threads))
 
 
 def _normalised(table: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from topickin.data.arrays import aligned_zeros
 from topickin.data.scattered import added
 from topickin.lda.gibbs.counting import tally
 from topickin.lda.gibbs.dense import MAX_BATCH, sample_dense
@@ -13,7 +14,7 @@ from topickin.lda.gibbs.sparse import MAX_SPARSE_BATCH, list_topics, sample_spar
 from topickin.lda.inference import pad_topics
 from topickin.lda.posterior import Priors
 from topickin.lda.topics_over_time import densities
-from topickin.simd import WIDE_LANES, aligned_zeros, padded
+from topickin.simd import WIDE_LANES, padded
 
 _TOKENS_TO_UNROLL = 350_000  # above a pilot's tokens: each width is compiled anew
 

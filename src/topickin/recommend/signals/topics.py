@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from topickin.compiling import kernel
+from topickin.data.arrays import aligned_zeros
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.data.top_k import best_entries
@@ -15,7 +16,7 @@ from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, dense_dots
 from topickin.recommend.signals.base import FitOptions, Scores, Signal, Tables, TopicModel
 from topickin.recommend.signals.popularity import log_popularity
-from topickin.simd import aligned_zeros, at
+from topickin.simd import at
 
 _LEAST_SHARE = 0.004  # a smaller share of a user's mixture is counted as prior
 _ITEMS_PER_TOPIC = 200
