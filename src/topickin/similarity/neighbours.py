@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _STEPS = 2**11  # on this grid products and their sums are exact in float32, in whatever order BLAS adds them
 _MOST_DENSE_CELLS = 2**26
-_LEAST_BLOCKED_ITEMS, _MOST_NARROW_TOPICS = 2**14, 10
+_LEAST_BLOCKED_ITEMS, _MOST_NARROW_TOPICS = 2**14, 7
 _MOST_SCANNED_ITEMS = 2**17
 _CANDIDATES = 100
 _ITEMS_FOR_FOCUS = 50_000
