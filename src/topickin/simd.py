@@ -151,6 +151,12 @@ def item_size(_: Any, array: Any) -> Any:
     )
 
 
+@_primitive(types.int64)
+def opaque(b: Any, number: Any) -> Any:
+    """The number, hidden from LLVM. A loop whose counter passes through here is not unrolled."""
+    return b.asm(ir.FunctionType(number.type, [number.type]), "", "=r,0", [number], False)
+
+
 def _prefetch(b: Any, source: Any, index: Any, to_write: bool) -> None:
     address = b.bitcast(b.gep(source, [index]), ir.IntType(8).as_pointer())
     _call(b, "llvm.prefetch.p0", ir.VoidType(), address, _I32(int(to_write)), _I32(3), _I32(1))

@@ -18,6 +18,7 @@ from topickin.simd import (
     item_size,
     load_wide,
     multiply_add,
+    opaque,
     pick_lanes,
     prefetch,
     prefetch_to_write,
@@ -100,8 +101,10 @@ def sample_dense(
                 counts = row_counts[slot] = at(tile, slot * width)
                 for k in range(0, width, WIDE_LANES):
                     store(counts, k, splat_wide(np.int32(0)))
-                for token in range(wide(starts[row]), wide(starts[row + 1])):
+                token, end = wide(starts[row]), wide(starts[row + 1])
+                while token < end:
                     counts[z[token]] += 1 if weights is None else at(weights, token)[0]
+                    token = opaque(token + 1)  # most rows are too short to gain from unrolling
 
         for turn in range(wide(sizes[first])):
             while sizes[first + size - 1] <= turn:  # visits come longest first
@@ -109,9 +112,6 @@ def sample_dense(
             if turn % WIDE_LANES == 1:  # the processor cannot follow so many rows by itself
                 for slot in range(size):
                     prefetch(z, wide(firsts[slot]) + turn + _CACHE_LINE // 2)
-            if not are_counts_near:
-                for slot in range(size):
-                    _prefetch_row(table, column_of[done + slot] * width, width)
             for slot in range(size):
                 token, column = wide(firsts[slot]) + turn, column_of[done + slot] * width
                 column_counts[slot] = at(table, column)
@@ -132,6 +132,8 @@ def sample_dense(
                 for slot in range(0, min(size - start, WIDE_LANES), _TOGETHER):
                     target = at(own_sums, slot * WIDE_LANES)
                     _weigh(counts_of_slots, start + slot, factors, time_bins, width, target)
+                    if not are_counts_near:  # a few at a time, so that they arrive during the weighing
+                        _prefetch_columns(table, columns, done + size + start + slot, width)
                 if overlaps and start:
                     store(drawn, 0, _topics(sums, width, topics, lanes, remainders))
                 masses = at(own_sums, (width - WIDE_LANES) * WIDE_LANES)
@@ -151,6 +153,13 @@ def sample_dense(
 def _prefetch_row(counts: np.ndarray, start: int, width: int) -> None:
     for k in range(0, width, _CACHE_LINE // item_size(counts)):
         prefetch_to_write(counts, start + k)
+
+
+@inlined
+def _prefetch_columns(table: np.ndarray, columns: np.ndarray, first: int, width: int) -> None:
+    """The counts of four tokens of the next batch."""
+    for ahead in range(_TOGETHER):
+        _prefetch_row(table, at(columns, min(first + ahead, len(columns) - 1))[0] * width, width)
 
 
 @inlined

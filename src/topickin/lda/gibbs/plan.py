@@ -16,7 +16,7 @@ from topickin.lda.seeds import Seed
 from topickin.simd import LANES, WIDE_LANES, padded
 
 _MOST_DENSE_TOPICS = 256
-_GRID_FROM_TOKENS = ((20_000, 2), (1_000_000, 4), (5_000_000, 8), (12_000_000, 16), (200_000_000, 32))
+_GRID_FROM_TOKENS = ((20_000, 2), (500_000, 4), (5_000_000, 8), (12_000_000, 16), (200_000_000, 32))
 _BATCH_FROM_TOKENS = ((2_000, LANES), (20_000, MAX_BATCH))
 
 
