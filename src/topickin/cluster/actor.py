@@ -77,13 +77,14 @@ class ShardActor:
         grid, ranks, groups = self._grid, self._ranks, list(self._sampler.shards)
         if ranks == 1:
             return
-        leaving, arriving = (
-            grid.table_rows((group + shift) % grid.plan.grid) for group in (groups[0], groups[-1] + 1)
-        )
-        below, above = (self._rank - 1) % ranks, (self._rank + 1) % ranks
-        [tables] = self._exchange([chain.table[leaving].copy() for chain in chains], [below], [above])
-        for chain, table in zip(chains, tables, strict=True):
-            chain.table[arriving] = table
+        leaving, arriving = ((group + shift) % grid.plan.grid for group in (groups[0], groups[-1] + 1))
+        message = [
+            (chain.table[grid.table_rows(leaving)].copy(), chain.column_changes[leaving].copy())
+            for chain in chains
+        ]
+        [answer] = self._exchange(message, [(self._rank - 1) % ranks], [(self._rank + 1) % ranks])
+        for chain, counts in zip(chains, answer, strict=True):
+            chain.table[grid.table_rows(arriving)], chain.column_changes[arriving] = counts
 
     def sum_changes(self, changes: np.ndarray) -> np.ndarray:
         others = [rank for rank in range(self._ranks) if rank != self._rank]

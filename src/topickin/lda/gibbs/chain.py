@@ -6,7 +6,6 @@ from contextlib import contextmanager
 import numpy as np
 
 from topickin.data.arrays import aligned_zeros
-from topickin.data.scattered import added
 from topickin.lda.gibbs.counting import tally
 from topickin.lda.gibbs.dense import MAX_BATCH, sample_dense
 from topickin.lda.gibbs.grid import Block, Grid, Shard, in_units
@@ -23,7 +22,8 @@ class Chain:
     """The state of one chain on some shards.
 
     `assignments` has each shard's topics, in the shard's own order. `table` is columns x topics and `totals`
-    is modalities x topics, both padded to the plan's width.
+    is modalities x topics, both padded to the plan's width. `column_changes` has, for each group of columns,
+    what this sweep has changed in `totals` there.
     """
 
     def __init__(self, grid: Grid, shards: dict[int, Shard], assignments: dict[int, np.ndarray]) -> None:
@@ -35,7 +35,9 @@ class Chain:
             tally(_token_modalities(grid, shard), assignments[group], shard.weights, self.totals)
         sampler = _SparseShard if grid.plan.sparse else _DenseShard
         self._shards = {group: sampler(self, shard, assignments[group]) for group, shard in shards.items()}
-        self._own_totals = {group: aligned_zeros(self.totals.shape, np.int32) for group in shards}
+        self._row_changes, self.column_changes = np.zeros((2, grid.plan.grid, *self.totals.shape), np.int32)
+        # On cache lines of their own, since threads write to them for every token.
+        self._scratch_totals = {group: aligned_zeros(self.totals.shape, np.int32) for group in shards}
         self._has_seeds = False
 
     def set_priors(self, priors: Priors, temper: float) -> None:
@@ -76,19 +78,28 @@ class Chain:
     def sample(self, group: int, shift: int, keys: list[int]) -> None:
         """Resample one block of a diagonal, with a random key per modality.
 
-        Until the sweep ends, each shard keeps its changes to the topic totals to itself.
+        Until the sweep ends, a block sees only those changes to the topic totals that were made in its own
+        rows or columns. Those blocks have surely ended, whichever thread had them.
         """
         grid, sampler = self.grid, self._shards[group]
         if shift == 0:
             sampler.begin_sweep()
-            self._own_totals[group][:] = self.totals
-        first_block = (group + shift) % grid.plan.grid * grid.modalities
-        for modality, (key, totals) in enumerate(zip(keys, self._own_totals[group], strict=True)):
-            sampler.sample(self, sampler.shard.blocks[first_block + modality], modality, totals, key)
+        columns = (group + shift) % grid.plan.grid
+        seen = self.totals + self._row_changes[group] + self.column_changes[columns]
+        totals = self._scratch_totals[group]
+        totals[:] = seen
+        for modality, key in enumerate(keys):
+            block = sampler.shard.blocks[columns * grid.modalities + modality]
+            sampler.sample(self, block, modality, totals[modality], key)
+        totals -= seen
+        self._row_changes[group] += totals
+        self.column_changes[columns] += totals
 
-    def change_in_totals(self) -> np.ndarray:
-        """What these shards have added to the topic totals in this sweep."""
-        return added([own - self.totals for own in self._own_totals.values()])
+    def end_sweep(self) -> np.ndarray:
+        """Return what these shards have changed in the topic totals, for the caller to add."""
+        change = self._row_changes.sum(axis=0, dtype=np.int32)
+        self._row_changes[:] = self.column_changes[:] = 0
+        return change
 
 
 def _token_modalities(grid: Grid, shard: Shard) -> np.ndarray:

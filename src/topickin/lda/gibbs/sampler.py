@@ -93,7 +93,7 @@ class Sampler:
             for shift in range(size):
                 run_blocks(sample, chains, groups, range(shift, shift + 1), self._threads)
                 self._peers.pass_columns(self.chains, shift)
-        changes = np.array([chain.change_in_totals() for chain in self.chains])
+        changes = np.array([chain.end_sweep() for chain in self.chains])
         if self._peers is not None:
             changes = self._peers.sum_changes(changes)
         for chain, change in zip(self.chains, changes, strict=True):
