@@ -10,14 +10,16 @@ QUICK_SWEEPS = 60
 
 _WORK_PER_SWEEP = 9e6  # in tokens at 50 topics, over all chains
 _WORK_PER_CHAIN = 1.7e8
-_LOG_SWEEPS, _TEXT_SWEEPS = (60, 120), (180, 270)
+_LOG_SWEEPS, _TEXT_SWEEPS, _LONG_TEXT_SWEEPS = (60, 120), (180, 270), (300, 450)
+_LONG_TEXT = 500  # tokens
 _MOST_CHAINS, _MOST_ON_A_LOG = 6, 10
 _MOST_TABLE_CELLS = 2**27
 
 
 def longest_run(corpus: Corpus, plan: Plan) -> int:
-    """The sweeps of a run that does not converge first. Histories are short, and settle sooner than texts."""
-    least, most = _LOG_SWEEPS if corpus.is_log else _TEXT_SWEEPS
+    """The sweeps of a run that does not converge first. The longer the documents, the later they settle."""
+    is_long = corpus.user_ids is None and len(corpus.words) >= _LONG_TEXT * len(corpus.documents)
+    least, most = _LOG_SWEEPS if corpus.is_log else _LONG_TEXT_SWEEPS if is_long else _TEXT_SWEEPS
     return min(max(int(round(_WORK_PER_CHAIN / _work_of_a_sweep(corpus, plan), -1)), least), most)
 
 
