@@ -41,7 +41,8 @@ SECTIONS = {
     "cluster": speed_cluster.cluster,
     "huge": speed_scale.huge,
     "many-topics": speed_scale.many_topics,
-    "interfaces": speed_interfaces.interfaces,
+    "log-interfaces": speed_interfaces.logs,
+    "text-interfaces": speed_interfaces.texts,
 }
 
 

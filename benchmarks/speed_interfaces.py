@@ -8,6 +8,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import polars as pl
+from datasets import DATASETS
 from speed_tools import Bench, Rows, command, duration, seconds, serving
 
 import topickin
@@ -51,23 +52,61 @@ def _write_log(path: Path, users: int, length: int, items: int) -> Path:
     return path
 
 
-def interfaces(bench: Bench) -> Rows:
-    yield "input", "feature", "command line", "Python", "HTTP"
-    work, text = bench.work, ("--text", "text")
-    shapes = {
-        "2,000 users, K = 8": (_dated(_write_log(work / "small.tsv", 2_000, 8, 400)), 8, ()),
-        "200,000 items, K = 100": (_dated(_write_log(work / "catalogue.tsv", 200_000, 10, 200_000)), 100, ()),
-        "20 texts of 100,000 words, K = 300": (write_texts(work / "long.tsv", 20, 100_000), 300, text),
-        "a million one-line texts, K = 100": (write_texts(work / "lines.tsv", 1_000_000, 6), 100, text),
+def _recombined(path: Path, source: Path, times: int) -> Path:
+    """Descriptions that each join the first half of one real text to the second half of another."""
+    if not path.exists():
+        apps, generator, texts = (
+            pl.read_csv(source, separator="\t", quote_char=None),
+            np.random.default_rng(0),
+            [],
+        )
+        for _, category in apps.group_by("category", maintain_order=True):
+            own = category["description"].fill_null("").to_list()
+            for first, second in generator.integers(len(own), size=(times * len(own), 2)):
+                texts.append(own[first][: len(own[first]) // 2] + own[second][len(own[second]) // 2 :])
+        rows = pl.DataFrame({"text": texts}).sample(fraction=1, shuffle=True, seed=0)
+        rows.with_row_index("id").write_csv(path, separator="\t")
+    return path
+
+
+def logs(bench: Bench) -> Rows:
+    work, fixed = bench.work, ("--sweeps", 50, "-k")
+    small, catalogue = (
+        _write_log(work / "small.tsv", 2_000, 8, 400),
+        _write_log(work / "catalogue.tsv", 200_000, 10, 200_000),
+    )
+    inputs = {
+        "2,000 users, K = 8": (_dated(small), *fixed, 8),
+        "200,000 items, K = 100": (_dated(catalogue), *fixed, 100),
+        "10 times the reference log": (bench.log(10),),
     }
-    for shape, (data, topics, reading) in shapes.items():
-        path = work / "shape.tk"
-        elapsed, peak = command("topickin", "train", data, *reading, "-k", topics, "--sweeps", 50, "-o", path)
-        yield shape, "train, 50 sweeps", f"{duration(elapsed)}, {peak:,.0f} MB", "", ""
-        model = topickin.load(path)
+    return _table(inputs, work)
+
+
+def texts(bench: Bench) -> Rows:
+    work, fixed = bench.work, ("--text", "text", "--sweeps", 50, "-k")
+    apps = _recombined(work / "apps.tsv", DATASETS["app-descriptions"].path(bench.data), 10)
+    inputs = {
+        "20 texts of 100,000 words, K = 300": (write_texts(work / "long.tsv", 20, 100_000), *fixed, 300),
+        "a million one-line texts, K = 100": (write_texts(work / "lines.tsv", 1_000_000, 6), *fixed, 100),
+        "10 times app-descriptions": (apps, "--text", "text"),
+    }
+    return _table(inputs, work)
+
+
+def _table(inputs: dict[str, tuple[Any, ...]], work: Path) -> Rows:
+    """A column for each input, which is given as the arguments of `train`."""
+    columns, path = [], work / "shape.tk"
+    for data, *options in inputs.values():
+        elapsed, peak = command("topickin", "train", data, *options, "-o", path)
+        model, cells = topickin.load(path), {"train": f"{duration(elapsed)}, {peak:,.0f} MB"}
         with serving(path) as address:
             for feature in _features(model, path, data, work):
-                yield "", feature.name, *_times(feature, model, path, address)
+                cells[feature.name] = "; ".join(map(duration, _times(feature, model, path, address)))
+        columns.append(cells)
+    yield "command line; Python; HTTP", *inputs
+    for name in columns[0]:
+        yield f"`{name}`", *(cells.get(name, "") for cells in columns)
 
 
 def _dated(log: Path) -> Path:
@@ -81,8 +120,9 @@ def _dated(log: Path) -> Path:
 def _features(model: topickin.Model, path: Path, data: Path, work: Path) -> list[Feature]:
     corpus, new = model.view.corpus, work / "new.tsv"
     item, first = corpus.item_ids[0], corpus.documents[0]
-    unseen = pl.read_csv(data, separator="\t", n_rows=5).with_columns(pl.first() + 10**8)
-    unseen.write_csv(new, separator="\t")
+    has_header = any(corpus.recipe.data.headings)
+    unseen = pl.read_csv(data, separator="\t", n_rows=5, has_header=has_header)
+    unseen.with_columns(pl.first() + 10**10).write_csv(new, separator="\t", include_header=has_header)
     features = [
         Feature("topics", http={}),
         Feature("themes", http={}),
@@ -94,6 +134,7 @@ def _features(model: topickin.Model, path: Path, data: Path, work: Path) -> list
         Feature("edit", options={"merge": "1,2"}, output=work / "next.tk"),
         Feature("update", (new,), output=work / "next.tk"),
         Feature("report", output=work / "report.html"),
+        Feature("export --to vectors", options={"to": "vectors"}, output=work / "vectors"),
     ]
     if corpus.is_log:
         return [
@@ -102,19 +143,19 @@ def _features(model: topickin.Model, path: Path, data: Path, work: Path) -> list
             Feature("recommend", (first,), http={"user": first}),
             Feature("recommend --explain", (first,), {"explain": True}, {"user": first}),
             Feature("popular", http={}),
-            Feature("export --to vectors", options={"to": "vectors"}, output=work / "vectors"),
-            Feature("prevalence", options={"by": "time"}, http={}),
+            *[Feature("prevalence", options={"by": "time"}, http={})] * (corpus.times is not None),
         ]
-    one, other = "w40 w80", "w120 w41"
+    common = corpus.modalities[0].vocabulary.take(np.argsort(-np.bincount(corpus.words))[40:44])
+    one, other = " ".join(common[:2]), " ".join(common[2:])
     return [
         *features,
-        Feature("word", ("w40",), http={"word": "w40"}),
+        Feature("word", (common[0],), http={"word": common[0]}),
         Feature("search", (one,), http={"text": one}),
         Feature("relate", (one, other), http={"first": one, "second": other}),
     ]
 
 
-def _times(feature: Feature, model: topickin.Model, path: Path, address: str) -> tuple[str, str, str]:
+def _times(feature: Feature, model: topickin.Model, path: Path, address: str) -> list[float]:
     name, options = feature.name.split()[0], feature.options or {}
     flags = [f"--{flag}" if value is True else f"--{flag}={value}" for flag, value in options.items()]
     flags += [] if feature.output is None else ["-o", feature.output]
@@ -125,9 +166,8 @@ def _times(feature: Feature, model: topickin.Model, path: Path, address: str) ->
     )
     shell, _ = command("topickin", name, path, *feature.arguments, *flags)
     if feature.http is None:
-        return duration(shell), duration(python), ""
-    http = seconds(lambda: _ask(f"{address}/{name}", feature.http | options), 5)
-    return duration(shell), duration(python), duration(http)
+        return [shell, python]
+    return [shell, python, seconds(lambda: _ask(f"{address}/{name}", feature.http | options), 5)]
 
 
 def _ask(route: str, fields: dict[str, Any]) -> bytes:

@@ -207,7 +207,8 @@ def _values(view: View, name: str) -> tuple[np.ndarray, pl.Series]:
     values, separator = item_columns(view)[name], _tag_separator(view, name)
     if values.dtype != pl.String or separator is None:
         return np.arange(len(values)), values
-    tags = values.str.split(separator).alias("tag").to_frame().with_row_index().explode("tag")
+    lists = values.str.split(separator).alias("tag").to_frame().with_row_index()
+    tags = lists.explode("tag", empty_as_null=True)
     tags = tags.with_columns(pl.col("tag").str.strip_chars()).unique(maintain_order=True)
     return tags["index"].to_numpy().astype(np.int64), tags["tag"].alias(name)
 
