@@ -11,7 +11,7 @@ test: .venv/installed-dev
 
 # The same tests, or those in TESTS, on the oldest releases that pyproject.toml allows.
 test-oldest: .venv/oldest/installed
-	NUMBA_CACHE_DIR=.venv/oldest/numba .venv/oldest/bin/pytest -q -n 2 $(TESTS)
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/numba .venv/oldest/bin/pytest -q -n 2 $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -22,7 +22,7 @@ from topickin.evaluation.labels import read_labels
 from topickin.evaluation.tasks import Task
 from topickin.lda.coherence import TOP_WORDS
 from topickin.lda.options import TrainOptions
-from topickin.parallel import available_cores
+from topickin.machine import available_cores
 from topickin.progress import Monitor
 from topickin.queries.view import View
 from topickin.training.trainer import Trainer

@@ -16,7 +16,7 @@ import topickin
 from topickin.evaluation import metrics
 from topickin.evaluation.tasks import Task
 from topickin.lda.options import TrainOptions
-from topickin.parallel import available_cores
+from topickin.machine import available_cores
 from topickin.queries import histories
 from topickin.queries.recommend import lists_for
 from topickin.queries.selection import select

@@ -18,7 +18,8 @@ from topickin.evaluation.perplexity import log_likelihoods
 from topickin.lda.inference import fold_in, pad_topics
 from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import mixtures
-from topickin.parallel import available_cores, run_all
+from topickin.machine import available_cores
+from topickin.parallel import run_all
 from topickin.progress import run_monitored
 from topickin.training.trainer import Trainer
 

@@ -26,7 +26,7 @@ def test_the_examples_share_a_genre_but_no_word():
     settings = learn_settings(GAMES["description"])
     uses = GAMES.select(
         "category", word=pl.Series([cut_text(text, settings) for text in GAMES["description"]])
-    ).explode("word")
+    ).explode("word", empty_as_null=True)
     first, second = (set(cut_text(text, settings)) for text in EXAMPLE_TEXTS)
     assert first.isdisjoint(second)
     genres = {uses.filter(word=word)["category"].mode()[0] for word in first | second}

@@ -50,7 +50,9 @@ def test_a_log_gives_rows_by_topic_over_time_and_by_tag():
     assert dict(found["group", "documents"].rows()) == dict(months.rows())
     assert found.equals(model.prevalence("time", every="month"))
     np.testing.assert_allclose(found.group_by("group").agg(pl.sum("share"))["share"], 1, atol=1e-5)
-    assert set(model.prevalence("tags")["group"]) <= set(apps["tags"].str.split("|").explode())
+    assert set(model.prevalence("tags")["group"]) <= set(
+        apps["tags"].str.split("|").explode(empty_as_null=True)
+    )
     assert model.prevalence("day", every="day", min_users=12)["documents"].min() >= 12
     assert model.prevalence("category", min_users=10**6).is_empty()
     assert (

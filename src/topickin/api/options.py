@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from topickin.errors import UsageError
 from topickin.io.ids import as_id
-from topickin.parallel import available_cores
+from topickin.machine import available_cores
 from topickin.progress import Step
 
 if TYPE_CHECKING:

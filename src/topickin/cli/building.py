@@ -45,7 +45,7 @@ def train(
       topickin train apps.tsv --text description --where "stars > 3" -o apps.tk
       topickin train installs.tsv --items apps.tsv --text description -o both.tk
     """
-    from topickin.parallel import share_one_heap
+    from topickin.machine import share_one_heap
 
     share_one_heap()
     try:

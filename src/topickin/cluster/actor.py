@@ -22,6 +22,7 @@ class ShardActor:
         self._grid, self._rank = grid, rank
         self._sampler = Sampler(grid, shards, seed, threads, self)
         self._peers: Sequence[Any] = ()
+        self._ranks = 0
         self._states: list[np.ndarray] = []
         self._inbox: dict[tuple[int, int], Any] = {}
         self._arrival, self._round, self._closed = threading.Condition(), 0, False

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any
 
 from topickin.errors import ClusterError
-from topickin.parallel import available_memory
+from topickin.machine import available_memory
 
 _POLL_SECONDS = 0.5  # between checks that all workers are alive
 _SECONDS_FOR_A_WORKER = 60

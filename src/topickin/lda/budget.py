@@ -4,7 +4,7 @@ from topickin.data.corpus import Corpus, user_token_count
 from topickin.errors import DataError
 from topickin.lda.gibbs.plan import Plan
 from topickin.lda.options import TrainOptions
-from topickin.parallel import available_memory
+from topickin.machine import available_memory
 
 QUICK_SWEEPS = 60
 

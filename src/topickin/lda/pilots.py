@@ -21,7 +21,8 @@ from topickin.lda.options import TrainOptions
 from topickin.lda.posterior import Estimate, item_probabilities, mixtures, word_probabilities
 from topickin.lda.run import Run, first_state
 from topickin.limits import MIN_PRIOR
-from topickin.parallel import release_memory, run_all
+from topickin.machine import release_memory
+from topickin.parallel import run_all
 from topickin.progress import Monitor
 
 _CANDIDATE_TOPICS = (2, 3, 5, 8, 12, 25, 50, 100, 200)

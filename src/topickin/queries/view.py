@@ -11,7 +11,8 @@ import numpy as np
 from topickin.data.id_map import IdMap
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import UnknownIdError, UsageError
-from topickin.parallel import available_cores, one_blas_thread, run_all
+from topickin.machine import available_cores
+from topickin.parallel import one_blas_thread, run_all
 from topickin.queries.answer import Answer, Column, Lookup, rounded
 from topickin.storage.schema import Trained
 from topickin.topics.edits import merged_chain

@@ -10,7 +10,8 @@ from topickin.data.arrays import pair_keys
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import ModelFileError
-from topickin.parallel import release_memory, run_all
+from topickin.machine import release_memory
+from topickin.parallel import run_all
 from topickin.recommend.cooccurrence import as_rows
 from topickin.recommend.fitted import FittedRecommender, FittedSignal, popular_shares
 from topickin.recommend.histories import Histories

@@ -11,7 +11,8 @@ import numpy as np
 
 from topickin.compiling import kernel
 from topickin.data.arrays import aligned_zeros
-from topickin.parallel import release_memory, run_all
+from topickin.machine import release_memory
+from topickin.parallel import run_all
 from topickin.recommend.candidates import Candidates
 from topickin.recommend.fitted import Reranker
 from topickin.simd import (

@@ -35,9 +35,8 @@ def word_weights(
 
     def summed_affinities(chain: int) -> np.ndarray:
         roots = profiles([counts[chain]], focus=[focus[chain]]).dense()
-        return np.square(_product(holders, roots, threads)).sum(axis=1) - holders @ np.square(roots).sum(
-            axis=1
-        )
+        with_themselves = holders @ np.square(roots).sum(axis=1)
+        return np.square(_product(holders, roots, threads)).sum(axis=1) - with_themselves
 
     affinities = np.mean(run_all(summed_affinities, range(len(counts)), threads), axis=0)
     texts = holders.sum(axis=1)

@@ -18,7 +18,8 @@ from topickin.data.weighting import pair_weights, token_weights
 from topickin.lda.options import TrainOptions
 from topickin.lda.pilots import Pilots, short_chains
 from topickin.lda.posterior import Estimate
-from topickin.parallel import release_memory, run_all
+from topickin.machine import release_memory
+from topickin.parallel import run_all
 from topickin.progress import Monitor
 from topickin.recommend.candidates import Retriever, fit_signals
 from topickin.recommend.fitted import FittedRecommender, FittedSignal, Reranker, Task

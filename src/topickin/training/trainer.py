@@ -24,7 +24,8 @@ from topickin.lda.posterior import Estimate
 from topickin.lda.run import Run, State, first_state
 from topickin.lda.seeds import Seed, seed_priors
 from topickin.limits import MAX_TOPICS
-from topickin.parallel import release_memory, run_all
+from topickin.machine import release_memory
+from topickin.parallel import run_all
 from topickin.progress import Monitor
 from topickin.recommend.fitted import FittedRecommender
 from topickin.storage.schema import Record, Trained

@@ -84,7 +84,7 @@ def _cutters(texts: pl.Series, threads: int) -> AbstractContextManager[Helpers]:
     worth = 0 if isinstance(texts, Scattered) else _costs(texts).sum() // _BYTES_PER_CUTTER
     if (count := min(worth, threads, _MOST_CUTTERS)) < 2:
         return nullcontext(Helpers())
-    return helpers(count, partial(cut_batch, TextSettings(rules=CURRENT_RULES), texts.head(1)))
+    return helpers(count, partial(cut_batch, TextSettings(rules=CURRENT_RULES), texts.head(1).str.head(100)))
 
 
 def _costs(texts: pl.Series) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Which thread samples which block, and when. The order changes the speed, never the result."""
 
 from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
 from itertools import product
 from threading import Condition
 
@@ -16,15 +17,16 @@ def run_blocks(sample: SampleBlock, chains: int, groups: Sequence[int], shifts: 
     A block waits only for the two that last had its rows and its columns, so threads seldom idle. Each
     thread keeps to its own chains or shards while it can, since their counts are in its caches.
     """
-    lanes = list(product(range(chains), groups))
-    busy, schedule = min(threads, len(lanes)), _Schedule(len(lanes), len(groups), shifts)
+    tracks = list(product(range(chains), groups))
+    busy = min(threads, len(tracks))
+    schedule = _Schedule(len(tracks), len(groups), shifts, busy)
 
     def work(thread: int) -> None:
-        own = range(thread * len(lanes) // busy, (thread + 1) * len(lanes) // busy)
         try:
-            while (lane := schedule.take(own)) is not None:
-                sample(*lanes[lane], schedule.reached[lane])
-                schedule.end(lane)
+            while (block := schedule.take(thread)) is not None:
+                shift, track = block
+                sample(*tracks[track], shift)
+                schedule.end(track)
         except BaseException:
             schedule.abandon()
             raise
@@ -33,35 +35,42 @@ def run_blocks(sample: SampleBlock, chains: int, groups: Sequence[int], shifts: 
 
 
 class _Schedule:
-    """How far each lane has come. A lane is one shard of one chain."""
+    """The blocks that may start, as (diagonal, track). A track is one shard of one chain."""
 
-    def __init__(self, lanes: int, shards: int, shifts: range) -> None:
-        self.reached, self._end = [shifts.start] * lanes, shifts.stop
-        self._above = [lane - lane % shards + (lane + 1) % shards for lane in range(lanes)]
-        self._idle, self._changed = set(range(lanes)), Condition()
-        self._left = lanes * len(shifts)
+    def __init__(self, tracks: int, shards: int, shifts: range, threads: int) -> None:
+        self._shards, self._end, self._left = shards, shifts.stop, tracks * len(shifts)
+        self._reached, self._changed = [shifts.start] * tracks, Condition()
+        self._heaps: list[list[tuple[int, int]]] = [[] for _ in range(threads)]
+        for track in range(tracks):
+            self._heap_of(track).append((shifts.start, track))
 
-    def take(self, own: range) -> int | None:
-        """Wait for a lane whose next block may start. None once every block has been taken."""
-        reached = self.reached
+    def take(self, thread: int) -> tuple[int, int] | None:
+        """Wait for a block: the thread's own earliest, or else another's. None once all have been taken."""
         with self._changed:
             while self._left > 0:
-                if ready := [lane for lane in self._idle if reached[self._above[lane]] >= reached[lane]]:
-                    lane = min(ready, key=lambda lane: (lane not in own, reached[lane], lane))
-                    self._idle.remove(lane)
+                if heap := self._heaps[thread] or max(self._heaps, key=len):
                     self._left -= 1
-                    return lane
+                    if not self._left:
+                        self._changed.notify_all()
+                    return heappop(heap)
                 self._changed.wait()
         return None
 
-    def end(self, lane: int) -> None:
+    def end(self, track: int) -> None:
+        """The shard may now go on, and so may the one below, which needs these columns next."""
+        first, reached = track - track % self._shards, self._reached
+        above, below = (first + (track + step) % self._shards for step in (1, -1))
         with self._changed:
-            self.reached[lane] += 1
-            if self.reached[lane] < self._end:
-                self._idle.add(lane)
-            self._changed.notify_all()
+            reached[track] = shift = reached[track] + 1
+            for its, is_free in ((track, reached[above] >= shift), (below, reached[below] == shift)):
+                if is_free and shift < self._end:
+                    heappush(self._heap_of(its), (shift, its))
+                    self._changed.notify()
 
     def abandon(self) -> None:
         with self._changed:
             self._left = 0
             self._changed.notify_all()
+
+    def _heap_of(self, track: int) -> list[tuple[int, int]]:
+        return self._heaps[track * len(self._heaps) // len(self._reached)]

@@ -9,7 +9,7 @@ from topickin.data.arrays import count_ids, starts_of
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
 from topickin.errors import DataError
-from topickin.parallel import release_memory
+from topickin.machine import release_memory
 from topickin.recommend.cooccurrence import as_rows, in_blocks, item_users, neighbours_kept, user_items
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at

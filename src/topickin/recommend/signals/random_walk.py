@@ -4,7 +4,7 @@ import numpy as np
 
 from topickin.data.interactions import Interactions
 from topickin.data.sparse_rows import SparseRows
-from topickin.parallel import release_memory
+from topickin.machine import release_memory
 from topickin.recommend.cooccurrence import as_rows, in_blocks, item_users, neighbours_kept, user_items
 from topickin.recommend.histories import Histories
 from topickin.recommend.products import Product, product_at, top_of_sum
