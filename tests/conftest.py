@@ -1,9 +1,11 @@
+import gc
 import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+gc.set_threshold(100_000)  # as the command does; collecting takes a good part of the tests' time
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,3 +1,4 @@
+import gc
 import gzip
 import logging
 import threading
@@ -16,6 +17,7 @@ from topickin.data.recipe import ReadOptions
 from topickin.demo_store import make_store
 
 distributed = pytest.importorskip("distributed")
+dask = pytest.importorskip("dask")
 
 LOG, APPS = make_store()
 QUICK = {"topics": 6, "sweeps": 12, "chains": 2, "grid": 5, "blend": False}
@@ -24,6 +26,7 @@ QUICK = {"topics": 6, "sweeps": 12, "chains": 2, "grid": 5, "blend": False}
 @pytest.fixture(scope="module")
 def client():
     with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),  # its profiler costs much time
         distributed.LocalCluster(
             host="127.0.0.1",
             n_workers=3,
@@ -35,6 +38,7 @@ def client():
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as connected,
     ):
+        connected.run(gc.set_threshold, *gc.get_threshold())
         yield connected
 
 
